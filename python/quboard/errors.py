@@ -1,0 +1,55 @@
+"""The errors that Quboard raises. Each message gives the cause, then the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class QuboardError(Exception):
+    """Base of every error that Quboard raises on purpose."""
+
+    exit_code = 2
+
+
+class InputError(QuboardError, ValueError):
+    """A problem, file or option that cannot be used."""
+
+
+class TooLarge(InputError):
+    """A job past one of the stated limits."""
+
+
+class NoVerdict(QuboardError):
+    """The limits ran out before there was anything to report."""
+
+    exit_code = 3
+
+
+class SolverError(QuboardError):
+    """A solver crashed, refused the job, or gave a wrong answer."""
+
+    exit_code = 4
+
+
+class SolverUnavailable(SolverError):
+    """A solver is not installed, not set up, or not licensed for the job."""
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the likeliest meant."""
+    names = list(known)
+    close = difflib.get_close_matches(str(name), names, n=1)
+    guess = f" Did you mean {close[0]}?" if close else ""
+    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    choices = f"Choose from {listed}." if names else "There is none here."
+    return InputError(f"Unknown {what} {name!r}.{guess} {choices}")
+
+
+def one_line(text: object, most: int = 300) -> str:
+    """Text from a library or a file, made fit for a one-line message."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else line[:most] + "..."
+
+
+def printable(text: object) -> str:
+    """Text with its control characters spelt out, so that a name cannot act on a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

@@ -1,0 +1,1 @@
+"""Problems: each builds a Model, decodes a point and checks its own rules."""
