@@ -1,0 +1,1 @@
+"""From a Model and penalties to QUBO and Ising models."""
