@@ -1,0 +1,120 @@
+"""Read a file or standard input, and write a file whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from quboard import limits
+from quboard.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def shown_name(path: PathLike) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def read_stream(stream: IO[bytes] | Any, name: str) -> bytes:
+    data = bytearray()
+    while chunk := stream.read(1 << 22):
+        data += chunk
+        limits.within(f"Bytes in {name}", len(data), limits.FILE_BYTES, "Give a smaller file.")
+    return bytes(data)
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """A file's bytes. ``-`` is standard input."""
+    if str(path) == "-":
+        return read_stream(sys.stdin.buffer, shown_name(path))
+    try:
+        with Path(path).open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            limits.within(f"Bytes in {path}", size, limits.FILE_BYTES, "Give a smaller file.")
+            return read_stream(stream, str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def decode(data: bytes, name: str) -> str:
+    """UTF-8 bytes as text, without a byte-order mark."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8)."
+        ) from None
+    return text
+
+
+@contextlib.contextmanager
+def writing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream whose bytes replace the file only once they are all there. ``-`` is stdout."""
+    if str(path) == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A pipe or a device is written in place: renaming over it would remove it.
+            with Path(path).open("wb") as stream:
+                yield stream
+        else:
+            yield from _replacing(Path(path).resolve())
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    draft = target.with_name(f".quboard-{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def require_writable(path: PathLike) -> None:
+    """Refuse a destination before the work that would fill it is done."""
+    target = Path(path)
+    if str(path) == "-":
+        return
+    if target.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
+    place = target if target.exists() and not target.is_file() else target.resolve().parent
+    if not os.access(place, os.W_OK):
+        raise InputError(
+            f"Cannot write {path}: its folder is missing or read-only. Choose another."
+        )
+
+
+def json_bytes(value: object) -> bytes:
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    return orjson.dumps(value, default=_plain, option=options)
+
+
+def _plain(value: Any) -> Any:
+    return value.to_json() if hasattr(value, "to_json") else value.tolist()
+
+
+def write_json(path: PathLike, value: object) -> None:
+    with writing(path) as stream:
+        stream.write(json_bytes(value))
