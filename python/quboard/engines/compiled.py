@@ -1,0 +1,57 @@
+"""How Quboard's kernels are compiled and cached, and their random numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from quboard.model import Array
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that runs without the GIL, and cache it where a folder is writable."""
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # Neither the install folder nor the home folder can be written.
+        return cast(F, numba.njit(**options)(function))
+
+
+def helper(function: F) -> F:
+    """Compile a small function that allocates nothing, for kernels to call."""
+    # Without reference counting, which costs more than these functions' own work.
+    return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+
+
+@helper
+def _next(stream: Array) -> np.uint64:
+    """SplitMix64. Each read has a stream of its own, so results do not depend on the cores."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = stream[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@helper
+def below(stream: Array, bound: int) -> Any:
+    """A random whole number from 0 to bound - 1."""
+    return np.int64(((_next(stream) >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
+
+
+@helper
+def uniform(stream: Array) -> np.float64:
+    """A random number between 0 and 1."""
+    return np.float64(_next(stream) >> np.uint64(11)) / 9007199254740992.0
+
+
+@helper
+def accepts(stream: Array, change: float, heat: float) -> bool:
+    """The Metropolis rule."""
+    return change <= 0 or (change < 20 * heat and uniform(stream) < np.exp(-change / heat))

@@ -1,0 +1,125 @@
+"""A dwave-hybrid workflow that solves a large QUBO in parts, in the manner of qbsolv.
+
+Only the part sampler ever changes the state: nothing works on the whole model behind it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import dimod
+import hybrid
+import numpy as np
+from scipy import sparse
+
+from quboard import limits
+from quboard.engines.base import Clock, Draw, Settings, merge_info
+from quboard.engines.events import Progress, emit
+from quboard.model import Array
+from quboard.qubo.qubo import Qubo
+
+_PATIENCE = 2
+"""A read ends after this many parts without gain for each variable that there is."""
+
+
+class _Split(hybrid.traits.ProblemDecomposer, hybrid.traits.SISO, hybrid.Runnable):
+    """Cut out a part that can move together, and hold the other variables still.
+
+    It frees the ones that are cheapest to give up, and adds the zeros that they make room for.
+    """
+
+    def __init__(self, bqm: Any, size: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.bias, (first, second, values), _ = bqm.to_numpy_vectors(list(bqm.variables))
+        upper = sparse.csr_array((values, (first, second)), (len(bqm),) * 2)
+        self.couplers, self.size, self.rng = (upper + upper.T).tocsr(), size, rng
+        self.noise = np.abs(values).mean() if len(values) else 1.0
+
+    def next(self, state: Any, **_: Any) -> Any:
+        x = _bits(state.samples, len(self.bias))
+        field = self.bias + self.couplers @ x
+        cost = (1 - 2 * x) * field + self.noise * self.rng.random(len(x))
+        ones = np.flatnonzero(x)
+        order = np.argsort(cost[ones] + self.noise * self.rng.standard_normal(len(ones)) / 2)
+        freed = ones[order[: max(self.size // 5, self.size - int((x == 0).sum()))]]
+        rest = x.copy()
+        rest[freed] = 0
+        welcome = self.bias + self.couplers @ rest + self.noise * self.rng.random(len(x))
+        zeros = np.flatnonzero(x == 0)
+        part = np.concatenate([freed, zeros[np.argsort(welcome[zeros])[: self.size - len(freed)]]])
+        inside = sparse.triu(self.couplers[part][:, part], format="coo")
+        biases = (self.bias + self.couplers @ rest)[part]
+        subproblem = dimod.BinaryQuadraticModel.from_numpy_vectors(
+            biases,
+            (inside.row, inside.col, inside.data),
+            0,
+            dimod.BINARY,
+            variable_order=part.tolist(),
+        )
+        return state.updated(subproblem=subproblem)
+
+
+class _SamplePart(hybrid.traits.SubproblemSampler, hybrid.traits.SISO, hybrid.Runnable):
+    """Give the part to the user's sampler, and keep its lowest read."""
+
+    def __init__(self, settings: Settings, clock: Clock, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.settings, self.clock, self.rng = settings, clock, rng
+        self.count = 0
+        self.info: dict[str, Any] = {}
+
+    @property
+    def may_go_on(self) -> bool:
+        return self.clock.left > 0 and self.count != self.settings.parts
+
+    def next(self, state: Any, **_: Any) -> Any:
+        assert self.settings.part_sampler is not None
+        labels = list(state.subproblem.variables)
+        part = state.subproblem.relabel_variables_as_integers(inplace=False)[0]
+        seed = int(self.rng.integers(limits.SEED))
+        draws = list(self.settings.part_sampler(part, self.clock.rest(self.settings, seed=seed)))
+        self.count += 1
+        for draw in draws:
+            self.info = merge_info(self.info, draw.info)
+        reads = np.concatenate([draw.states for draw in draws])
+        if not len(reads):
+            reads = _bits(state.samples, len(state.problem))[None, labels]
+        lowest = reads[[part.energies((reads, list(part.variables))).argmin()]]
+        return state.updated(
+            subsamples=hybrid.SampleSet.from_samples_bqm((lowest, labels), state.subproblem)
+        )
+
+
+def _bits(samples: Any, size: int) -> Array:
+    bits = np.zeros(size, np.int8)
+    bits[list(samples.variables)] = samples.record.sample[0]
+    return bits
+
+
+def sample(qubo: Qubo, settings: Settings) -> Iterator[Draw]:
+    clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
+    bqm = qubo.to_bqm(named=False)
+    sampler = _SamplePart(replace(settings, reads=None), clock, rng)
+    workflow = _Split(bqm, settings.part_size, rng) | sampler | hybrid.SplatComposer()
+    floor = qubo.valid_energy + 1e-6 if qubo.safe and qubo.valid_energy is not None else -np.inf
+    for _ in range(settings.reads or 1):
+        timer, before = Clock(), sampler.count
+        state = hybrid.State.from_sample(dict.fromkeys(bqm.variables, 0), bqm)
+        best, idle, patience = state, 0, 20 + _PATIENCE * len(bqm)
+        try:
+            while sampler.may_go_on and idle < patience and _energy(best) > floor:
+                state = workflow.run(state, executor=hybrid.immediate_executor).result()
+                idle = 0 if _energy(state) < _energy(best) - 1e-9 else idle + 1
+                best = best if idle else state
+                emit(Progress(f"part {sampler.count}, lowest energy {_energy(best):g}"))
+        finally:
+            # Also when a part fails: the parts before it may have been paid for.
+            if sampler.count > before:
+                info, sampler.info = {**sampler.info, "parts": sampler.count - before}, {}
+                yield Draw(_bits(best.samples, len(bqm))[None], timer.spent, info=info)
+
+
+def _energy(state: Any) -> float:
+    return float(state.samples.record.energy[0])

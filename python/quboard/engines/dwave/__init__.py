@@ -1,0 +1,1 @@
+"""Sampling on a quantum annealer's graph: embedding, a simulated chip, and Leap."""

@@ -1,0 +1,147 @@
+"""Embed a problem's graph in a chip's: by heuristic and by clique, bounded in time, and cached."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import dwave.graphs
+import minorminer
+import minorminer.busclique
+import networkx as nx
+import platformdirs
+from dwave.embedding import is_valid_embedding
+
+from quboard.engines.base import TOPOLOGIES
+from quboard.engines.events import Progress, emit
+from quboard.errors import InputError, NoVerdict, TooLarge
+from quboard.formats.files import write_json
+
+Embedding = dict[int, list[int]]
+_REMEDY = "Use the solver decompose, which splits it into parts."
+
+
+@dataclass(frozen=True)
+class Chip:
+    """A working graph. ``graph_id`` changes whenever a real chip gains or loses a qubit."""
+
+    name: str
+    graph_id: str
+    graph: Any
+
+
+@cache
+def ideal_chip(topology: str) -> Chip:
+    size = TOPOLOGIES[topology]
+    graph = getattr(dwave.graphs, f"{topology}_graph")(size)
+    return Chip(f"ideal {topology} {size}", f"{topology}-{size}", graph)
+
+
+def graph_of(bqm: Any) -> Any:
+    graph = nx.Graph()
+    graph.add_nodes_from(bqm.variables)
+    graph.add_edges_from(sorted((min(edge), max(edge)) for edge in bqm.quadratic))
+    return graph
+
+
+def qubits(embedding: Embedding) -> int:
+    return sum(map(len, embedding.values()))
+
+
+def longest_chain(embedding: Embedding) -> int:
+    return max(map(len, embedding.values()), default=0)
+
+
+def require_qubits(variables: int, chip: Chip) -> None:
+    if variables > len(chip.graph):
+        raise TooLarge(
+            f"{variables:,} variables cannot fit the {len(chip.graph):,} qubits of "
+            f"{chip.name}. {_REMEDY}"
+        )
+
+
+def by_clique(graph: Any, chip: Chip) -> Embedding | None:
+    """An embedding of the complete graph on the same variables, if the chip holds one."""
+    # No clique's chains can be shorter than this, so a larger one needs no search.
+    degree = max(d for _, d in chip.graph.degree)
+    if not len(graph) or len(graph) * (len(graph) - 3) > len(chip.graph) * degree:
+        return None
+    found = minorminer.busclique.find_clique_embedding(
+        list(graph), chip.graph, seed=0, use_cache=False
+    )
+    return {v: list(chain) for v, chain in found.items()} or None
+
+
+def require_room(graph: Any, chip: Chip, clique: Embedding | None) -> None:
+    """Refuse at once what cannot fit.
+
+    A graph that is denser than the chip spends about a qubit or more on each of its couplers.
+    """
+    require_qubits(len(graph), chip)
+    couplers, room = graph.number_of_edges(), chip.graph.number_of_edges()
+    dense = 2 * couplers > len(graph) * max(d for _, d in chip.graph.degree)
+    if clique is None and couplers > (len(chip.graph) if dense else room):
+        raise TooLarge(
+            f"{len(graph):,} variables with {couplers:,} couplers cannot fit {chip.name}. {_REMEDY}"
+        )
+
+
+def by_heuristic(graph: Any, chip: Chip, seed: int, seconds: float) -> Embedding | None:
+    found = minorminer.find_embedding(
+        graph, chip.graph, random_seed=seed, timeout=max(seconds, 0.01)
+    )
+    return {v: list(chain) for v, chain in found.items()} or None
+
+
+def better(*embeddings: Embedding | None) -> Embedding | None:
+    """The one with the fewest qubits, and then the shortest chains."""
+    return min(filter(None, embeddings), key=lambda e: (qubits(e), longest_chain(e)), default=None)
+
+
+def not_found(chip: Chip) -> NoVerdict:
+    return NoVerdict(
+        f"No embedding in {chip.name} was found in time. Raise --time-limit. Or: {_REMEDY}"
+    )
+
+
+def embedding_for(graph: Any, chip: Chip, seed: int, seconds: float) -> Embedding:
+    """A cached embedding that is still valid, or else the better of the two kinds."""
+    if known := cached(graph, chip):
+        return known
+    clique = by_clique(graph, chip)
+    require_room(graph, chip, clique)
+    emit(Progress(f"embedding in {chip.name}"))
+    share = min(seconds / 4, 10) if clique else seconds / 2
+    best = better(clique, by_heuristic(graph, chip, seed, share))
+    if best is None:
+        raise not_found(chip)
+    remember(graph, chip, best)
+    return best
+
+
+def _cache_file(graph: Any, chip: Chip) -> Any:
+    key = json.dumps([chip.name, chip.graph_id, list(graph), list(graph.edges)], default=int)
+    name = hashlib.sha256(key.encode()).hexdigest()
+    return platformdirs.user_cache_path("quboard") / "embeddings" / f"{name}.json"
+
+
+def cached(graph: Any, chip: Chip) -> Embedding | None:
+    try:
+        chains = json.loads(_cache_file(graph, chip).read_bytes())
+        known = {v: [int(qubit) for qubit in chain] for v, chain in zip(graph, chains, strict=True)}
+    except (OSError, ValueError, TypeError):
+        return None
+    return known if is_valid_embedding(known, graph, chip.graph) else None
+
+
+def remember(graph: Any, chip: Chip, embedding: Embedding) -> None:
+    """Cache an embedding, unless a better one is there or the cache cannot be written."""
+    best = better(cached(graph, chip), embedding) or embedding
+    with contextlib.suppress(OSError, InputError):
+        path = _cache_file(graph, chip)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(path, [best[v] for v in graph])

@@ -1,0 +1,56 @@
+"""What a job tells its caller while it runs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Started:
+    """The solver is loaded, and the time limit runs from here."""
+
+    at: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a job is. Only a terminal shows it."""
+
+    text: str
+    done: float = 0
+    total: float | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the user must be told at once, such as the id of a paid job."""
+
+    text: str
+
+
+Listener = Callable[[object], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def emit(event: object) -> None:
+    """Tell whoever listens. With no listener, a Note is logged and the rest is dropped."""
+    if listener := _listener.get():
+        listener(event)
+    elif isinstance(event, Note):
+        import logging
+
+        logging.getLogger("quboard").warning("%s", event.text)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Send the events of the enclosed code to ``listener``."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

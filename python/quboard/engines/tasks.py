@@ -1,0 +1,112 @@
+"""Run independent tasks on this machine's cores, or on a Dask cluster."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import importlib.util
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
+from typing import Any
+
+from quboard.engines import process
+from quboard.engines.base import Clock, Settings
+from quboard.engines.events import Started, emit
+from quboard.errors import QuboardError, SolverError, SolverUnavailable, one_line
+
+_CONNECT_SECONDS = 4
+_WORKER_SECONDS = 10
+
+
+@contextlib.contextmanager
+def cluster(scheduler: Any) -> Iterator[Any]:
+    """A Dask Client for a scheduler's address. A Client, or None for local work, stays as it is."""
+    if not isinstance(scheduler, str):
+        yield scheduler
+        return
+    if not importlib.util.find_spec("distributed"):
+        raise SolverUnavailable('--scheduler needs Dask. Run: pip install "dask[distributed]"')
+    import distributed
+
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise SolverUnavailable(
+            f"No Dask scheduler answers at {scheduler}. Check the address, or run: dask scheduler"
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise SolverUnavailable(
+                f"The cluster has no workers. Run: dask worker {scheduler}"
+            ) from None
+        yield client
+
+
+def run_tasks(
+    task: Callable[[Any], Any],
+    items: Sequence[Any],
+    on_result: Callable[[Any, Any], None],
+    settings: Settings,
+    client: Any = None,
+    prepare: Callable[[], object] = lambda: None,
+) -> float:
+    """Call ``on_result(item, task(item))`` as tasks finish, until the time limit.
+
+    Returns the seconds spent, less what ``prepare`` took to load or compile.
+    """
+    if client is not None:
+        return _on_cluster(task, items, on_result, settings.time_limit, client)
+    job = partial(_on_threads, task, items, settings.cores, prepare)
+    return process.run(job, settings.time_limit, on_data=lambda pair: on_result(*pair)).seconds
+
+
+def _on_threads(
+    task: Callable[[Any], Any], items: Sequence[Any], cores: int, prepare: Callable[[], object]
+) -> None:
+    prepare()
+    emit(Started())
+    pool = ThreadPoolExecutor(cores)
+    try:
+        futures = {pool.submit(contextvars.copy_context().run, task, item): item for item in items}
+        for future in as_completed(futures):
+            emit((futures[future], future.result()))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_cluster(
+    task: Callable[[Any], Any],
+    items: Sequence[Any],
+    on_result: Callable[[Any, Any], None],
+    limit: float,
+    client: Any,
+) -> float:
+    import distributed
+
+    clock = Clock(limit)
+    waiting = dict(zip(client.map(task, items, pure=False), items, strict=True))
+    try:
+        for future, value in distributed.as_completed(
+            list(waiting), loop=client.loop, with_results=True, timeout=limit
+        ):
+            if future.cancelled():
+                raise SolverError(
+                    "The Dask scheduler went away. Start it and run the command again."
+                )
+            on_result(waiting.pop(future), value)
+    except TimeoutError:
+        pass
+    except QuboardError:
+        raise
+    except Exception as error:
+        raise SolverError(
+            f"The Dask cluster failed with {type(error).__name__}: {one_line(error, 150)}. "
+            "Check that every worker has this version of Quboard."
+        ) from None
+    finally:
+        for future in waiting:
+            future.release()
+    return clock.spent
