@@ -1,0 +1,115 @@
+"""Large queens: place most of them greedily, and let a MILP solver place the rest."""
+
+from __future__ import annotations
+
+from types import ModuleType
+
+import numpy as np
+
+from quboard.engines.base import Clock, Outcome, Settings
+from quboard.engines.events import Progress, emit
+from quboard.model import Array, Family, Model
+from quboard.problems.queens import Queens, placement_rows
+from quboard.strategies.whole import solve_part
+
+_FIRST_PART = 48
+_WIDEST_PART = 2000
+
+
+class _Board:
+    """Queens that do not attack each other, counted from 0."""
+
+    def __init__(self, puzzle: Queens) -> None:
+        self.n = puzzle.n
+        self.blocked = puzzle.places(puzzle.blocked)
+        self.column = np.full(self.n, -1, np.int32)
+        self.falling = np.zeros(2 * self.n, bool)
+        self.rising = np.zeros(2 * self.n, bool)
+        self.place(*(puzzle.pins.T - 1))
+
+    def place(self, rows: Array, columns: Array, present: bool = True) -> None:
+        self.column[rows] = columns if present else -1
+        self.falling[rows - columns + self.n] = present
+        self.rising[rows + columns] = present
+
+    def safe(self, rows: Array, columns: Array) -> Array:
+        """Which of these cells are not blocked and have both diagonals free."""
+        safe = ~(self.falling[rows - columns + self.n] | self.rising[rows + columns])
+        if len(self.blocked):
+            places = (rows.astype(np.int64) * self.n + columns)[safe]
+            nearest = np.searchsorted(self.blocked, places).clip(max=len(self.blocked) - 1)
+            safe[safe] = self.blocked[nearest] != places
+        return safe
+
+    def empty_lines(self) -> tuple[Array, Array]:
+        """The rows and the columns that have no queen."""
+        unused = np.ones(self.n + 1, bool)
+        unused[self.column] = False
+        rows, columns = np.flatnonzero(self.column < 0), np.flatnonzero(unused[:-1])
+        return rows.astype(np.int32), columns.astype(np.int32)
+
+
+def _place_tight_lines(board: _Board, puzzle: Queens, rng: np.random.Generator) -> None:
+    """Fill the mostly blocked rows and columns first: blind placing would take their few cells."""
+    if 2 * len(puzzle.blocked) < board.n:
+        return
+    blocked = np.bincount((puzzle.blocked + np.array([-1, board.n - 1])).ravel())
+    tight = np.flatnonzero(2 * blocked >= board.n)
+    for line in tight[np.argsort(-blocked[tight], kind="stable")]:
+        rows, columns = board.empty_lines()
+        if line < board.n:
+            rows = rows[rows == line]
+        else:
+            columns = columns[columns == line - board.n]
+        cells = np.argwhere(board.safe(rows[:, None], columns))
+        if len(cells):
+            i, j = rng.choice(cells)
+            board.place(rows[i], columns[j])
+
+
+def _place_greedily(board: _Board, leave: int, rng: np.random.Generator) -> None:
+    """Pair the empty rows with the empty columns at random, keep the safe pairs, and repeat."""
+    rows, columns = board.empty_lines()
+    claim = np.empty(2 * board.n, np.int32)
+    idle = 0
+    while len(rows) > leave and idle < 30:
+        rng.shuffle(columns)
+        kept = np.flatnonzero(board.safe(rows, columns)).astype(np.int32)
+        for direction, shift in ((-1, board.n), (1, 0)):
+            # Of the pairs that share a diagonal, the last one written keeps it.
+            diagonal = rows[kept] + direction * columns[kept] + shift
+            claim[diagonal] = kept
+            kept = kept[claim[diagonal] == kept]
+        kept = kept[: len(rows) - leave]
+        board.place(rows[kept], columns[kept])
+        rows, columns = np.delete(rows, kept), np.delete(columns, kept)
+        idle = 0 if len(kept) else idle + 1
+
+
+def solve_reduced(puzzle: Queens, engine: ModuleType, settings: Settings) -> Outcome:
+    """Solve ever wider parts. ``gave_up`` means that only the whole model is left to try."""
+    clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
+    board = _Board(puzzle)
+    unpinned = np.flatnonzero(board.column < 0).astype(np.int32)
+    part = min(_FIRST_PART, len(unpinned) // 2 + 1)
+    _place_tight_lines(board, puzzle, rng)
+    _place_greedily(board, part, rng)
+    while clock.left:
+        rows, columns = board.empty_lines()
+        if len(rows) > _WIDEST_PART:
+            break
+        emit(Progress(f"placing the last {len(rows)} queens by MILP"))
+        i, j = np.nonzero(board.safe(rows[:, None], columns))
+        model = Model.of(Family("x", (len(i),)), placement_rows(rows, columns, i, j))
+        outcome = solve_part(model, engine, clock.rest(settings, settings.time_limit / 4))
+        if outcome.point is not None:
+            chosen = outcome.point == 1
+            board.place(rows[i[chosen]], columns[j[chosen]])
+            info = {"milp_rows": len(rows)}
+            return Outcome("solved", solution=board.column + 1, method="reduced", info=info)
+        placed = unpinned[board.column[unpinned] >= 0]
+        if len(placed) <= len(rows) // 2:
+            break
+        lifted = rng.choice(placed, len(rows) // 2 + 1, replace=False)
+        board.place(lifted, board.column[lifted], present=False)
+    return Outcome("unknown", "gave_up" if clock.left else "time_limit", method="reduced")
