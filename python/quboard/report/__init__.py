@@ -1,0 +1,1 @@
+"""Results for people: terminal, pictures and HTML."""

@@ -1,0 +1,167 @@
+"""How many qubits a problem takes on a chip."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+from quboard import limits
+from quboard.engines import process, registry
+from quboard.engines.base import TOPOLOGIES, Clock, Settings
+from quboard.engines.events import Progress, Started, emit
+from quboard.errors import InputError, NoVerdict, SolverError
+from quboard.problems.adopt import as_problem
+from quboard.problems.base import Problem
+from quboard.qubo.formulations import formulate
+from quboard.result import Shown
+
+
+@dataclass(frozen=True)
+class Try:
+    """One seed of the heuristic, and the better of it and the clique embedding."""
+
+    seed: int
+    heuristic_qubits: int | None
+    qubits: int | None
+    longest_chain: int | None
+
+
+@dataclass(frozen=True)
+class Embeddings(Shown):
+    problem: Problem
+    formulation: str
+    chip: str
+    variables: int
+    couplers: int
+    clique_qubits: int | None
+    tries: list[Try]
+    seconds: float = 0.0
+
+    @property
+    def _counts(self) -> list[int]:
+        return [each.qubits for each in self.tries if each.qubits is not None]
+
+    @property
+    def qubits(self) -> float:
+        """The mean over the tries that found an embedding."""
+        return statistics.fmean(self._counts)
+
+    @property
+    def spread(self) -> float:
+        """Their standard deviation."""
+        return statistics.pstdev(self._counts)
+
+    @property
+    def longest_chain(self) -> int:
+        return max(each.longest_chain or 0 for each in self.tries)
+
+    def to_json(self) -> dict[str, Any]:
+        summary = {
+            "qubits": self.qubits,
+            "spread": self.spread,
+            "longest_chain": self.longest_chain,
+        }
+        runs = {"tries": len(self.tries), "runs": self.tries}
+        return {"schema": 1, **vars(self), "problem": self.problem.describe(), **summary, **runs}
+
+
+def embed(
+    problem: Any,
+    topology: str | None = None,
+    *,
+    chip: str | None = None,
+    tries: int = 1,
+    formulation: str | None = None,
+    weights: Mapping[str, float] | None = None,
+    time_limit: float = 60,
+    seed: int = 0,
+) -> Embeddings:
+    """Embed the QUBO in an ideal graph (Pegasus by default), or in the real ``chip`` of that name.
+
+    The tries share the time limit. The best embedding is cached for later runs on that chip.
+    """
+    problem = as_problem(problem)
+    if chip and topology:
+        raise InputError("A real chip has its own topology. Give --chip or --topology, not both.")
+    settings = Settings(time_limit, seed, topology=topology or "pegasus", chip=chip).checked()
+    tries = limits.whole_number("--tries", tries, 1, 10_000)
+    if chip:
+        registry.find("dwave-qpu").require()
+    so_far: list[Embeddings] = []
+    job = partial(_work, problem, formulation, weights, tries, settings)
+    try:
+        seconds = process.run(job, time_limit, on_data=so_far.append).seconds
+    except SolverError as error:
+        raise type(error)(f"embed {error}") from None
+    if not so_far or not any(each.qubits is not None for each in so_far[-1].tries):
+        raise NoVerdict(
+            "No embedding was found in time. Raise --time-limit, or use the solver decompose."
+        )
+    return replace(so_far[-1], seconds=seconds)
+
+
+def _work(
+    problem: Problem,
+    formulation: str | None,
+    weights: Mapping[str, float] | None,
+    tries: int,
+    settings: Settings,
+) -> None:
+    from quboard.engines.dwave import embedding, remote
+
+    emit(Started())
+    clock = Clock(settings.time_limit)
+    chip = (
+        remote.real_chip(settings.chip)
+        if settings.chip
+        else embedding.ideal_chip(settings.topology)
+    )
+    if problem.nonzeros > limits.NONZEROS:
+        embedding.require_qubits(problem.variables, chip)
+    qubo = formulate(problem, formulation, weights)
+    embedding.require_qubits(qubo.size, chip)
+    if not qubo.size:
+        raise InputError("Every variable is fixed, so there is nothing to embed.")
+    graph = embedding.graph_of(qubo.to_bqm(named=False))
+    clique = embedding.by_clique(graph, chip)
+    embedding.require_room(graph, chip, clique)
+
+    def size(found: embedding.Embedding | None) -> int | None:
+        return embedding.qubits(found) if found else None
+
+    def record(seed: int, found: embedding.Embedding | None) -> Try:
+        best = embedding.better(clique, found)
+        if best:
+            embedding.remember(graph, chip, best)
+        return Try(seed, size(found), size(best), embedding.longest_chain(best) if best else None)
+
+    result = Embeddings(
+        problem, qubo.formulation, chip.name, len(graph), graph.number_of_edges(), size(clique), []
+    )
+    # Should the first try overrun the deadline, the clique still stands.
+    emit(replace(result, tries=[record(settings.seed, None)]))
+    for k in range(tries):
+        emit(Progress(f"embedding in {chip.name}", k, tries))
+        found = embedding.by_heuristic(
+            graph, chip, settings.seed + k, 0.9 * clock.left / (tries - k)
+        )
+        result.tries.append(record(settings.seed + k, found))
+        emit(result)
+
+
+@cache
+def clique_qubits(variables: int) -> dict[str, int | None]:
+    """For each ideal chip, the qubits that any model of this size takes at most, if it fits so."""
+    import networkx as nx
+
+    from quboard.engines.dwave import embedding
+
+    chips = map(embedding.ideal_chip, TOPOLOGIES)
+    found = {
+        chip.name: embedding.by_clique(nx.empty_graph(min(variables, len(chip.graph))), chip)
+        for chip in chips
+    }
+    return {name: embedding.qubits(chains) if chains else None for name, chains in found.items()}

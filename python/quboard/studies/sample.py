@@ -1,0 +1,151 @@
+"""Draw independent reads from a sampler, and keep them."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import platformdirs
+
+from quboard.engines import process
+from quboard.engines.base import Draw, Settings
+from quboard.engines.events import Note, Started, emit
+from quboard.engines.registry import Solver
+from quboard.errors import InputError, NoVerdict, QuboardError, SolverError
+from quboard.formats.files import PathLike, require_writable
+from quboard.problems.adopt import as_problem
+from quboard.qubo.formulations import formulate
+from quboard.qubo.qubo import Qubo
+from quboard.strategies.sampling import draws, with_reads
+from quboard.studies.analysis import SampleResult, Study, analyse, reference_for
+from quboard.studies.audit import chosen_weights
+from quboard.studies.options import configure, costs_money, find_kind
+from quboard.studies.runs import Run, read_runs, software_versions, write_runs
+
+
+def sample(
+    problem: Any, solver: str = "auto", *, formulation: str | None = None, **options: Any
+) -> SampleResult:
+    """Sample one formulation. The options are those of ``sample_each``.
+
+    >>> import quboard
+    >>> result = sample(quboard.Queens(8), reads=3000)
+    >>> result.distinct, result.classes
+    (92, 12)
+    """
+    return sample_each(problem, [formulation], solver, **options).runs[0]
+
+
+def sample_each(
+    problem: Any,
+    formulations: Sequence[str | None],
+    solver: str = "auto",
+    *,
+    weights: Mapping[str, float] | None = None,
+    tight: bool = False,
+    soft_pin: float | None = None,
+    repair: bool = False,
+    save: PathLike | None = None,
+    time_limit: float = 60,
+    seed: int = 0,
+    **options: Any,
+) -> Study:
+    """Sample several formulations side by side, each with the time limit.
+
+    ``tight`` takes weights just above the smallest that are safe. ``save`` stores the raw reads;
+    those that cost money are always stored. ``options`` are the solver's own, such as ``reads``.
+    """
+    problem = as_problem(problem)
+    chosen = find_kind(solver, "sampler", "anneal")
+    settings = configure(chosen, time_limit, seed, options)
+    if settings.dry_run and save:
+        raise InputError("A dry run draws no reads, so there is nothing to save. Leave out --save.")
+    paid = costs_money(chosen, options) and not settings.dry_run
+    if paid and not save:
+        save = _default_file()
+    if save:
+        require_writable(save)
+    # Every formulation is built before any is sampled, so that a typo costs nothing.
+    names = list(dict.fromkeys(formulations)) or [None]
+    qubos = [
+        formulate(
+            problem,
+            name,
+            chosen_weights(problem, name, _own(weights, name, names), tight, time_limit),
+            soft_pin,
+        )
+        for name in names
+    ]
+    plans = [with_reads(settings, chosen, qubo) for qubo in qubos]
+    if repair:
+        for qubo in qubos:
+            qubo.require_couplers()
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
+    runs: list[Run] = []
+
+    def keep(draw: Draw) -> None:
+        runs[-1].draws.append(draw)
+        if save and paid:
+            write_runs(save, problem, runs)
+            if sum(len(run.draws) for run in runs) == 1:
+                emit(Note(f"The reads are kept in {save}"))
+
+    failure = None
+    try:
+        for qubo, plan in zip(qubos, plans, strict=True):
+            flags = {**given, "reads": plan.reads} if "reads" in chosen.options else given
+            runs.append(Run(qubo, chosen.name, seed, time_limit, flags, software_versions()))
+            process.run(partial(_work, qubo, chosen, plan), time_limit, chosen.runtime, keep)
+            if not runs[-1].reads and not settings.dry_run:
+                raise NoVerdict("No read was finished within the time limit. Raise --time-limit.")
+    except QuboardError as error:
+        failure = type(error)(f"{chosen.name} {error}") if isinstance(error, SolverError) else error
+        if not any(run.reads for run in runs):
+            raise failure from None
+    finally:
+        if save and any(run.reads for run in runs):
+            write_runs(save, problem, runs)
+    runs = [run for run in runs if run.draws and (run.reads or settings.dry_run)]
+    reference = reference_for(problem, time_limit) if not settings.dry_run else None
+    if save and reference:
+        write_runs(save, problem, runs, reference)
+    results = [analyse(problem, run, reference, repair) for run in runs]
+    return Study([replace(result, failure=failure) for result in results])
+
+
+def _own(
+    weights: Mapping[str, float] | None, name: str | None, names: list[str | None]
+) -> Mapping[str, float] | None:
+    """Side by side, the weight ``queens`` goes only to the formulations that have that term."""
+    if weights and name in ("lines", "spin") and {"count", "reward"} & set(names):
+        return {group: weight for group, weight in weights.items() if group != "queens"}
+    return weights
+
+
+def _work(qubo: Qubo, solver: Solver, settings: Settings) -> None:
+    engine = solver.load()
+    emit(Started())
+    for draw in draws(qubo, engine, settings):
+        emit(draw)
+
+
+def _default_file() -> PathLike:
+    try:
+        folder = platformdirs.user_data_path("quboard", ensure_exists=True)
+    except OSError:
+        raise InputError(
+            "Paid reads are always kept, and your home folder is read-only. Give --save FILE."
+        ) from None
+    return folder / f"samples-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}.json"
+
+
+def load_samples(path: PathLike, *, repair: bool = False) -> Study:
+    """Analyse saved reads again. No solver is run."""
+    problem, runs, reference = read_runs(path)
+    return Study([analyse(problem, run, reference, repair) for run in runs])
