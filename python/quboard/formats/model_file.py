@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import logging
 import re
 import tempfile
 import zlib
@@ -17,11 +18,12 @@ from quboard.errors import InputError, one_line
 from quboard.formats.files import PathLike, decode, read_bytes, read_stream, shown_name
 from quboard.problems.own import Constraint, OwnModel, domain
 
-_MPS_ROWS = re.compile(r"^ROWS\s*$", re.MULTILINE | re.IGNORECASE)
+_MPS_ROWS = re.compile(r"^ROWS[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _LP_START = re.compile(
     r"\s*(min|max)(imi[sz]e|imum)?\b|\s*(subject to|such that|s\.?t\.?)\s", re.IGNORECASE
 )
 _LP_COMMENT = re.compile(r"\\.*|/\*[\s\S]*?\*/")
+_FREE_ROW = re.compile(r"^[ \t]*N[ \t]+(\S+)", re.MULTILINE)
 _WARNINGS = (int(highspy.HighsLogType.kWarning), int(highspy.HighsLogType.kError))
 
 
@@ -42,14 +44,34 @@ def read_model(path: PathLike) -> OwnModel:
             f"{name} is neither MPS, which has a ROWS section, nor LP, which begins with "
             "Minimize or Maximize. Check the file's first lines."
         )
-    return _own_model(_parse(text, "mps" if is_mps else "lp", name), Path(name).name)
+    model = _parse(_plain_mps(text, name), "mps", name) if is_mps else _parse(text, "lp", name)
+    return _own_model(model, Path(name).name)
+
+
+def _plain_mps(text: str, name: str) -> str:
+    """The text with its sense spelt as HiGHS reads it. It would minimise under the others."""
+    head, rows = _MPS_ROWS.split(text, maxsplit=1)
+    for row in _FREE_ROW.findall(rows.partition("\nCOLUMNS")[0])[1:]:
+        logging.getLogger("quboard").warning("%s: the free row %r is left out.", name, row)
+    if "OBJSENSE" not in head.upper():
+        # PuLP gives the sense in a comment.
+        head += "OBJSENSE MAX\n" * bool(re.search(r"^\*SENSE:Max", head, re.MULTILINE))
+
+    def sense(found: re.Match[str]) -> str:
+        word = found[1][:3].upper()
+        if word not in ("MAX", "MIN"):
+            raise InputError(f"{name} has the sense {one_line(found[1], 20)}. Write MAX or MIN.")
+        return f"OBJSENSE\n {word}"
+
+    return re.sub(r"(?im)^OBJSENSE\s+(\S+)", sense, head) + "ROWS" + rows
 
 
 def _parse(text: str, suffix: str, name: str) -> highspy.HighsModel:
     highs, complaints = highspy.Highs(), []
 
     def listen(event: highspy.HighsCallbackEvent) -> None:
-        if int(event.data_out.log_type) in _WARNINGS:
+        # A variable that is repeated in a row loses nothing.
+        if int(event.data_out.log_type) in _WARNINGS and "are summed" not in event.message:
             complaints.append(event.message)
 
     highs.setOptionValue("log_to_console", False)
@@ -60,7 +82,7 @@ def _parse(text: str, suffix: str, name: str) -> highspy.HighsModel:
         copy = Path(folder, f"model.{suffix}")
         copy.write_text(text, encoding="utf-8")
         status = highs.readModel(str(copy))
-    if complaints or status != highspy.HighsStatus.kOk:
+    if complaints or status == highspy.HighsStatus.kError:
         cause = one_line(complaints[0].replace(str(copy), name)) if complaints else "a syntax error"
         raise InputError(f"Cannot read all of {name} as {suffix.upper()}. HiGHS reports: {cause}")
     return highs.getModel()

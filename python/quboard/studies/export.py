@@ -41,9 +41,9 @@ def export(
             if format == "text":
                 stream.writelines(f"{line}\n".encode() for line in model_text.readable(model))
             else:
-                from quboard.formats.model_export import write_model
+                from quboard.formats.model_export import write_lp, write_mps
 
-                write_model(model, format, stream)
+                (write_lp if format == "lp" else write_mps)(model, stream)
         return {"variables": len(model.variables), "rows": len(model.lower)}
 
     from quboard.qubo.formulations import formulate

@@ -134,7 +134,8 @@ class Attempt:
         qubo = formulate(self.problem, self.formulation or default, self.weights)
         if ising:
             return engine.minimise(qubo, clock.rest(self.settings))
-        usual = 256 if self.problem.optimises else 1000
+        # A tiny model shows all that it has in few reads.
+        usual = min(256 if self.problem.optimises else 1000, 16 * max(qubo.size, 1))
         return best_read(
             qubo, engine, with_reads(clock.rest(self.settings), self.solver, qubo, usual)
         )

@@ -125,7 +125,7 @@ def lay_out(qubo: Qubo) -> Layout:
         float(np.minimum(cost, 0).sum()),
         float(hot),
         float(cold),
-        1000 if adaptive else 4000,
+        1000 if adaptive else min(4000, 50 * len(cost)),
     )
 
 

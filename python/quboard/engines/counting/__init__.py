@@ -21,7 +21,8 @@ _MOST_TASKS = 4096
 def task_count(puzzle: Puzzle) -> int:
     """Into how many tasks the count is split. A checkpoint relies on this and on ``run_task``."""
     if isinstance(puzzle, Queens) and not puzzle.plain:
-        return min(_MOST_TASKS, max(1, puzzle.n - len(puzzle.pins) - 8) ** 3)
+        size = min(puzzle.n - len(puzzle.pins), 2 * int(puzzle.open_cells().sum()) // puzzle.n)
+        return min(_MOST_TASKS, max(1, size - 8) ** 3)
     if isinstance(puzzle, Magic):
         return min(_MOST_TASKS, max(1, puzzle.n**2 - len(puzzle.pins) - 8) ** 2)
     return min(_MOST_TASKS, max(1, puzzle.n - 10) ** 3)

@@ -116,6 +116,9 @@ def embedding_for(graph: Any, chip: Chip, seed: int, seconds: float) -> Embeddin
     require_room(graph, chip, clique)
     emit(Progress(f"embedding in {chip.name}"))
     share = min(seconds / 4, 10) if clique else seconds / 2
+    # The heuristic looks at its clock once a pass, and a pass takes time by the coupler.
+    if clique and share < graph.number_of_edges() / 500:
+        return clique
     best = better(clique, by_heuristic(graph, chip, seed, share))
     if best is None:
         raise not_found(chip)
