@@ -1,0 +1,47 @@
+"""Solvers that misbehave, each in the way that its backend names."""
+
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from quboard.engines.base import Draw, Outcome
+from quboard.engines.highs import solve as honest
+
+
+def solve(model, settings):
+    size = len(model.variables)
+    match settings.backend:
+        case "lies":
+            return Outcome("solved", point=np.eye(1, size, dtype=np.int8)[0])
+        case "halves":
+            return Outcome("solved", point=np.full(size, 0.5))
+        case "empty-handed":
+            return Outcome("solved")
+        case "denies":
+            return Outcome("infeasible")
+        case "shrugs":
+            return Outcome("unknown", "time_limit")
+        case "settles":
+            return honest(replace(model, maximise=not model.maximise), settings)
+        case "raises":
+            raise ZeroDivisionError("division\nby zero")
+        case "crashes":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "chatters":
+            os.write(1, b"noise\n")
+            return honest(model, settings)
+    # Hang as a real solver can: with a child process, deaf to signals, and holding the GIL.
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    if path := os.environ.get("FAKE_PIDS"):
+        Path(path).write_text(f"{os.getpid()} {child.pid}")
+    return sum(range(10**11))
+
+
+def sample_bqm(bqm, settings):
+    yield Draw(np.full((1, len(bqm)), 2 if settings.backend == "garbles" else 1, np.int8), 0.0)

@@ -1,0 +1,102 @@
+"""Helpers that several test modules use."""
+
+import itertools
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from quboard.engines import registry
+from quboard.model import FREE
+from quboard.problems.own import Constraint, OwnModel
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+QUBOARD = [sys.executable, "-m", "quboard"]
+
+
+def need(*names):
+    """Skip where a solver is absent, unless QUBOARD_REQUIRE names it or the start of its name."""
+    for name in names:
+        if missing := registry.find(name).missing():
+            if name.startswith(
+                tuple(os.environ.get("QUBOARD_REQUIRE", "").replace(",", " ").split())
+            ):
+                pytest.fail(f"{name} is required, but {missing}")
+            pytest.skip(f"{name}: {missing}")
+
+
+def run(*arguments, **options):
+    command = [*QUBOARD, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+
+
+def run_json(*arguments, code=0, **options):
+    done = run(*arguments, "--json", **options)
+    assert done.returncode == code, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(done, code=2):
+    """The one line of a command that failed cleanly."""
+    assert (done.returncode, done.stdout) == (code, ""), done.stderr
+    assert done.stderr.startswith("quboard: ") and done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def all_states(size):
+    return (np.arange(2**size)[:, None] >> np.arange(size) & 1).astype(np.int8)
+
+
+def knapsack():
+    """Its optimum is 14 + 10 - 1, with b, d and the fixed e."""
+    rows = [
+        Constraint("weight", {"a": 3, "b": 4, "c": 5, "d": 6}, -math.inf, 10),
+        Constraint("pick[1]", {"a": 0.5, "b": 0.5, "c": 0.5, "e": 0.5}, 1, 1.5),
+    ]
+    domains = {**dict.fromkeys("abcd", FREE), "e": 1, "idle": FREE}
+    return OwnModel("knapsack", domains, rows, {"a": 4, "b": 5, "c": 7, "d": 9, "e": -1}, 10, True)
+
+
+def random_model(seed, size=6):
+    """A small model with every kind of row. Most are feasible."""
+    rng = np.random.default_rng(seed)
+    names, inside = [f"v{k}" for k in range(size)], rng.integers(0, 2, size)
+    rows = []
+    for r in range(rng.integers(1, 4)):
+        coefficients = (
+            rng.integers(-3, 5, size) * (rng.random(size) < 0.6) * rng.choice([1, 2, 0.5])
+        )
+        at = coefficients @ inside + (rng.random() < 0.1) / 2
+        sides = [(at, at), (-math.inf, at), (at, math.inf), (at - 1, at + 2)][rng.integers(4)]
+        terms = {name: float(c) for name, c in zip(names, coefficients, strict=True) if c}
+        rows.append(Constraint(f"r{r}", terms, *map(float, sides)))
+    domains = {
+        name: int(bit) if rng.random() < 0.1 else FREE
+        for name, bit in zip(names, inside, strict=True)
+    }
+    costs = dict(zip(names, (rng.integers(-9, 10, size) / 2).tolist(), strict=True))
+    return OwnModel(f"random {seed}", domains, rows, costs, 3.0, bool(seed % 2))
+
+
+def brute_force(model):
+    """The optimum by the model's own rules, or None."""
+    points = (
+        dict(zip(model.domains, bits, strict=True))
+        for bits in itertools.product((0, 1), repeat=model.n)
+    )
+    values = [model.objective(point) for point in points if not model.violations(point)]
+    return (max if model.maximise else min)(values, default=None)

@@ -1,0 +1,99 @@
+"""What agreement means."""
+
+from dataclasses import replace
+
+import pytest
+import quboard
+from quboard import Queens
+from quboard.formats.pyomo_model import from_pyomo
+from quboard.studies.checks import energy_checks, model_checks
+from support import knapsack, run, run_json
+
+
+def test_the_main_job():
+    found = run_json("compare", "queens", 8)
+    solved = {r["solver"] for r in found["results"] if r["status"] == "solved" and r["checked"]}
+    assert found["agree"] is True and {"highs", "pyomo-highs", "ocean-sa", "anneal"} <= solved
+    assert len({tuple(r["solution"]) for r in found["results"]}) > 1
+    checks = {check["name"]: check["ok"] for check in found["checks"]}
+    assert checks["verdicts"] and checks["QUBO energy"] and checks["Ising energy"]
+    assert {"dwave-qpu", "dwave-hybrid"} <= {skipped["solver"] for skipped in found["skipped"]}
+
+
+def test_absent_solvers_are_listed_with_their_remedy(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    done = run(
+        "compare", "queens", 6, "--solver", "highs", "--solver", "search", "--solver", "pyomo-cbc"
+    )
+    assert done.returncode == 4 and "apt install coinor-cbc" in done.stdout
+
+
+def test_infeasible_beside_a_board_disagrees(fake):
+    compared = quboard.compare(Queens(6), ["highs", fake("denies")])
+    assert compared.agree is False and "infeasible by denies" in compared.checks[0].detail
+
+
+def test_unknown_neither_confirms_nor_contradicts(fake):
+    assert quboard.compare(Queens(6), ["highs", fake("shrugs")]).agree is None
+    assert quboard.compare(Queens(6), ["highs", "search", fake("shrugs")]).agree is True
+    assert (
+        run_json("compare", "queens", 3, "--solver", "highs", "--solver", "anneal", code=3)["agree"]
+        is None
+    )
+
+
+def test_a_liar_gives_no_verdict(fake):
+    compared = quboard.compare(Queens(6), ["highs", fake("lies")])
+    assert compared.agree is None and [r.solver for r in compared.failures] == ["lies"]
+
+
+def test_a_false_optimum_disagrees(fake):
+    compared = quboard.compare(knapsack(), [fake("settles"), "highs"])
+    assert compared.agree is False and "yet highs found 23" in str(compared)
+
+
+def test_a_sampler_has_a_gap():
+    compared = quboard.compare(knapsack(), ["highs", "anneal"])
+    assert compared.agree and compared.results[1].status == "feasible"
+    assert compared.results[1].info["gap"] == 0
+
+
+@pytest.mark.parametrize(
+    "puzzle", [Queens(30, [(1, 1), (5, 5)]), Queens(4, [(1, 2)], [(1, 2)])], ids=str
+)
+def test_solvers_really_refute_a_contradiction(puzzle):
+    compared = quboard.compare(puzzle, ["highs", "pyomo-highs", "anneal"], time_limit=2)
+    assert [r.status for r in compared.results] == ["infeasible", "infeasible", "unknown"]
+    assert compared.agree and puzzle.contradiction() in str(compared)
+
+
+def test_a_wrong_energy_is_caught():
+    qubo = quboard.formulate(Queens(5))
+    checks = energy_checks(replace(qubo, offset=qubo.offset + 0.001), [quboard.solve(Queens(5))])
+    assert [check.ok for check in checks] == [False, False]
+
+
+def pyomo_pair(change):
+    puzzle = Queens(5, [(1, 1)])
+    whole, changed = quboard.to_pyomo(puzzle), quboard.to_pyomo(puzzle)
+    change(changed)
+    result = quboard.solve(puzzle)
+    pair = {
+        replace(result, solver="left"): from_pyomo(whole),
+        replace(result, solver="right"): from_pyomo(changed),
+    }
+    return list(model_checks(pair))
+
+
+def test_model_checks_name_what_differs():
+    assert [check.ok for check in pyomo_pair(lambda m: None)] == [True] * 3
+    dropped = pyomo_pair(lambda m: m.diagonal[3].deactivate())[0]
+    assert not dropped.ok and "left has the row diagonal[3]" in dropped.detail
+    assert "x[1,1], fixed at 1" in pyomo_pair(lambda m: m.x[1, 1].setlb(0))[0].detail
+    stricter = pyomo_pair(lambda m: m.row[2].set_value(sum(m.x[2, :]) == 2))
+    assert (stricter[1].ok, stricter[1].detail) == (False, "breaks row[2]")
+
+
+def test_results_show_in_a_notebook():
+    page = quboard.compare(Queens(4), ["highs", "search"])._repr_html_()
+    assert "All verdicts agree" in page and page.count(">Q<") == 4

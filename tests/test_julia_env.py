@@ -1,0 +1,110 @@
+"""The Python side of the bridge, which needs no Julia: readiness, set-up and statuses."""
+
+import importlib.metadata
+import json
+import socket
+import sys
+import tomllib
+
+import numpy as np
+import pytest
+from quboard import SolverError, SolverUnavailable
+from quboard.engines import julia_env, julia_setup, jump
+from support import ROOT, refusal, run
+
+PACKAGES = ("JuMP", "HiGHS", "Cbc", "PythonCall")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty folder as juliapkg's project."""
+    for name in (julia_env.EXE, julia_env.PROJECT, "PYTHON_JULIAPKG_OFFLINE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTHON_JULIAPKG_PROJECT", str(tmp_path))
+    return tmp_path
+
+
+def fill(project, packages=PACKAGES, version=None):
+    """The files that a finished set-up leaves."""
+    version = version or importlib.metadata.version("juliacall")
+    (project / "Project.toml").write_text("[deps]\n" + "".join(f'{p} = "id"\n' for p in packages))
+    (project / "Manifest.toml").write_text(
+        "".join(f'[[deps.{p}]]\nversion = "{version}"\n' for p in packages)
+    )
+    (project / "pyjuliapkg").mkdir(exist_ok=True)
+    (project / "pyjuliapkg" / "meta.json").write_text(json.dumps({"executable": sys.executable}))
+
+
+def test_nothing_is_installed_unasked(project):
+    assert "quboard setup julia" in refusal(run("solve", "queens", 8, "--solver", "jump-highs"), 4)
+    assert not list(project.iterdir())
+
+
+def test_readiness_is_read_from_the_files(project, monkeypatch):
+    fill(project)
+    monkeypatch.chdir(project.parent)
+    assert julia_env.missing() is None
+    fill(project, version="0.1.0")
+    assert "needs PythonCall" in julia_env.missing()
+    fill(project, ("PythonCall", "JuMP"))
+    assert "lacks HiGHS, Cbc" in julia_env.missing()
+
+
+def test_the_users_own_environment_is_respected(project, monkeypatch):
+    monkeypatch.setenv(julia_env.PROJECT, str(project))
+    assert "Set both" in julia_env.missing()
+    monkeypatch.setenv(julia_env.EXE, sys.executable)
+    with pytest.raises(SolverUnavailable, match="does not change your own"):
+        julia_setup.install()
+    fill(project)
+    assert julia_env.missing() is None
+
+
+def test_a_julia_that_does_not_start_is_one_line(project, monkeypatch):
+    fill(project)
+    assert "could not start Julia" in refusal(run("solve", "queens", 4, "--solver", "jump-cbc"), 4)
+
+
+def test_no_network_changes_nothing(project, monkeypatch):
+    monkeypatch.setattr(julia_setup, "_resolve", lambda: pytest.fail("juliapkg was called"))
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("JULIA_PKG_SERVER", f"http://127.0.0.1:{unused.getsockname()[1]}")
+        with pytest.raises(SolverUnavailable, match="Cannot reach"):
+            julia_setup.install()
+    assert not list(project.iterdir())
+
+
+def test_a_failed_set_up_restores_the_project(project, monkeypatch):
+    fill(project, ("PythonCall", "SomethingElse"))
+    before = {path: path.read_bytes() for path in project.rglob("*.*")}
+    monkeypatch.setattr(julia_setup, "_require_network", lambda: None)
+    wreck = f"import os; os.remove({str(project / 'Manifest.toml')!r}); raise SystemExit(1)"
+    monkeypatch.setattr(julia_setup, "_RESOLVE", wreck)
+    with pytest.raises(SolverUnavailable, match="as it was"):
+        julia_setup.install()
+    assert {path: path.read_bytes() for path in project.rglob("*.*")} == before
+
+
+def test_juliapkg_and_the_package_ask_for_the_same(project, monkeypatch):
+    from juliapkg.deps import find_requirements
+
+    julia_env.managed_files()
+    monkeypatch.syspath_prepend(julia_env.shipped("juliapkg.json").parent)
+    asked = {package.name: package.uuid for package in find_requirements()[1]}
+    package = tomllib.loads((julia_env.shipped("julia") / "Project.toml").read_text())
+    listed = json.loads((ROOT / "juliapkg.json").read_text())["packages"]
+    for name in PACKAGES[:3]:
+        assert (asked[name], listed[name]["version"]) == (
+            package["deps"][name],
+            "^" + package["compat"][name],
+        )
+
+
+def test_statuses():
+    point = np.array([0, 1])
+    assert jump.outcome("feasible", "time_limit", point, 1.0, 2.0, None).point.tolist() == [0, 1]
+    for status in ("infeasible", "unknown"):
+        assert jump.outcome(status, "finished", point, 0, 0, None).point is None
+    with pytest.raises(SolverError, match="unknown status"):
+        jump.outcome("OPTIMAL", "finished", point, 0, 0, None)

@@ -1,0 +1,77 @@
+"""What is particular to the JuMP solvers, against real Julia."""
+
+import os
+
+import pytest
+import quboard
+from quboard import Magic, Queens
+from quboard.engines import process, registry
+from support import need, run_json
+
+
+@pytest.fixture(autouse=True)
+def _julia():
+    need("jump-highs", "jump-cbc")
+
+
+@pytest.mark.parametrize(
+    "puzzle",
+    [
+        Queens(1),
+        Queens(8, [(1, 2)], [(3, 3)]),
+        Queens(4, [(1, 2)], [(1, 2)]),
+        Queens(40),
+        Magic(3, [(1, 2, 7)]),
+    ],
+    ids=str,
+)
+def test_jump_and_pyomo_build_the_same_model(puzzle):
+    compared = quboard.compare(puzzle, ["jump-highs", "jump-cbc", "pyomo-highs"])
+    same = [check for check in compared.checks if check.name.startswith("models of")]
+    assert compared.agree and len(same) == 2, str(compared)
+
+
+def worker_pid():
+    return process.run(os.getpid, 60, "julia").value
+
+
+def test_julia_starts_once():
+    quboard.solve(Queens(5), "jump-highs")
+    first = worker_pid()
+    quboard.solve(Queens(5), "highs")
+    assert quboard.solve(Queens(5), "jump-cbc").checked and worker_pid() == first
+
+
+def in_julia(code):
+    def job():
+        registry.find("jump-highs").load()._julia().seval(code)
+
+    process.run(job, 60, "julia")
+
+
+def test_a_dropped_diagonal_is_caught():
+    # A more specific method, in the running Julia only, stands in for a faulty formulation.
+    in_julia("""@eval Quboard function queens_model(n::Int; options...)
+        model = invoke(queens_model, Tuple{Integer}, n; options...)
+        n == 7 && delete(model, model[:diagonal][1])
+        return model
+    end; nothing""")
+    try:
+        compared = quboard.compare(
+            Queens(7, [(7, 1)]), ["jump-highs", "pyomo-highs"], time_limit=600
+        )
+    finally:
+        process._dismiss(process._Worker.end)
+    assert compared.agree is False and "pyomo-highs has the row diagonal[11]" in str(compared)
+
+
+def test_the_command_line_from_any_folder(tmp_path):
+    # Valid JSON also shows that nothing from Julia reached standard output.
+    found = run_json("solve", "queens", 1_000_000, "--solver", "jump-highs", cwd=tmp_path)
+    assert (found["status"], found["method"]) == ("solved", "reduced") and found[
+        "startup_seconds"
+    ] > 0
+
+
+def test_magic_20():
+    assert quboard.solve(Magic(20), "jump-highs").checked

@@ -1,0 +1,170 @@
+"""dwave-qpu and dwave-hybrid, through the real Ocean client and a loopback server."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import quboard
+from leap_server import TOKEN, leap  # noqa: F401
+from quboard import InputError, NoVerdict, Queens, SolverError
+from quboard.engines.events import Note, listening
+from support import refusal, run
+
+pytestmark = pytest.mark.usefixtures("leap")
+BOTH = pytest.mark.parametrize("solver", ["dwave-qpu", "dwave-hybrid"])
+PUZZLE = Queens(4)
+
+
+@pytest.fixture
+def server(request):
+    return request.getfixturevalue("leap")
+
+
+def test_a_run_on_the_chip(server):
+    result = quboard.sample(
+        PUZZLE, "dwave-qpu", reads=200, annealing_time=50, chain_strength=3, chip="test_chip"
+    )
+    (problem,), info = server.submitted, result.run.info
+    assert (problem["params"]["num_reads"], problem["params"]["annealing_time"]) == (200, 50)
+    assert (info["problem_ids"], info["access_seconds"], info["chain_strength"]) == (
+        ["job-1"],
+        0.035,
+        3,
+    )
+    assert (
+        result.valid > 0 and info["qubits"] == len(server.active) and "simulat" not in str(result)
+    )
+    (draw,) = result.run.draws
+    whole = draw.chain_breaks == 0
+    assert whole.any() and np.allclose(
+        draw.chip_energies[whole], result.run.qubo.energies(draw.states[whole])
+    )
+
+
+def test_the_hybrid_solver(server):
+    result = quboard.solve(Queens(6), "dwave-hybrid")
+    assert result.checked and (result.info["problem_ids"], result.info["access_seconds"]) == (
+        ["job-1"],
+        3,
+    )
+
+
+def test_requests_are_split_by_reads_and_by_run_time(server):
+    server.chip["properties"]["num_reads_range"] = [1, 40]
+    assert quboard.sample(PUZZLE, "dwave-qpu", reads=100).run.info["problem_ids"] == [
+        "job-1",
+        "job-2",
+        "job-3",
+    ]
+    assert [problem["params"]["num_reads"] for problem in server.submitted] == [40, 40, 20]
+    server.chip["properties"]["problem_run_duration_range"] = [0, 50_000]
+    assert quboard.sample(PUZZLE, "dwave-qpu", reads=30, annealing_time=2000).reads == 30
+    assert [problem["params"]["num_reads"] for problem in server.submitted[3:]] == [14, 14, 2]
+
+
+@BOTH
+def test_a_dry_run_sends_nothing(server, solver):
+    done = run("sample", "queens", 4, "--solver", solver, "--dry-run")
+    assert done.returncode == 0 and "estimated access time" in done.stdout
+    assert not server.submitted and not server.upload
+
+
+def test_only_a_named_solver_with_a_budget_submits(server):
+    quboard.compare(Queens(1))
+    quboard.sample(PUZZLE, reads=5)
+    with pytest.raises(InputError, match="--trials"):
+        quboard.tune(PUZZLE, "dwave-qpu")
+    with pytest.raises(InputError, match="--parts"):
+        quboard.solve(Queens(12), "decompose", part_solver="dwave-qpu")
+    assert server.requests == 0
+    quboard.tune(PUZZLE, "dwave-qpu", trials=3, reads=20)
+    assert len(server.submitted) == 3 + 2
+    quboard.solve(Queens(12), "decompose", part_solver="dwave-qpu", parts=2, part_size=8)
+    assert len(server.submitted) == 5 + 2
+
+
+@BOTH
+@pytest.mark.parametrize(
+    ("fate", "error", "message"),
+    [
+        (429, SolverError, "429"),
+        (500, SolverError, "500.*not sent again"),
+        ("hang up", SolverError, "may have been charged.*not sent again"),
+        ("FAILED", SolverError, "it broke.*job-1"),
+        ("IN_PROGRESS", NoVerdict, "job-1 had not finished.*not sent again"),
+    ],
+)
+def test_a_job_is_never_sent_twice(server, solver, fate, error, message):
+    server.fates, notes = [fate], []
+    with listening(notes.append), pytest.raises(error, match=message) as caught:
+        quboard.sample(PUZZLE, solver, time_limit=4 if fate == "IN_PROGRESS" else 60)
+    assert (
+        len(server.submitted) == 1
+        and "\n" not in str(caught.value)
+        and TOKEN not in str(caught.value)
+    )
+    assert (Note("D-Wave problem id: job-1") in notes) == (fate in ("FAILED", "IN_PROGRESS"))
+
+
+@BOTH
+def test_account_and_chip_failures(server, solver, monkeypatch):
+    server.chip["status"] = server.hybrid["status"] = "OFFLINE"
+    with pytest.raises(SolverError, match="no such solver online"):
+        quboard.solve(PUZZLE, solver)
+    monkeypatch.setenv("DWAVE_API_TOKEN", "WRONG-token")
+    with pytest.raises(SolverError, match="does not accept the token") as caught:
+        quboard.solve(PUZZLE, solver)
+    assert "WRONG" not in str(caught.value)
+    monkeypatch.delenv("DWAVE_API_TOKEN")
+    assert "dwave config create" in refusal(run("solve", "queens", 4, "--solver", solver), 4)
+    assert not server.submitted
+
+
+def test_paid_batches_are_kept_and_the_token_is_nowhere(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("DWAVE_API_TOKEN", TOKEN + "\n")
+    monkeypatch.setenv("DWAVE_LOG_LEVEL", "trace")
+    server.chip["properties"]["num_reads_range"] = [1, 40]
+    server.fates = ["COMPLETED", 500]
+    done = run(
+        "sample", "queens", 4, "--solver", "dwave-qpu", "--json", "--report", tmp_path / "r.html"
+    )
+    assert done.returncode == 4 and json.loads(done.stdout)["reads"] == 40
+    kept = done.stderr.partition("The reads are kept in ")[2].splitlines()[0]
+    assert quboard.load_samples(kept).runs[0].run.info["problem_ids"] == ["job-1"]
+    assert TOKEN not in done.stdout + done.stderr
+    assert not any(
+        TOKEN.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()
+    )
+
+
+def test_a_stray_config_file_cannot_redirect_the_token(server, tmp_path, monkeypatch):
+    (tmp_path / "dwave.conf").write_text("[defaults]\nendpoint = http://127.0.0.1:1/\n")
+    monkeypatch.delenv("DWAVE_CONFIG_FILE")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SolverError, match="would send your token"):
+        quboard.solve(PUZZLE, "dwave-qpu")
+    (tmp_path / "dwave.conf").write_text(f"token {TOKEN}\n")
+    assert TOKEN not in refusal(run("solve", "queens", 4, "--solver", "dwave-qpu"), 4)
+
+
+def test_a_cached_embedding_is_not_used_on_missing_qubits(server):
+    quboard.sample(PUZZLE, "dwave-qpu", seed=1)
+    used = server.active
+    quboard.sample(PUZZLE, "dwave-qpu", seed=2)
+    assert server.active == used
+    server.lose_qubits(used[:5])
+    assert quboard.sample(PUZZLE, "dwave-qpu").valid > 0 and not set(server.active) & set(used[:5])
+    assert quboard.embed(PUZZLE, chip="test_chip").chip == "test_chip"
+    with pytest.raises(quboard.TooLarge, match="decompose"):
+        quboard.solve(Queens(12), "dwave-qpu")
+
+
+def test_the_tests_cannot_leave_loopback():
+    # Only the audit event is raised, so nothing is looked up even if the guard were missing.
+    probe = "import sys; sys.audit('socket.getaddrinfo', 'elsewhere.invalid', 443, 0, 0, 0)"
+    assert (
+        "may not reach"
+        in subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stderr
+    )
