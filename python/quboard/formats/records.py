@@ -53,7 +53,7 @@ def read_record(path: PathLike, format: str, version: int) -> dict[str, Any]:
     if not isinstance(record, dict) or record.get("format") != format:
         raise InputError(f"{name} is not a {format} file. Give one that Quboard wrote.")
     if record.get("version") != version:
-        found = one_line(record.get("version"), 20)
+        found = one_line(repr(record.get("version")), 20)
         raise InputError(
             f"{name} is version {found} of its format, and this Quboard reads {version}. "
             "Upgrade Quboard."
@@ -78,9 +78,9 @@ def puzzle_from(record: Any, kind: str) -> Puzzle:
     if not isinstance(record, dict) or "n" not in record:
         raise InputError(f'A board in JSON is an object such as {{"kind": "{kind}", "n": 8}}.')
     if record.get("kind", kind) != kind:
+        found = one_line(repr(record["kind"]), 20)
         raise InputError(
-            f"This is a board for {one_line(record['kind'], 20)}, not for {kind}. Change the "
-            "command."
+            f"This is a board for {found}, not {kind}. Change its kind or the command."
         )
     lists = ("pins", "blocked") if kind == "queens" else ("pins",)
     for key, value in record.items():
@@ -100,8 +100,10 @@ def problem_record(problem: Problem) -> dict[str, Any]:
     """Everything that it takes to build the problem again. An infinite bound is null."""
     if not isinstance(problem, OwnModel):
         return problem.describe()
-    fields = ("name", "domains", "constraints", "costs", "constant", "maximise")
-    return {"kind": problem.kind, **{field: getattr(problem, field) for field in fields}}
+    fields = ("kind", "name", "constraints", "costs", "constant", "maximise")
+    # Stored reads rely on the order of the variables, which a JSON object need not keep.
+    variables = list(problem.domains.items())
+    return {**{field: getattr(problem, field) for field in fields}, "variables": variables}
 
 
 def problem_from(record: dict[str, Any]) -> Problem:
@@ -117,4 +119,4 @@ def problem_from(record: dict[str, Any]) -> Problem:
         for row in record["constraints"]
     ]
     goal = record["costs"], record["constant"], record["maximise"]
-    return OwnModel(record["name"], record["domains"], constraints, *goal)
+    return OwnModel(record["name"], dict(record["variables"]), constraints, *goal)
