@@ -28,6 +28,13 @@ for _command in (
     app.command()(_command)
 
 
+_PRELOAD = {
+    "solve": ("quboard.studies.solve",),
+    "count": ("quboard.engines.tasks", "quboard.engines.counting"),
+}
+"""For these, starting Python twice in a row would take longer than the usual job."""
+
+
 def _version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -64,6 +71,10 @@ def _usage(error: typer.TyperException) -> str:
 def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
+        if len(sys.argv) > 3 and sys.argv[1] in _PRELOAD:
+            from quboard.engines.process import start_early
+
+            start_early(*_PRELOAD[sys.argv[1]])
         try:
             code = typer.main.get_command(app).main(
                 sys.argv[1:] or ["--help"], "quboard", standalone_mode=False

@@ -41,7 +41,7 @@ class Finished(Generic[T]):
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *preload: str) -> None:
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         scratch = tempfile.mkdtemp(prefix="quboard-")
@@ -55,7 +55,16 @@ class _Worker:
             # In a session of its own, the worker and its children can be ended as one group,
             # and Ctrl-C reaches only us. With -P, no file in the working folder shadows a module.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", boot, str(theirs.fileno()), str(lifeline), scratch],
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    boot,
+                    str(theirs.fileno()),
+                    str(lifeline),
+                    scratch,
+                    *preload,
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -99,6 +108,11 @@ def _dismiss(how: Callable[[_Worker], None]) -> None:
 
 atexit.register(_dismiss, _Worker.end)
 os.register_at_fork(after_in_child=lambda: _dismiss(_Worker.release))
+
+
+def start_early(*modules: str) -> None:
+    """Start a worker that imports these modules while the caller is busy with its own."""
+    _idle["python"].append(_Worker(*modules))
 
 
 def _hire(runtime: str) -> _Worker:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import pickle
 import shutil
@@ -35,13 +36,15 @@ def _guard(lifeline: int, scratch: str) -> None:
         os._exit(0)
 
 
-def serve(channel: int, lifeline: int, scratch: str) -> None:
+def serve(channel: int, lifeline: int, scratch: str, preload: list[str]) -> None:
     """Run jobs until the caller goes."""
     _guard(lifeline, scratch)
     os.set_inheritable(channel, False)
     connection, sending = Connection(channel), threading.Lock()
     tempfile.tempdir = scratch
     inherited = dict(os.environ)
+    for module in preload:
+        importlib.import_module(module)
 
     def send(kind: str, payload: object) -> None:
         with sending:
@@ -67,4 +70,4 @@ def serve(channel: int, lifeline: int, scratch: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], sys.argv[4:])

@@ -148,7 +148,7 @@ def _queens(puzzle: Queens, name: str, given: Weights, soft_pin: float | None) -
 
 
 def _magic(puzzle: Magic, given: Weights, soft_pin: float | None) -> Qubo:
-    defaults = {"onehot": float(puzzle.n**2), "sum": 1.0}
+    defaults = {"onehot": puzzle.n**2 / 2, "sum": 1.0}
     model, first = puzzle.model(), 2 * puzzle.n**2
     # Twice a value's distance from the mean is a whole number, and a line's distances add to 0.
     matrix, lower = model.matrix.copy(), model.lower.copy()
