@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,9 @@ def solve(model, settings):
         case "empty-handed":
             return Outcome("solved")
         case "denies":
+            return Outcome("infeasible")
+        case "denies-late":
+            time.sleep(settings.time_limit + 0.01)
             return Outcome("infeasible")
         case "shrugs":
             return Outcome("unknown", "time_limit")

@@ -122,3 +122,8 @@ def test_the_free_gurobi_licence_is_explained(solver, size):
             pass
     with pytest.raises(quboard.SolverUnavailable, match=r"free licence.*highs"):
         quboard.solve(Queens(size), solver, full=True)
+
+
+def test_infeasible_at_the_time_limit_is_no_proof(fake):
+    result = quboard.solve(Queens(6, [(1, 2)]), fake("denies-late"), time_limit=0.2)
+    assert (result.status, result.stop) == ("unknown", "time_limit")

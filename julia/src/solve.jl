@@ -72,6 +72,10 @@ function solve(
     attach_solver!(model, solver, left, seed, presolve)
     solve_seconds = @elapsed optimize!(model)
     termination, point = termination_status(model), rounded_point(model)
+    # An "infeasible" that comes at the time limit may only mean that a step was cut short.
+    if solve_seconds >= left && termination in (INFEASIBLE, INFEASIBLE_OR_UNBOUNDED)
+        termination = TIME_LIMIT
+    end
     optimises = objective_sense(model) != FEASIBILITY_SENSE
     status, stop = verdict(termination, point !== nothing, optimises)
     solution = objective = nothing
