@@ -2,6 +2,7 @@
 
 import gzip
 import subprocess
+from fractions import Fraction
 
 import dimod
 import pyomo.environ as pyo
@@ -9,6 +10,7 @@ import pytest
 import quboard
 from quboard import InputError, Queens
 from quboard.model import FREE
+from quboard.problems.integers import rational
 from quboard.problems.own import Constraint, OwnModel
 from support import brute_force, knapsack, need, random_model, run_json
 
@@ -185,3 +187,25 @@ def test_weights_by_group_and_by_row():
     assert quboard.formulate(
         model, weights={"cap[2]": 5, "cap": 4, "all": 3}
     ).row_weight.tolist() == [4, 5, 3]
+
+
+@pytest.mark.parametrize(
+    ("number", "meant"),
+    [
+        (0.1 + 0.2, "3/10"),
+        (1 / 3, "1/3"),
+        (0.333333333333333, "1/3"),
+        (0.3333, "0.3333"),
+        (12345678.123456, "12345678.123456"),
+    ],
+)
+def test_a_float_is_read_as_the_number_that_was_meant(number, meant):
+    assert rational(number) == Fraction(meant)
+
+
+def test_a_constant_on_the_left_does_not_tighten_a_row():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(domain=pyo.Binary)
+    model.row = pyo.Constraint(expr=0.2 * model.x + 1000.1 <= 1000.3)
+    model.goal = pyo.Objective(expr=-model.x)
+    assert quboard.solve(model).objective == -1

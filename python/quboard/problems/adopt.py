@@ -7,6 +7,7 @@ from typing import Any
 
 from quboard.errors import InputError
 from quboard.problems.base import Problem
+from quboard.problems.integers import rational
 from quboard.problems.own import Constraint, OwnModel, domain
 
 _LINEAR_ONLY = "Quboard takes linear models only."
@@ -65,8 +66,7 @@ def _from_pyomo(block: Any) -> OwnModel:
     constraints = []
     for row in block.component_data_objects(pyo.Constraint, active=True):
         terms, constant = linear(f"Constraint {row.name}", row.body)
-        lower, upper = _open(row.lb, row.ub)
-        constraints.append(Constraint(row.name, terms, lower - constant, upper - constant))
+        constraints.append(Constraint(row.name, terms, *_open(row.lb, row.ub, constant)))
     goals = list(block.component_data_objects(pyo.Objective, active=True))
     if len(goals) > 1:
         raise InputError(f"The model has {len(goals)} active objectives. Deactivate all but one.")
@@ -75,8 +75,16 @@ def _from_pyomo(block: Any) -> OwnModel:
     return OwnModel(block.name, domains, constraints, costs, constant, maximise)
 
 
-def _open(lower: float | None, upper: float | None) -> tuple[float, float]:
-    return -math.inf if lower is None else lower, math.inf if upper is None else upper
+def _open(lower: float | None, upper: float | None, constant: float = 0) -> tuple[float, float]:
+    """Bounds with None as infinity, less a constant. In floats, 1000.3 - 1000.1 is below 0.2."""
+
+    def shifted(bound: float) -> float:
+        exact = math.isfinite(bound) and math.isfinite(constant)
+        return float(rational(bound) - rational(constant)) if exact else bound - constant
+
+    return shifted(-math.inf if lower is None else lower), shifted(
+        math.inf if upper is None else upper
+    )
 
 
 def _from_cqm(cqm: Any) -> OwnModel:
@@ -98,8 +106,10 @@ def _from_cqm(cqm: Any) -> OwnModel:
     for label, row in cqm.constraints.items():
         if row.lhs.is_soft():
             raise InputError(f"Constraint {label} is soft. Quboard takes hard constraints only.")
-        bound, sense = float(row.rhs - row.lhs.offset), row.sense.value
-        lower, upper = _open(None if sense == "<=" else bound, None if sense == ">=" else bound)
+        bound, sense = float(row.rhs), row.sense.value
+        lower, upper = _open(
+            None if sense == "<=" else bound, None if sense == ">=" else bound, row.lhs.offset
+        )
         constraints.append(
             Constraint(str(label), linear(f"Constraint {label}", row.lhs), lower, upper)
         )

@@ -23,9 +23,13 @@ def rational(number: float) -> Fraction:
     number = float(number)
     if number.is_integer():
         return Fraction(int(number))
-    simple = Fraction(number).limit_denominator(100_000)
-    # Model files keep 15 digits, so a simple fraction that agrees that far is what was meant.
-    return simple if abs(simple - number) <= 5e-15 * abs(number) else Fraction(repr(number))
+    # A short decimal is what was meant, give or take the last bits. Failing that, model files keep
+    # 15 digits, so a simple fraction that agrees that far is.
+    decimal, simple = Fraction(f"{number:.14g}"), Fraction(number).limit_denominator(100_000)
+    for candidate, tolerance in ((decimal, 5e-16), (simple, 5e-15)):
+        if abs(candidate - Fraction(number)) <= tolerance * abs(number):
+            return candidate
+    return Fraction(repr(number))
 
 
 def common_step(numbers: Iterable[float | Fraction]) -> Fraction:
