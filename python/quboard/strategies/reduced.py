@@ -14,6 +14,9 @@ from quboard.strategies.whole import solve_part
 
 _FIRST_PART = 48
 _WIDEST_PART = 2000
+_BLOCK = 256
+_FEW_CELLS = 1900
+"""Enough for a part of up to 300 rows, and within Gurobi's free licence."""
 
 
 class _Board:
@@ -67,22 +70,39 @@ def _place_tight_lines(board: _Board, puzzle: Queens, rng: np.random.Generator) 
             board.place(rows[i], columns[j])
 
 
+def _pairing(size: int, rng: np.random.Generator) -> Array:
+    """A random permutation. A long one moves whole blocks, so that lookups stay in the cache."""
+    if size < 100 * _BLOCK:
+        return rng.permutation(size)
+    blocks, rest = divmod(size, _BLOCK)
+    moved = rng.permutation(blocks)[:, None] * _BLOCK + rng.permutation(_BLOCK)
+    return np.append(moved, size - 1 - np.arange(rest))
+
+
+def _thinned(i: Array, j: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Some of the cells, favouring those of the rows and columns that have few."""
+    plenty = np.minimum(np.bincount(i)[i], np.bincount(j)[j])
+    kept = np.sort(np.argsort(plenty * rng.random(len(i)))[:_FEW_CELLS])
+    return i[kept], j[kept]
+
+
 def _place_greedily(board: _Board, leave: int, rng: np.random.Generator) -> None:
     """Pair the empty rows with the empty columns at random, keep the safe pairs, and repeat."""
     rows, columns = board.empty_lines()
     claim = np.empty(2 * board.n, np.int32)
     idle = 0
     while len(rows) > leave and idle < 30:
-        rng.shuffle(columns)
-        kept = np.flatnonzero(board.safe(rows, columns)).astype(np.int32)
+        pairing = _pairing(len(rows), rng)
+        paired = columns[pairing]
+        kept = np.flatnonzero(board.safe(rows, paired)).astype(np.int32)
         for direction, shift in ((-1, board.n), (1, 0)):
             # Of the pairs that share a diagonal, the last one written keeps it.
-            diagonal = rows[kept] + direction * columns[kept] + shift
+            diagonal = rows[kept] + direction * paired[kept] + shift
             claim[diagonal] = kept
             kept = kept[claim[diagonal] == kept]
         kept = kept[: len(rows) - leave]
-        board.place(rows[kept], columns[kept])
-        rows, columns = np.delete(rows, kept), np.delete(columns, kept)
+        board.place(rows[kept], paired[kept])
+        rows, columns = np.delete(rows, kept), np.delete(columns, pairing[kept])
         idle = 0 if len(kept) else idle + 1
 
 
@@ -99,7 +119,10 @@ def solve_reduced(puzzle: Queens, engine: ModuleType, settings: Settings) -> Out
         if len(rows) > _WIDEST_PART:
             break
         emit(Progress(f"placing the last {len(rows)} queens by MILP"))
+        placed = unpinned[board.column[unpinned] >= 0]
         i, j = np.nonzero(board.safe(rows[:, None], columns))
+        if len(rows) <= 300 and len(placed) > 2 * len(rows):
+            i, j = _thinned(i, j, rng)
         model = Model.of(Family("x", (len(i),)), placement_rows(rows, columns, i, j))
         outcome = solve_part(model, engine, clock.rest(settings, settings.time_limit / 4))
         if outcome.point is not None:
@@ -107,7 +130,6 @@ def solve_reduced(puzzle: Queens, engine: ModuleType, settings: Settings) -> Out
             board.place(rows[i[chosen]], columns[j[chosen]])
             info = {"milp_rows": len(rows)}
             return Outcome("solved", solution=board.column + 1, method="reduced", info=info)
-        placed = unpinned[board.column[unpinned] >= 0]
         if len(placed) <= len(rows) // 2:
             break
         lifted = rng.choice(placed, len(rows) // 2 + 1, replace=False)
