@@ -97,3 +97,15 @@ def test_model_checks_name_what_differs():
 def test_results_show_in_a_notebook():
     page = quboard.compare(Queens(4), ["highs", "search"])._repr_html_()
     assert "All verdicts agree" in page and page.count(">Q<") == 4
+
+
+@pytest.mark.parametrize("n", [40, 64])
+def test_rounding_in_a_large_ising_model_is_no_disagreement(n):
+    compared = quboard.compare(Queens(n), ["highs", "search"], formulation="reward")
+    assert compared.agree and "Ising energy" in [check.name for check in compared.checks]
+
+
+def test_every_local_solver_can_be_compared():
+    local = [s.name for s in quboard.solvers().solvers if s.ready and "jump" not in s.name]
+    compared = quboard.compare(Queens(4), local)
+    assert "decompose" in local and [r.status for r in compared.results] == ["solved"] * len(local)

@@ -62,7 +62,7 @@ def test_a_dropped_diagonal_is_caught():
         )
     finally:
         process._dismiss(process._Worker.end)
-    assert compared.agree is False and "pyomo-highs has the row diagonal[11]" in str(compared)
+    assert compared.agree is False and "pyomo-highs has the row diagonal[1] " in str(compared)
 
 
 def test_the_command_line_from_any_folder(tmp_path):

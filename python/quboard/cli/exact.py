@@ -77,18 +77,6 @@ def solve(
             weights=o.parse_weights(weights),
             **o.solver_options(context.params),
         )
-    # A terminal is spared a huge board even in JSON.
-    if (
-        as_json
-        and not output
-        and sys.stdout.isatty()
-        and getattr(result.solution, "size", 0) > 10_000
-    ):
-        print(
-            "The board is too large for a terminal. For the JSON, add --output FILE or a pipe.",
-            file=sys.stderr,
-        )
-        as_json = False
     show(result, as_json, output)
     _plot([result], plot)
     leave(

@@ -9,6 +9,8 @@ import typer
 
 from quboard.errors import printable
 
+_TERMINAL_BYTES = 200_000
+
 
 @contextlib.contextmanager
 def working() -> Iterator[None]:
@@ -54,11 +56,16 @@ def _progress_bar() -> Any:
 
 def show(result: Any, as_json: bool, path: str | None = None) -> None:
     """Write a result. One answer goes whole to a file or a pipe, and abridged to a terminal."""
-    from quboard.formats.files import write_json, writing
+    from quboard.formats.files import json_bytes, writing
     from quboard.result import Result
 
-    if as_json:
-        write_json(path or "-", result.to_json())
+    data = json_bytes(result.to_json()) if as_json else b""
+    if len(data) > _TERMINAL_BYTES and not path and sys.stdout.isatty():
+        print("The JSON is too large for a terminal. Send it to a file or a pipe.", file=sys.stderr)
+        data = b""
+    if data:
+        with writing(path or "-") as stream:
+            stream.write(data)
     elif isinstance(result, Result) and (path or not sys.stdout.isatty()):
         from quboard.report.answers import file_lines
 

@@ -85,4 +85,8 @@ def _verdict(
             None,
             "The proved minimum lies above the energy that a solution would have.",
         )
-    return "unknown", None, "The lowest state found is no solution. Check the weights with audit."
+    return (
+        "unknown",
+        None,
+        "The ground state is no solution. Check the weights with audit." * proved,
+    )

@@ -18,7 +18,7 @@ from quboard.studies.runs import Reference, Run
 from quboard.studies.solve import solve
 from quboard.studies.tally import Tally, tally, time_to_solution, wilson_interval
 
-_OPTIMUM_SECONDS = 5.0
+_REFERENCE_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -108,18 +108,19 @@ class Study(Shown):
 
 def reference_for(problem: Problem, time_limit: float) -> Reference:
     """A model's optimum, or a puzzle's number of solutions, where either is cheap."""
+    seconds = min(_REFERENCE_SECONDS, time_limit / 4)
     if problem.optimises:
-        exact = solve(problem, "highs", time_limit=min(_OPTIMUM_SECONDS, time_limit / 4))
+        exact = solve(problem, "highs", time_limit=seconds)
         return Reference(optimum=exact.objective if exact.status == "solved" else None)
     if isinstance(problem, Queens):
         cheap = problem.n <= 32 and problem.n - len(problem.pins) <= 14
     else:
         cheap = isinstance(problem, Puzzle) and problem.n <= 4
-    return Reference(solutions=count(problem, time_limit=_OPTIMUM_SECONDS).total if cheap else None)
+    return Reference(solutions=count(problem, time_limit=seconds).total if cheap else None)
 
 
-def analyse(problem: Problem, run: Run, reference: Reference | None, repair: bool) -> SampleResult:
-    reference, qubo = reference or Reference(), run.qubo
+def analyse(problem: Problem, run: Run, reference: Reference, repair: bool) -> SampleResult:
+    qubo = run.qubo
     states = np.concatenate([draw.states for draw in run.draws])
     found, reads = tally(problem, qubo, states), len(states)
     seconds, hits = sum(draw.seconds for draw in run.draws), found.hits(problem, reference.optimum)

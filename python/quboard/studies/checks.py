@@ -70,7 +70,9 @@ def energy_checks(qubo: Qubo, results: Sequence[Result]) -> Iterator[Check]:
             return
         energies = bqm.energies((2 * states - 1 if spin else states, range(qubo.size)))
         biases, (_, _, couplers), offset = bqm.to_numpy_vectors()
-        rounding = 1e-9 + 1e-13 * (np.abs(biases).sum() + np.abs(couplers).sum() + abs(offset))
+        # The most that adding up this many floats can lose.
+        sizes = np.abs(np.concatenate([biases, couplers, [offset]]))
+        rounding = 1e-9 + np.finfo(float).eps * len(sizes) * sizes.sum()
         wrong = np.flatnonzero(np.abs(energies - expected) > rounding)
         k = wrong[0] if len(wrong) else 0
         good = f"every proved solution has {what}, {expected[k]:.12g} ({qubo.formulation})"

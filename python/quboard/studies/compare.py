@@ -18,6 +18,7 @@ from quboard.qubo.formulations import formulate
 from quboard.qubo.qubo import Qubo
 from quboard.result import Result, Shown, Stop
 from quboard.studies.checks import Check, answer_checks, energy_checks, model_checks
+from quboard.studies.options import configure
 from quboard.studies.solve import Attempt, choose_solver
 
 _READ_BACK_NONZEROS = 1_100_000
@@ -101,14 +102,13 @@ def compare(
         if why and not named:
             continue
         keep = read_back and _side(solver) is not None and problem.nonzeros <= _READ_BACK_NONZEROS
-        own = replace(settings, backend=solver.backend, read_back=keep)
-        attempt = Attempt(problem, solver, own, full, formulation, weights)
+        attempt = Attempt(problem, solver, settings, full, formulation, weights)
         try:
-            solver.require()
-            result, model = attempt.run()
+            own = replace(configure(solver, time_limit, seed, {}), read_back=keep)
+            result, model = replace(attempt, settings=own).run()
         except (SolverError, InputError, NoVerdict) as error:
             if not named and isinstance(error, SolverUnavailable | TooLarge):
-                skipped.append(Skipped(solver.name, str(error)))
+                skipped.append(Skipped(solver.name, str(error).removeprefix(f"{solver.name} ")))
                 continue
             stop: Stop = "time_limit" if isinstance(error, NoVerdict) else "failed"
             result, model = (
@@ -135,8 +135,8 @@ def compare(
 def _why_not(solver: Solver, problem: Problem) -> str | None:
     if solver.paid:
         return "it costs money, so it runs only when named"
-    if solver.kind == "search" and not isinstance(problem, Puzzle):
-        return "it solves only the puzzles"
+    if solver.kind in ("search", "ising") and not isinstance(problem, Puzzle):
+        return "it is meant for the puzzles"
     least, most = solver.suited
     unsuited = not least <= problem.variables <= most
     return solver.missing() or (

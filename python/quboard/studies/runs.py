@@ -65,14 +65,12 @@ def software_versions() -> dict[str, str]:
     }
 
 
-def write_runs(
-    path: PathLike, problem: Problem, runs: list[Run], reference: Reference | None = None
-) -> None:
+def write_runs(path: PathLike, problem: Problem, runs: list[Run], reference: Reference) -> None:
     record = {
         "format": FORMAT,
         "version": VERSION,
         "problem": problem_record(problem),
-        "reference": asdict(reference or Reference()),
+        "reference": asdict(reference),
         "runs": [_run_record(run) for run in runs if run.reads],
     }
     write_json(path, record)

@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from quboard.engines import process
-from quboard.engines.base import Draw, Settings
+from quboard.engines.base import Clock, Draw, Settings
 from quboard.engines.events import Note, Started, emit
 from quboard.engines.registry import Solver
 from quboard.errors import InputError, NoVerdict, QuboardError, SolverError
@@ -24,7 +24,7 @@ from quboard.strategies.sampling import draws, with_reads
 from quboard.studies.analysis import SampleResult, Study, analyse, reference_for
 from quboard.studies.audit import chosen_weights
 from quboard.studies.options import configure, costs_money, find_kind
-from quboard.studies.runs import Run, read_runs, software_versions, write_runs
+from quboard.studies.runs import Reference, Run, read_runs, software_versions, write_runs
 
 
 def sample(
@@ -69,13 +69,14 @@ def sample_each(
         save = _default_file()
     if save:
         require_writable(save)
+    clock = Clock(time_limit)
     # Every formulation is built before any is sampled, so that a typo costs nothing.
     names = list(dict.fromkeys(formulations)) or [None]
     qubos = [
         formulate(
             problem,
             name,
-            chosen_weights(problem, name, _own(weights, name, names), tight, time_limit),
+            chosen_weights(problem, name, _own(weights, name, names), tight, time_limit / 2),
             soft_pin,
         )
         for name in names
@@ -87,12 +88,14 @@ def sample_each(
     given = {
         name: value for name, value in options.items() if value is not None and value is not False
     }
+    reference = Reference() if settings.dry_run else reference_for(problem, time_limit)
+    seconds = max(clock.left, time_limit / 2)
     runs: list[Run] = []
 
     def keep(draw: Draw) -> None:
         runs[-1].draws.append(draw)
         if save and paid:
-            write_runs(save, problem, runs)
+            write_runs(save, problem, runs, reference)
             if sum(len(run.draws) for run in runs) == 1:
                 emit(Note(f"The reads are kept in {save}"))
 
@@ -101,7 +104,8 @@ def sample_each(
         for qubo, plan in zip(qubos, plans, strict=True):
             flags = {**given, "reads": plan.reads} if "reads" in chosen.options else given
             runs.append(Run(qubo, chosen.name, seed, time_limit, flags, software_versions()))
-            process.run(partial(_work, qubo, chosen, plan), time_limit, chosen.runtime, keep)
+            job = partial(_work, qubo, chosen, replace(plan, time_limit=seconds))
+            process.run(job, seconds, chosen.runtime, keep)
             if not runs[-1].reads and not settings.dry_run:
                 raise NoVerdict("No read was finished within the time limit. Raise --time-limit.")
     except QuboardError as error:
@@ -110,11 +114,8 @@ def sample_each(
             raise failure from None
     finally:
         if save and any(run.reads for run in runs):
-            write_runs(save, problem, runs)
+            write_runs(save, problem, runs, reference)
     runs = [run for run in runs if run.draws and (run.reads or settings.dry_run)]
-    reference = reference_for(problem, time_limit) if not settings.dry_run else None
-    if save and reference:
-        write_runs(save, problem, runs, reference)
     results = [analyse(problem, run, reference, repair) for run in runs]
     return Study([replace(result, failure=failure) for result in results])
 

@@ -135,7 +135,7 @@ class Attempt:
         if ising:
             return engine.minimise(qubo, clock.rest(self.settings))
         # A tiny model shows all that it has in few reads.
-        usual = min(256 if self.problem.optimises else 1000, 16 * max(qubo.size, 1))
+        usual = min(256, 16 * max(qubo.size, 1))
         return best_read(
             qubo, engine, with_reads(clock.rest(self.settings), self.solver, qubo, usual)
         )
