@@ -121,15 +121,21 @@ class Draft:
 
     def _harmless(self, line: int) -> tuple[Array, Array]:
         """Swaps between this line and the rest whose two cells lie on the same finished lines."""
-        cells = self.lines[line]
-        inside, others = cells[self.movable[cells]], self.movable.copy()
-        others[cells] = False
-        outside = np.flatnonzero(others)
-        held = np.where(self.finished[self.through], self.through + 1, 0)
-        key = held @ len(self.finished) ** np.arange(4)
-        outside = self.rng.permutation(outside[np.isin(key[outside], key[inside])])[:_PARTNERS]
-        first, second = np.nonzero(key[inside][:, None] == key[outside])
+        n = self.lines.shape[1]
+        # Partners come from a few open lines. Once the rows are finished, a cell has only one
+        # partner in each column, so more columns are needed.
+        start, most = (n, _PARTNERS // n) if n <= line < 2 * n else (0, _PARTNERS * 10 // n**2)
+        parallel = np.setdiff1d(start + np.flatnonzero(~self.finished[start : start + n]), line)
+        partners = self.lines[self.rng.permutation(parallel)[: max(most, 2)]]
+        sides = self.lines[line], np.setdiff1d(partners, self.lines[line])
+        inside, outside = (cells[self.movable[cells]] for cells in sides)
+        first, second = np.nonzero(self._held(inside)[:, None] == self._held(outside))
         return inside[first], outside[second]
+
+    def _held(self, cells: Array) -> Array:
+        """For each cell, a number that stands for the finished lines through it."""
+        through = self.through[cells]
+        return np.where(self.finished[through], through + 1, 0) @ len(self.finished) ** np.arange(4)
 
     def _offer(self, line: int, need: int) -> Swaps:
         inside, outside = self._harmless(line)
