@@ -10,7 +10,7 @@ import quboard
 from leap_server import TOKEN, leap  # noqa: F401
 from quboard import InputError, NoVerdict, Queens, SolverError
 from quboard.engines.events import Note, listening
-from support import refusal, run
+from support import knapsack, refusal, run
 
 pytestmark = pytest.mark.usefixtures("leap")
 BOTH = pytest.mark.parametrize("solver", ["dwave-qpu", "dwave-hybrid"])
@@ -137,6 +137,23 @@ def test_paid_batches_are_kept_and_the_token_is_nowhere(server, tmp_path, monkey
     assert not any(
         TOKEN.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()
     )
+
+
+def test_paid_reads_are_not_overwritten(server, tmp_path):
+    path = tmp_path / "reads.json"
+    quboard.sample(PUZZLE, "dwave-qpu", reads=5, save=path)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="paid for"):
+        quboard.sample(PUZZLE, "dwave-qpu", save=path)
+    assert "would replace" in refusal(run("sample", "--load", path, "--report", path))
+    assert path.read_bytes() == before and len(server.submitted) == 1
+
+
+def test_a_paid_answer_outlives_a_later_failure(server):
+    server.chip["properties"]["num_reads_range"] = [1, 50]
+    server.fates = ["COMPLETED", 500]
+    result = quboard.solve(knapsack(), "dwave-qpu")
+    assert (result.status, result.stop) == ("feasible", "failed") and "500" in result.detail
 
 
 def test_a_stray_config_file_cannot_redirect_the_token(server, tmp_path, monkeypatch):

@@ -1,7 +1,8 @@
 """The errors that Quboard raises. Each message gives the cause, then the remedy."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class QuboardError(Exception):
@@ -32,6 +33,15 @@ class SolverError(QuboardError):
 
 class SolverUnavailable(SolverError):
     """A solver is not installed, not set up, or not licensed for the job."""
+
+
+@contextlib.contextmanager
+def blaming(solver: str) -> Iterator[None]:
+    """Put the solver's name before its errors, which are worded to follow one."""
+    try:
+        yield
+    except SolverError as error:
+        raise type(error)(f"{solver} {error}") from None
 
 
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
@@ -56,6 +57,8 @@ def sample(
     from quboard.formats.files import require_writable
 
     require_writable(report or "-")
+    if report and Path(report).resolve() in [Path(file).resolve() for file in (save, load) if file]:
+        raise InputError("The report would replace the stored reads. Give it another name.")
     if load:
         given = {
             name

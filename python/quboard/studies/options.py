@@ -14,11 +14,14 @@ from quboard.engines.registry import Solver
 from quboard.errors import InputError, unknown_name
 
 
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are not left at None or False."""
+    return {name: v for name, v in options.items() if v is not None and v is not False}
+
+
 def configure(solver: Solver, time_limit: float, seed: int, options: dict[str, Any]) -> Settings:
     """Settings for a solver. An option that it would ignore is refused."""
-    given = {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
+    given = given_options(options)
     part = (
         registry.find(given.get("part_solver", "ocean-tabu"))
         if "part_solver" in solver.options

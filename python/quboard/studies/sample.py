@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import platformdirs
@@ -15,15 +17,15 @@ from quboard.engines import process
 from quboard.engines.base import Clock, Draw, Settings
 from quboard.engines.events import Note, Started, emit
 from quboard.engines.registry import Solver
-from quboard.errors import InputError, NoVerdict, QuboardError, SolverError
-from quboard.formats.files import PathLike, require_writable
+from quboard.errors import InputError, NoVerdict, QuboardError, blaming
+from quboard.formats.files import PathLike, read_bytes, require_writable
 from quboard.problems.adopt import as_problem
 from quboard.qubo.formulations import formulate
 from quboard.qubo.qubo import Qubo
 from quboard.strategies.sampling import draws, with_reads
 from quboard.studies.analysis import SampleResult, Study, analyse, reference_for
 from quboard.studies.audit import chosen_weights
-from quboard.studies.options import configure, costs_money, find_kind
+from quboard.studies.options import configure, costs_money, find_kind, given_options
 from quboard.studies.runs import Reference, Run, read_runs, software_versions, write_runs
 
 
@@ -62,13 +64,8 @@ def sample_each(
     problem = as_problem(problem)
     chosen = find_kind(solver, "sampler", "anneal")
     settings = configure(chosen, time_limit, seed, options)
-    if settings.dry_run and save:
-        raise InputError("A dry run draws no reads, so there is nothing to save. Leave out --save.")
     paid = costs_money(chosen, options) and not settings.dry_run
-    if paid and not save:
-        save = _default_file()
-    if save:
-        require_writable(save)
+    save = _destination(save, paid, settings.dry_run)
     clock = Clock(time_limit)
     # Every formulation is built before any is sampled, so that a typo costs nothing.
     names = list(dict.fromkeys(formulations)) or [None]
@@ -85,36 +82,38 @@ def sample_each(
     if repair:
         for qubo in qubos:
             qubo.require_couplers()
-    given = {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
+    given = given_options(options)
     reference = Reference() if settings.dry_run else reference_for(problem, time_limit)
     seconds = max(clock.left, time_limit / 2)
     runs: list[Run] = []
 
+    def store() -> None:
+        if save and any(run.reads for run in runs):
+            write_runs(save, problem, runs, reference)
+
     def keep(draw: Draw) -> None:
         runs[-1].draws.append(draw)
-        if save and paid:
-            write_runs(save, problem, runs, reference)
+        if paid:
+            store()
             if sum(len(run.draws) for run in runs) == 1:
                 emit(Note(f"The reads are kept in {save}"))
 
     failure = None
     try:
-        for qubo, plan in zip(qubos, plans, strict=True):
-            flags = {**given, "reads": plan.reads} if "reads" in chosen.options else given
-            runs.append(Run(qubo, chosen.name, seed, time_limit, flags, software_versions()))
-            job = partial(_work, qubo, chosen, replace(plan, time_limit=seconds))
-            process.run(job, seconds, chosen.runtime, keep)
-            if not runs[-1].reads and not settings.dry_run:
-                raise NoVerdict("No read was finished within the time limit. Raise --time-limit.")
+        with blaming(chosen.name), contextlib.ExitStack() as leaving:
+            # Also on Ctrl-C.
+            leaving.callback(store)
+            for qubo, plan in zip(qubos, plans, strict=True):
+                flags = {**given, "reads": plan.reads} if "reads" in chosen.options else given
+                runs.append(Run(qubo, chosen.name, seed, time_limit, flags, software_versions()))
+                job = partial(_work, qubo, chosen, replace(plan, time_limit=seconds))
+                process.run(job, seconds, chosen.runtime, keep)
+                if not runs[-1].reads and not settings.dry_run:
+                    raise NoVerdict("No read was finished in time. Raise --time-limit.")
     except QuboardError as error:
-        failure = type(error)(f"{chosen.name} {error}") if isinstance(error, SolverError) else error
         if not any(run.reads for run in runs):
-            raise failure from None
-    finally:
-        if save and any(run.reads for run in runs):
-            write_runs(save, problem, runs, reference)
+            raise
+        failure = error
     runs = [run for run in runs if run.draws and (run.reads or settings.dry_run)]
     results = [analyse(problem, run, reference, repair) for run in runs]
     return Study([replace(result, failure=failure) for result in results])
@@ -134,6 +133,20 @@ def _work(qubo: Qubo, solver: Solver, settings: Settings) -> None:
     emit(Started())
     for draw in draws(qubo, engine, settings):
         emit(draw)
+
+
+def _destination(save: PathLike | None, paid: bool, dry_run: bool) -> PathLike | None:
+    """Where the reads go, checked before any is drawn."""
+    if not save:
+        return _default_file() if paid else None
+    if dry_run:
+        raise InputError("A dry run draws no reads, so there is nothing to save. Leave out --save.")
+    if str(save) == "-":
+        raise InputError("Standard output is for the result. Give --save a file name.")
+    require_writable(save)
+    if Path(save).is_file() and b'"problem_ids"' in read_bytes(save):
+        raise InputError(f"{save} holds reads that were paid for. Give another name, or delete it.")
+    return save
 
 
 def _default_file() -> PathLike:

@@ -13,7 +13,7 @@ from quboard.engines import process, registry
 from quboard.engines.base import OUT_OF_TIME, Clock, Outcome, Settings
 from quboard.engines.events import Started, emit
 from quboard.engines.registry import Solver
-from quboard.errors import InputError, SolverError
+from quboard.errors import InputError, NoVerdict, SolverError, blaming
 from quboard.model import Model
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem, Puzzle
@@ -99,14 +99,19 @@ class Attempt:
                 raise InputError("search solves only the puzzles. Use highs for a model.")
         elif self.method == "full":
             self.problem.require_whole()
-        so_far = [replace(OUT_OF_TIME, method=self.method)]
-        try:
+        so_far, clock = [replace(OUT_OF_TIME, method=self.method)], Clock()
+        with blaming(self.solver.name):
             limit, runtime = self.settings.time_limit, self.solver.runtime
-            finished = process.run(self._work, limit, runtime, so_far.append)
+            try:
+                finished = process.run(self._work, limit, runtime, so_far.append)
+            except (SolverError, NoVerdict) as error:
+                if not (self.solver.paid and so_far[-1].point is not None):
+                    raise
+                # An answer that was paid for outlives a later job's failure.
+                kept = replace(so_far[-1], stop="failed", detail=f"{self.solver.name} {error}")
+                finished = process.Finished(kept, 0.0, clock.spent)
             outcome = finished.value or so_far[-1]
             return self.judge(outcome, finished.seconds, finished.startup_seconds), outcome.built
-        except SolverError as error:
-            raise type(error)(f"{self.solver.name} {error}") from None
 
     def _work(self) -> Outcome:
         """What runs in the worker process."""
