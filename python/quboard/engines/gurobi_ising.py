@@ -58,7 +58,7 @@ def minimise(qubo: Qubo, settings: Settings) -> Outcome:
     if state is None:
         return Outcome("unknown", stop)
     largest = np.abs(np.concatenate([fields, strengths])).max(initial=0)
-    proved = ending == GRB.OPTIMAL and largest <= _TRUSTED_RANGE * step
+    proved = ending == GRB.OPTIMAL and bool(largest <= _TRUSTED_RANGE * step)
     status, point, detail = _verdict(qubo, state, proved, step)
     obtained = round(float(qubo.energies(state)[0] - offset), 9)
     info = {"expected_minimum": expected, "obtained_minimum": obtained}

@@ -21,7 +21,10 @@ from typing import Any, Generic, TypeVar
 import cloudpickle
 
 from quboard.engines.events import Note, Progress, Started, emit
-from quboard.errors import SolverError, one_line
+from quboard.errors import SolverError, SolverUnavailable, one_line
+
+if os.name != "posix":
+    raise SolverUnavailable("Quboard ends solvers by process group. On Windows, run it in WSL.")
 
 T = TypeVar("T")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -12,12 +11,11 @@ from scipy import sparse
 
 from quboard import limits
 from quboard.errors import InputError, unknown_name
-from quboard.model import FREE, Array, Family, Model
+from quboard.model import FREE, Family, Model
 from quboard.problems.adopt import as_problem
-from quboard.problems.base import Problem
-from quboard.problems.integers import common_step, in_integers
 from quboard.problems.magic import Magic
 from quboard.problems.queens import Queens
+from quboard.qubo.own import own_qubo
 from quboard.qubo.penalties import Penalties
 from quboard.qubo.qubo import Qubo
 
@@ -58,7 +56,7 @@ def formulate(
         return _queens(problem, name, given, soft_pin)
     if isinstance(problem, Magic):
         return _magic(problem, given, soft_pin)
-    return _own(problem, given)
+    return own_qubo(problem, given)
 
 
 def _chosen(defaults: Weights, given: Weights, penalties: set[str]) -> dict[str, float]:
@@ -164,72 +162,3 @@ def _magic(puzzle: Magic, given: Weights, soft_pin: float | None) -> Qubo:
     return _puzzle_qubo(
         centred, "onehot", _chosen(defaults, given, set(defaults)), groups, soft_pin
     )
-
-
-def row_labels(penalties: Penalties) -> Array:
-    """Each penalised row's group: a puzzle's family, or a model's row name without its index."""
-    model = penalties.model
-    labels = [
-        label
-        for family in model.groups
-        for label in (
-            [family.name] * len(family) if family.labels is None else map(_stem, family.labels)
-        )
-    ]
-    return np.array(labels, object)[penalties.source]
-
-
-def _stem(row: str) -> str:
-    return re.split(r"[\[(]", row)[0].rstrip("0123456789_#.") or row
-
-
-def _own(problem: Problem, given: Weights) -> Qubo:
-    model = in_integers(problem.model())
-    penalties = Penalties.of(model)
-    costs = model.sign * model.objective
-    linear = costs[penalties.free]
-    offset = float(model.sign * model.constant + costs[model.fixed == 1].sum())
-    bound = _safe_bound(penalties, linear)
-    step = float(common_step(linear))
-    margin = step * max(1, math.ceil(bound / step / 1000))
-    names = np.array(model.row_names(), object)
-    weights = _chosen(
-        {"all": bound + margin}, {k: v for k, v in given.items() if k == "all"}, {"all"}
-    )
-    weight = np.full(len(penalties.source), weights["all"])
-    # A single row's weight overrides its group's.
-    for group in sorted(given.keys() - {"all"}, key=lambda name: (name in names, name)):
-        members = np.array([group in (row, _stem(row)) for row in names], bool)
-        if not members.any():
-            raise unknown_name("weight group", group, dict.fromkeys(["all", *map(_stem, names)]))
-        weights[group] = weight[members[penalties.source]] = given[group]
-    safe = bool((weight > bound).all())
-    valid_energy = None if problem.optimises else offset
-    return Qubo(
-        penalties,
-        "penalty",
-        weights,
-        weight,
-        np.ones(len(weight)),
-        linear,
-        offset,
-        safe,
-        valid_energy,
-    )
-
-
-def _safe_bound(penalties: Penalties, costs: Array) -> float:
-    """A weight above which no point that breaks a row can match the optimum.
-
-    A broken row costs at least its weight, so the objective's whole span is such a bound. If every
-    variable has a value that harms no row, a broken row can always be eased by one flip that
-    harms no other, and the largest single cost is enough.
-    """
-    model, rows = penalties.model, penalties.rows
-    capped, floored = (
-        np.isfinite(b[penalties.source]).astype(float) for b in (model.upper, model.lower)
-    )
-    plus, minus = (rows > 0).T.astype(float), (rows < 0).T.astype(float)
-    one_harms, zero_harms = plus @ capped + minus @ floored, plus @ floored + minus @ capped
-    two_sided = ((one_harms > 0) & (zero_harms > 0)).any()
-    return float(np.abs(costs).sum() if two_sided else np.abs(costs).max(initial=0))

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from quboard.formats.files import PathLike, writing
 from quboard.problems.base import Puzzle
-from quboard.qubo.formulations import row_labels
+from quboard.qubo.own import row_labels
 from quboard.report import experiments, pictures, words
 from quboard.studies.analysis import SampleResult, Study
 from quboard.studies.embed import clique_qubits

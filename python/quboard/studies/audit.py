@@ -16,7 +16,7 @@ from quboard.engines import process
 from quboard.engines.base import Clock, Settings
 from quboard.engines.events import Progress, Started, emit
 from quboard.engines.registry import Solver
-from quboard.errors import InputError, NoVerdict, SolverError
+from quboard.errors import InputError, NoVerdict, blaming
 from quboard.model import Array
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem
@@ -96,10 +96,8 @@ def audit(
     qubo = formulate(problem, formulation, weights)
     so_far = [Audit(problem, chosen.name, seed, qubo.describe())]
     job = partial(_work, so_far[0], qubo, chosen, settings)
-    try:
+    with blaming(chosen.name):
         finished = process.run(job, time_limit, chosen.runtime, so_far.append)
-    except SolverError as error:
-        raise type(error)(f"{chosen.name} {error}") from None
     return replace(so_far[-1], problem=problem, seconds=finished.seconds)
 
 

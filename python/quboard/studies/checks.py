@@ -73,6 +73,9 @@ def energy_checks(qubo: Qubo, results: Sequence[Result]) -> Iterator[Check]:
         # The most that adding up this many floats can lose.
         sizes = np.abs(np.concatenate([biases, couplers, [offset]]))
         rounding = 1e-9 + np.finfo(float).eps * len(sizes) * sizes.sum()
+        if rounding > qubo.price.min(initial=1) / 4:
+            # A whole penalty could hide in that, so the check would show nothing.
+            return
         wrong = np.flatnonzero(np.abs(energies - expected) > rounding)
         k = wrong[0] if len(wrong) else 0
         good = f"every proved solution has {what}, {expected[k]:.12g} ({qubo.formulation})"

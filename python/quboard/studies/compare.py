@@ -87,10 +87,7 @@ def compare(
         choose_solver(problem, full) if name == "auto" else name for name in named
     )
     wanted = [registry.find(name) for name in names] or registry.registered()
-    qubo = None
-    if formulation or weights or problem.variables <= _ENERGY_VARIABLES:
-        with contextlib.suppress(*(() if formulation or weights else (TooLarge,))):
-            qubo = formulate(problem, formulation, weights)
+    qubo = _qubo_to_check(problem, formulation, weights)
     reasons = {s.name: s.missing() if named else _why_not(s, problem) for s in wanted}
     sides = {_side(solver) for solver in wanted if not reasons[solver.name]}
     read_back = {"jump", "pyomo"} <= sides and isinstance(problem, Puzzle)
@@ -110,13 +107,7 @@ def compare(
             if not named and isinstance(error, SolverUnavailable | TooLarge):
                 skipped.append(Skipped(solver.name, str(error).removeprefix(f"{solver.name} ")))
                 continue
-            stop: Stop = "time_limit" if isinstance(error, NoVerdict) else "failed"
-            result, model = (
-                Result(
-                    problem, solver.name, attempt.method, "unknown", stop, seed, detail=str(error)
-                ),
-                None,
-            )
+            result, model = _no_verdict(attempt, error), None
         if contradiction and result.status == "infeasible":
             result = replace(result, detail=contradiction)
         results.append(result)
@@ -126,10 +117,27 @@ def compare(
         why = f"it needs both models built in time, with at most {_READ_BACK_NONZEROS:,} nonzeros"
         skipped.append(Skipped("model check", why))
 
-    checks = list(_checks(results, built, qubo if problem.variables <= _ENERGY_VARIABLES else None))
+    checks = list(_checks(results, built, qubo))
     compared = sum(result.status != "unknown" for result in results) > 1
     agree = False if not all(check.ok for check in checks) else compared or None
     return Comparison(problem, agree, _with_gaps(results), checks, skipped)
+
+
+def _qubo_to_check(
+    problem: Problem, formulation: str | None, weights: Mapping[str, float] | None
+) -> Qubo | None:
+    """The Qubo for the energy checks, if it is small. A bad formulation is refused at any size."""
+    small = problem.variables <= _ENERGY_VARIABLES
+    with contextlib.suppress(TooLarge):
+        qubo = formulate(problem, formulation, weights) if small or formulation or weights else None
+        return qubo if small else None
+    return None
+
+
+def _no_verdict(attempt: Attempt, error: Exception) -> Result:
+    stop: Stop = "time_limit" if isinstance(error, NoVerdict) else "failed"
+    how = attempt.solver.name, attempt.method
+    return Result(attempt.problem, *how, "unknown", stop, attempt.settings.seed, detail=str(error))
 
 
 def _why_not(solver: Solver, problem: Problem) -> str | None:

@@ -12,7 +12,7 @@ from quboard import limits
 from quboard.engines import process, registry
 from quboard.engines.base import TOPOLOGIES, Clock, Settings
 from quboard.engines.events import Progress, Started, emit
-from quboard.errors import InputError, NoVerdict, SolverError
+from quboard.errors import InputError, NoVerdict, blaming
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem
 from quboard.qubo.formulations import formulate
@@ -92,10 +92,8 @@ def embed(
         registry.find("dwave-qpu").require()
     so_far: list[Embeddings] = []
     job = partial(_work, problem, formulation, weights, tries, settings)
-    try:
+    with blaming("embed"):
         seconds = process.run(job, time_limit, on_data=so_far.append).seconds
-    except SolverError as error:
-        raise type(error)(f"embed {error}") from None
     if not so_far or not any(each.qubits is not None for each in so_far[-1].tries):
         raise NoVerdict(
             "No embedding was found in time. Raise --time-limit, or use the solver decompose."

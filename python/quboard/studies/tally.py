@@ -11,7 +11,7 @@ import numpy as np
 
 from quboard.model import Array
 from quboard.problems.base import Problem
-from quboard.qubo.formulations import row_labels
+from quboard.qubo.own import row_labels
 from quboard.qubo.qubo import Qubo
 
 

@@ -16,7 +16,7 @@ from quboard.engines.base import Clock, Settings
 from quboard.engines.events import Progress, emit
 from quboard.engines.registry import Solver
 from quboard.engines.tasks import cluster, run_tasks
-from quboard.errors import InputError, NoVerdict, SolverError
+from quboard.errors import InputError, NoVerdict, blaming
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem
 from quboard.qubo.formulations import formulate
@@ -183,7 +183,7 @@ def tune(
             items = [
                 (k, choice, int(rng.integers(limits.SEED))) for k, choice in enumerate(choices)
             ]
-            try:
+            with blaming(chosen.name):
                 run_tasks(
                     task,
                     items,
@@ -192,8 +192,6 @@ def tune(
                     client,
                     chosen.load,
                 )
-            except SolverError as error:
-                raise type(error)(f"{chosen.name} {error}") from None
             return scores
 
         (start,) = measure([Score(qubo.weights, settings.chain_strength)], clock.left / 2)

@@ -85,13 +85,8 @@ def _reprice(rows: Array) -> None:
 def anneal(m: Layout, sweeps: int, seeds: Array, states: Array, stop: Array) -> int:
     """One read a seed. A read cools again and again, each time for twice as long, and ends
     after ``sweeps`` or at the floor. Its state is the lowest that it met."""
-    start, row, value, cost, choices = (
-        m.column_start,
-        m.column_row,
-        m.column_value,
-        m.cost,
-        m.choices,
-    )
+    start, row, value = m.column_start, m.column_row, m.column_value
+    cost, choices = m.cost, m.choices
     loose, is_loose, choice_start, hole_cost = m.loose, m.is_loose, m.choice_start, m.hole_cost
     row_start, row_variable = m.row_start, m.row_variable
     groups = len(choice_start) - 1
@@ -131,9 +126,11 @@ def anneal(m: Layout, sweeps: int, seeds: Array, states: Array, stop: Array) -> 
             # Summed afresh, so that rounding cannot pile up.
             penalty = _penalty(rows)
 
+            # Each group, each loose variable alone and paired, and a last look at the best.
             for site in range(groups + 2 * len(loose) + 1):
                 tries = 1
                 if site < groups:
+                    # Spend the tries where something is wrong, and seldom stir the rest.
                     v = choices[choice_start[site] + held[site]]
                     if v < 0 or cost[v] > 0 or _troubled(start, row, rows, v):
                         tries = _TRIES
@@ -152,6 +149,7 @@ def anneal(m: Layout, sweeps: int, seeds: Array, states: Array, stop: Array) -> 
                     improved = False
                     flips, gain, other, pick = 0, 0.0, 0, 0
                     if site < groups:
+                        # Shift the group's 1; in an assignment, the other group takes its place.
                         first = choice_start[site]
                         other = pick = below(stream, choice_start[site + 1] - first)
                         flips = 2
@@ -197,6 +195,7 @@ def anneal(m: Layout, sweeps: int, seeds: Array, states: Array, stop: Array) -> 
                     if not accepted:
                         continue
                     if m.adaptive:
+                        # Make the move again, this time at the formulation's own prices.
                         change = 0.0
                         for k in range(flips):
                             change += _flip(start, row, value, rows, move[k], sign[k], TRUE_SQUARE)
