@@ -116,3 +116,11 @@ def test_magic_squares(order):
     assert {*square.sum(0), *square.sum(1), square.trace(), square[::-1].trace()} == {
         order * (order**2 + 1) // 2
     }
+
+
+def test_a_board_can_be_drawn_in_any_axes():
+    from matplotlib.figure import Figure
+
+    axes = Figure().subfigures(2)[0].subplots()
+    quboard.draw_board(axes, Queens(4), [2, 4, 1, 3])
+    assert [text.get_position() for text in axes.texts] == [(1, 0), (3, 1), (0, 2), (2, 3)]

@@ -66,7 +66,8 @@ def draw_board(axes: Any, puzzle: Any, solution: Any) -> None:
 def _frame(axes: Any, n: int) -> float:
     """Set the axes to the board, and return a cell's width in points."""
     axes.set(xlim=(-0.5, n - 0.5), ylim=(n - 0.5, -0.5), xticks=[], yticks=[], aspect="equal")
-    return float(axes.get_position().width * axes.figure.get_figwidth() * 72 / n)
+    axes.apply_aspect()
+    return float(axes.bbox.width / axes.figure.dpi * 72 / n)
 
 
 def _draw_queens(axes: Any, puzzle: Queens, rows: Array, columns: Array) -> None:
