@@ -29,10 +29,11 @@ for _command in (
 
 
 _PRELOAD = {
-    "solve": ("quboard.studies.solve",),
-    "count": ("quboard.engines.tasks", "quboard.engines.counting"),
+    "solve": ("quboard.studies.solve", "scipy.sparse"),
+    "count": ("quboard.engines.tasks", "quboard.engines.counting", "scipy.linalg"),
 }
-"""For these, starting Python twice in a row would take longer than the usual job."""
+"""For these, starting Python twice in a row would take longer than the usual job.
+Numba loads scipy.linalg with its first kernel."""
 
 
 def _version(wanted: bool) -> None:
