@@ -47,7 +47,7 @@ def peer_tts(sampler, bqm, ground, reads, seeds, **options):
 def best_tts(sampler, bqm, ground, seeds, betas, sweeps):
     """The best of a grid of settings, measured again on fresh seeds."""
     grid = [{"beta_range": b, "num_sweeps": s} for b, s in itertools.product(betas, sweeps)]
-    best = min(grid, key=lambda options: peer_tts(sampler, bqm, ground, 8, [99], **options))
+    best = min(grid, key=lambda options: peer_tts(sampler, bqm, ground, 16, [99], **options))
     return (
         f"beta {best['beta_range'][0]} to {best['beta_range'][1]}, {best['num_sweeps']} sweeps",
         peer_tts(sampler, bqm, ground, 20, seeds, **best),
@@ -71,7 +71,7 @@ def anneal(seeds, data, scratch):
     yield versus(work, mine, "dwave-samplers, defaults", peer_tts(ocean, bqm, ground, 4, seeds))
     for name, sampler in (("dwave-samplers", ocean), ("OpenJij", openjij)):
         settings, theirs = best_tts(
-            sampler, bqm, ground, seeds, [(3, 12), (5, 8), (6, 12)], [100, 300, 1000]
+            sampler, bqm, ground, seeds, [(3, 12), (6, 12), (10, 16)], [10, 30, 100, 300, 1000]
         )
         yield versus(work, mine, f"{name}, {settings}", theirs)
     yield alone(
