@@ -13,11 +13,11 @@ for solver in (:highs, :cbc)
 end
 println("a magic square: ", solve_magic(3; clues = [(1, 1, 2)]).solution)
 
-# The model is an ordinary JuMP model. Here, put as many queens as possible on dark squares.
+# The model is an ordinary JuMP model. Here, keep the queens near the main diagonal.
 model = queens_model(8)
 x = model[:x]
-@objective(model, Max, sum(x[r, c] for r in 1:8, c in 1:8 if isodd(r + c)))
+@objective(model, Min, sum(abs(r - c) * x[r, c] for r in 1:8, c in 1:8))
 set_optimizer(model, HiGHS.Optimizer)
 set_silent(model)
 optimize!(model)
-println("queens on dark squares: ", round(Int, objective_value(model)))
+println("least total distance from the diagonal: ", round(Int, objective_value(model)))
