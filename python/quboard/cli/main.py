@@ -28,12 +28,13 @@ for _command in (
     app.command()(_command)
 
 
-_PRELOAD = {
-    "solve": ("quboard.studies.solve", "scipy.sparse"),
-    "count": ("quboard.engines.tasks", "quboard.engines.counting", "scipy.linalg"),
-}
-"""For these, starting Python twice in a row would take longer than the usual job.
-Numba loads scipy.linalg with its first kernel."""
+def _preload(command: str, kind: str, source: str) -> tuple[str, ...]:
+    """What the worker will probably need. Loading takes longer than the usual job does."""
+    if command == "count":
+        return "quboard.engines.lean_numba", "quboard.engines.counting", "quboard.engines.tasks"
+    # A board from a file has givens, and so goes to search.
+    searched = kind != "model" and not source.isdigit()
+    return "quboard.studies.solve", "quboard.engines.lean_numba" if searched else "scipy.sparse"
 
 
 def _version(wanted: bool) -> None:
@@ -72,10 +73,10 @@ def _usage(error: typer.TyperException) -> str:
 def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        if len(sys.argv) > 3 and sys.argv[1] in _PRELOAD:
+        if len(sys.argv) > 3 and sys.argv[1] in ("solve", "count"):
             from quboard.engines.process import start_early
 
-            start_early(*_PRELOAD[sys.argv[1]])
+            start_early(*_preload(*sys.argv[1:4]))
         try:
             code = typer.main.get_command(app).main(
                 sys.argv[1:] or ["--help"], "quboard", standalone_mode=False

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -86,6 +87,8 @@ class _Worker:
             os.killpg(self._process.pid, signal.SIGKILL)
         self.release()
         self._process.wait()
+        # The worker's guard does this too, but a worker that is ended at once has none yet.
+        shutil.rmtree(self._log.parent, ignore_errors=True)
 
     def release(self) -> None:
         self.connection.close()

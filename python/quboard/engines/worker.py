@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import pickle
@@ -43,6 +44,8 @@ def serve(channel: int, lifeline: int, scratch: str, preload: list[str]) -> None
     connection, sending = Connection(channel), threading.Lock()
     tempfile.tempdir = scratch
     inherited = dict(os.environ)
+    # Loading a solver makes a great many objects and little garbage, so collect less often.
+    gc.set_threshold(100_000)
     for module in preload:
         importlib.import_module(module)
 

@@ -84,7 +84,7 @@ def _draw_queens(axes: Any, puzzle: Queens, rows: Array, columns: Array) -> None
     axes.imshow(squares, cmap=_SQUARES, vmin=0, vmax=2, interpolation="nearest")
     cell = _frame(axes, n)
     colours = np.where(np.isin(rows * n + columns, puzzle.places(puzzle.pins)), _GIVEN, _INK)
-    if n > _LETTERED:
+    if cell < 9:
         axes.scatter(columns, rows, s=max(cell, 2) ** 2, c=colours, linewidths=0)
         return
     for row, column, colour in zip(rows, columns, colours, strict=True):

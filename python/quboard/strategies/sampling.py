@@ -52,11 +52,14 @@ def best_read(qubo: Qubo, engine: ModuleType, settings: Settings) -> Outcome:
     The best so far is emitted too, so that it outlives a deadline.
     """
     clock, penalties = Clock(settings.time_limit), qubo.penalties
-    best, lowest, reads = Outcome("unknown"), np.inf, 0
+    best, lowest, reads, breaks = Outcome("unknown"), np.inf, 0, 0.0
     info: dict[str, Any] = {}
     for draw in draws(qubo, engine, settings):
         reads += len(draw.states)
         info = {**merge_info(info, draw.info), "formulation": qubo.formulation, "reads": reads}
+        if draw.chain_breaks is not None:
+            breaks += float(draw.chain_breaks.sum())
+            info["chain_break_fraction"] = round(breaks / reads, 6)
         for states in qubo.batches(draw.states):
             valid = states[~penalties.misses(states).any(axis=1)]
             costs = valid[:, : len(qubo.linear)] @ qubo.linear
