@@ -154,9 +154,8 @@ def tune(
     paid = costs_money(chosen, options)
     if paid and (trials is None or scheduler is not None):
         raise InputError(
-            f"Every trial on {chosen.name} is paid for. Give the budget with --trials (two "
-            "more runs "
-            "confirm the winner), and no --scheduler."
+            f"Every trial on {chosen.name} is paid for. Give the budget with --trials "
+            "(two more runs confirm the winner), and no --scheduler."
         )
     if options.get("dry_run"):
         raise InputError("tune has no dry run. Use sample --dry-run to see what one trial costs.")
