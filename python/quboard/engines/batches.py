@@ -1,4 +1,4 @@
-"""What the local samplers share: reads drawn in batches, so that a time limit keeps the first."""
+"""What the local samplers share: dimod's objects as arrays, and reads drawn in batches."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from quboard import limits
 from quboard.engines.base import Clock, Draw, Settings
@@ -25,14 +26,19 @@ def batch_sizes(settings: Settings, first: int = 1, most: int = 1024) -> Iterato
         drawn += size
 
 
-def in_batches(
-    draw: Callable[[int, int], Array], settings: Settings, most: int = 1024
-) -> Iterator[Draw]:
+def in_batches(draw: Callable[[int, int], Array], settings: Settings) -> Iterator[Draw]:
     """Call ``draw(reads, seed)`` for each batch, and time it."""
-    for reads, seed in batch_sizes(settings, most=most):
+    for reads, seed in batch_sizes(settings):
         clock = Clock()
         states = draw(reads, seed)
         yield Draw(states, clock.spent)
+
+
+def biases_and_couplers(bqm: Any) -> tuple[Array, sparse.csr_array]:
+    """A dimod model's biases and its symmetric matrix of couplers, in its variable order."""
+    biases, (first, second, values), _ = bqm.to_numpy_vectors(list(bqm.variables))
+    upper = sparse.csr_array((values.astype(float), (first, second)), (len(biases),) * 2)
+    return biases.astype(float), (upper + upper.T).tocsr()
 
 
 def states_of(sampleset: Any, bqm: Any) -> Array:

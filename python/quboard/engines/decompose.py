@@ -6,7 +6,6 @@ Only the part sampler ever changes the state: nothing works on the whole model b
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import dimod
@@ -16,6 +15,7 @@ from scipy import sparse
 
 from quboard import limits
 from quboard.engines.base import Clock, Draw, Settings, merge_info
+from quboard.engines.batches import biases_and_couplers
 from quboard.engines.events import Progress, emit
 from quboard.model import Array
 from quboard.qubo.qubo import Qubo
@@ -32,10 +32,9 @@ class _Split(hybrid.traits.ProblemDecomposer, hybrid.traits.SISO, hybrid.Runnabl
 
     def __init__(self, bqm: Any, size: int, rng: np.random.Generator) -> None:
         super().__init__()
-        self.bias, (first, second, values), _ = bqm.to_numpy_vectors(list(bqm.variables))
-        upper = sparse.csr_array((values, (first, second)), (len(bqm),) * 2)
-        self.couplers, self.size, self.rng = (upper + upper.T).tocsr(), size, rng
-        self.noise = np.abs(values).mean() if len(values) else 1.0
+        self.bias, self.couplers = biases_and_couplers(bqm)
+        self.size, self.rng = size, rng
+        self.noise = np.abs(self.couplers.data).mean() if self.couplers.nnz else 1.0
 
     def next(self, state: Any, **_: Any) -> Any:
         x = _bits(state.samples, len(self.bias))
@@ -46,13 +45,13 @@ class _Split(hybrid.traits.ProblemDecomposer, hybrid.traits.SISO, hybrid.Runnabl
         freed = ones[order[: max(self.size // 5, self.size - int((x == 0).sum()))]]
         rest = x.copy()
         rest[freed] = 0
-        welcome = self.bias + self.couplers @ rest + self.noise * self.rng.random(len(x))
+        held_field = self.bias + self.couplers @ rest
+        welcome = held_field + self.noise * self.rng.random(len(x))
         zeros = np.flatnonzero(x == 0)
         part = np.concatenate([freed, zeros[np.argsort(welcome[zeros])[: self.size - len(freed)]]])
         inside = sparse.triu(self.couplers[part][:, part], format="coo")
-        biases = (self.bias + self.couplers @ rest)[part]
         subproblem = dimod.BinaryQuadraticModel.from_numpy_vectors(
-            biases,
+            held_field[part],
             (inside.row, inside.col, inside.data),
             0,
             dimod.BINARY,
@@ -101,7 +100,7 @@ def _bits(samples: Any, size: int) -> Array:
 def sample(qubo: Qubo, settings: Settings) -> Iterator[Draw]:
     clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
     bqm = qubo.to_bqm(named=False)
-    sampler = _SamplePart(replace(settings, reads=None), clock, rng)
+    sampler = _SamplePart(settings, clock, rng)
     workflow = _Split(bqm, settings.part_size, rng) | sampler | hybrid.SplatComposer()
     floor = qubo.valid_energy + 1e-6 if qubo.safe and qubo.valid_energy is not None else -np.inf
     for _ in range(settings.reads or 1):

@@ -153,11 +153,9 @@ class Attempt:
             raise SolverError(_WRONG.format("a sampler cannot prove that there is no solution"))
         if status in ("solved", "feasible"):
             solution = outcome.solution if outcome.point is None else self._decode(outcome.point)
-            if (
-                broken := ["no solution came with it"]
-                if solution is None
-                else problem.violations(solution)
-            ):
+            if solution is None:
+                raise SolverError(_WRONG.format("no solution came with it"))
+            if broken := problem.violations(solution):
                 raise SolverError(_WRONG.format(broken[0]))
             objective = problem.objective(solution)
             if not problem.optimises and (self.solver.proves or isinstance(problem, Puzzle)):

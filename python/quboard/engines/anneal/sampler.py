@@ -12,6 +12,7 @@ from scipy import sparse
 from quboard import limits
 from quboard.engines.anneal.lanes import in_lanes
 from quboard.engines.base import Clock, Draw, Settings
+from quboard.engines.batches import biases_and_couplers
 from quboard.engines.compiled import accepts, below, kernel
 from quboard.model import Array
 
@@ -51,13 +52,10 @@ def _anneal(
 
 def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Draw]:
     clock, size = Clock(settings.time_limit), bqm.num_variables
-    binary = bqm.change_vartype(dimod.BINARY, inplace=False)
-    bias, (first, second, values), _ = binary.to_numpy_vectors(list(bqm.variables))
-    upper = sparse.csr_array((values.astype(float), (first, second)), (size, size))
-    couplers, bias = (upper + upper.T).tocsr(), bias.astype(float)
+    bias, couplers = biases_and_couplers(bqm.change_vartype(dimod.BINARY, inplace=False))
     # Hot is the typical field on a variable in a random state; cold freezes the finest step.
     mean, variance = bias + couplers.sum(axis=1) / 2, couplers.power(2).sum(axis=1) / 4
-    steps = np.abs(np.concatenate([values, bias]))
+    steps = np.abs(np.concatenate([sparse.triu(couplers).data, bias]))
     hot = np.sqrt(mean**2 + variance).max(initial=0) or 1.0
     cold = np.quantile(steps[steps > 0], 0.05) / 10 if steps.any() else hot
     heats = np.geomspace(max(hot, cold), cold, settings.sweeps or 1000)

@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import dwave.graphs
@@ -32,6 +32,11 @@ class Chip:
     name: str
     graph_id: str
     graph: Any
+
+    @cached_property
+    def degree(self) -> int:
+        """The most couplers that any qubit has."""
+        return int(max(couplers for _, couplers in self.graph.degree))
 
 
 @cache
@@ -67,8 +72,7 @@ def require_qubits(variables: int, chip: Chip) -> None:
 def by_clique(graph: Any, chip: Chip) -> Embedding | None:
     """An embedding of the complete graph on the same variables, if the chip holds one."""
     # No clique's chains can be shorter than this, so a larger one needs no search.
-    degree = max(d for _, d in chip.graph.degree)
-    if not len(graph) or len(graph) * (len(graph) - 3) > len(chip.graph) * degree:
+    if not len(graph) or len(graph) * (len(graph) - 3) > len(chip.graph) * chip.degree:
         return None
     found = minorminer.busclique.find_clique_embedding(
         list(graph), chip.graph, seed=0, use_cache=False
@@ -83,7 +87,7 @@ def require_room(graph: Any, chip: Chip, clique: Embedding | None) -> None:
     """
     require_qubits(len(graph), chip)
     couplers, room = graph.number_of_edges(), chip.graph.number_of_edges()
-    dense = 2 * couplers > len(graph) * max(d for _, d in chip.graph.degree)
+    dense = 2 * couplers > len(graph) * chip.degree
     if clique is None and couplers > (len(chip.graph) if dense else room):
         raise TooLarge(
             f"{len(graph):,} variables with {couplers:,} couplers cannot fit {chip.name}. {_REMEDY}"
@@ -102,12 +106,6 @@ def better(*embeddings: Embedding | None) -> Embedding | None:
     return min(filter(None, embeddings), key=lambda e: (qubits(e), longest_chain(e)), default=None)
 
 
-def not_found(chip: Chip) -> NoVerdict:
-    return NoVerdict(
-        f"No embedding in {chip.name} was found in time. Raise --time-limit. Or: {_REMEDY}"
-    )
-
-
 def embedding_for(graph: Any, chip: Chip, seed: int, seconds: float) -> Embedding:
     """A cached embedding that is still valid, or else the better of the two kinds."""
     if known := cached(graph, chip):
@@ -121,7 +119,9 @@ def embedding_for(graph: Any, chip: Chip, seed: int, seconds: float) -> Embeddin
         return clique
     best = better(clique, by_heuristic(graph, chip, seed, share))
     if best is None:
-        raise not_found(chip)
+        raise NoVerdict(
+            f"No embedding in {chip.name} was found in time. Raise --time-limit. Or: {_REMEDY}"
+        )
     remember(graph, chip, best)
     return best
 
