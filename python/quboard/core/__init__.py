@@ -1,0 +1,1 @@
+"""The data that every part shares, and the protocols of a problem and a solver."""

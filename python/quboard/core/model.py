@@ -1,0 +1,275 @@
+"""The Model: variables with their domains, sparse linear rows in named groups, and an Objective."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from quboard.core.exact import EXACT, Array, are_whole, exact_dot, rational
+from quboard.core.objective import Objective
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+__all__ = ["TOLERANCE", "Array", "Family", "Model", "Objective", "Rows", "Variables"]
+
+TOLERANCE = 1e-6
+"""By how much a continuous variable may miss a bound or a row.
+
+It is relative to the row's largest continuous term where that is above 1. Everything over
+integers is exact.
+"""
+
+
+@dataclass(frozen=True)
+class Family:
+    """Variables or rows under one name, indexed from 1 (``x[2,3]``) or with names of their own."""
+
+    name: str
+    shape: tuple[int, ...]
+    members: tuple[str, ...] | None = None
+
+    @classmethod
+    def named(cls, name: str, members: Sequence[str]) -> Family:
+        return cls(name, (len(members),), tuple(members))
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def indices(self) -> list[tuple[int, ...]]:
+        """Every member's index, in order."""
+        grid = np.indices(self.shape).reshape(len(self.shape), len(self)) + 1
+        return list(zip(*grid.tolist(), strict=True))
+
+    def names(self) -> list[str]:
+        """Every member's name, in order."""
+        if self.members is not None:
+            return list(self.members)
+        return [f"{self.name}[{','.join(map(str, index))}]" for index in self.indices()]
+
+
+def group_name(name: str) -> str:
+    """A row's or variable's name without its index: ``room`` for ``room[3]`` or ``room_3``."""
+    return name.partition("[")[0].partition("(")[0].rstrip("0123456789_#.") or name
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """A model's variables: their names, their bounds, and which of them are integers.
+
+    An integer's bounds are whole or infinite. A binary is an integer between 0 and 1.
+    """
+
+    family: Family
+    lower: Array
+    upper: Array
+    integer: Array
+    own_labels: tuple[Hashable, ...] | None = None
+    """The user's labels, where they are not the names: dimod takes numbers and tuples too."""
+
+    @classmethod
+    def binaries(
+        cls, family: Family, *, ones: Array | None = None, zeros: Array | None = None
+    ) -> Variables:
+        """Binaries, of which those at ``ones`` are fixed at 1 and the others at ``zeros`` at 0."""
+        lower, upper = np.zeros(len(family)), np.ones(len(family))
+        if zeros is not None:
+            upper[zeros] = 0
+        if ones is not None:
+            lower[ones] = upper[ones] = 1
+        return cls(family, lower, upper, np.ones(len(family), bool))
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[str],
+        lower: Array,
+        upper: Array,
+        integer: Array,
+        own_labels: Sequence[Hashable] | None = None,
+    ) -> Variables:
+        """Named variables. An integer's bounds are rounded inward."""
+        integer = np.asarray(integer, bool)
+        return cls(
+            Family.named("x", names),
+            _rounded(np.asarray(lower, float), integer, up=True),
+            _rounded(np.asarray(upper, float), integer, up=False),
+            integer,
+            None if own_labels is None else tuple(own_labels),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lower)
+
+    def names(self) -> list[str]:
+        return self.family.names()
+
+    def labels(self) -> list[Hashable]:
+        """The keys of a solution."""
+        return list(self.own_labels or self.names())
+
+    @property
+    def fixed(self) -> Array:
+        return self.lower == self.upper
+
+    @property
+    def binary(self) -> Array:
+        return self.integer & (self.lower >= 0) & (self.upper <= 1)
+
+    def rounded(self, values: Array) -> Array:
+        """A solver's floats as a point: the integers rounded, and the rest within its bounds."""
+        point = np.where(self.integer, np.rint(values), np.clip(values, self.lower, self.upper))
+        return point.astype(np.int64) if self.integer.all() else point + 0.0
+
+    def outside(self, point: Array) -> Array:
+        """Which values are not in their variable's domain."""
+        with np.errstate(invalid="ignore"):
+            allowed = np.where(self.integer, 0, TOLERANCE * np.maximum(1, np.abs(point)))
+            within = (point >= self.lower - allowed) & (point <= self.upper + allowed)
+        return ~(within & np.isfinite(point) & (~self.integer | (point == np.rint(point))))
+
+
+def _rounded(bounds: Array, integer: Array, *, up: bool) -> Array:
+    bounds = bounds.copy()
+    for k in np.flatnonzero(integer & (bounds != np.rint(bounds)) & np.isfinite(bounds)):
+        bounds[k] = math.ceil(rational(bounds[k])) if up else math.floor(rational(bounds[k]))
+    return bounds
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One group of rows, ``lower <= matrix @ x <= upper``, on its way into a Model."""
+
+    family: Family
+    matrix: sparse.csr_array
+    lower: float | Array
+    upper: float | Array
+
+    @classmethod
+    def of(
+        cls,
+        family: Family,
+        row: Array,
+        variable: Array,
+        width: int,
+        bounds: tuple[float | Array, float | Array],
+        coefficient: Array | None = None,
+    ) -> Rows:
+        """Rows from their entries: entry k puts ``variable[k]`` in ``row[k]``."""
+        from scipy import sparse
+
+        values = np.ones(len(row)) if coefficient is None else coefficient.astype(float)
+        places = row.astype(np.int32), variable.astype(np.int32)
+        return cls(family, sparse.csr_array((values, places), (len(family), width)), *bounds)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Optimise the objective over the variables' domains, with ``lower <= matrix @ x <= upper``.
+
+    The groups name the matrix's rows, one group after another.
+    """
+
+    variables: Variables
+    groups: tuple[Family, ...]
+    matrix: sparse.csr_array
+    lower: Array
+    upper: Array
+    objective: Objective
+
+    @classmethod
+    def of(
+        cls, variables: Variables, rows: Sequence[Rows] = (), objective: Objective | None = None
+    ) -> Model:
+        """A Model from its groups of rows. Without an objective, any valid point is best."""
+        from scipy import sparse
+
+        size = len(variables)
+        objective = objective or Objective.of(np.zeros(size))
+        empty = cls(variables, (), sparse.csr_array((0, size)), np.empty(0), np.empty(0), objective)
+        return empty.with_rows(rows)
+
+    def with_rows(self, rows: Sequence[Rows]) -> Model:
+        """This model with more groups of rows after its own."""
+        from scipy import sparse
+
+        matrix = sparse.vstack([self.matrix, *(group.matrix for group in rows)], format="csr")
+        matrix.eliminate_zeros()
+        lower = (np.full(len(group.family), group.lower, float) for group in rows)
+        upper = (np.full(len(group.family), group.upper, float) for group in rows)
+        return replace(
+            self,
+            groups=(*self.groups, *(group.family for group in rows)),
+            matrix=matrix,
+            lower=np.concatenate([self.lower, *lower]),
+            upper=np.concatenate([self.upper, *upper]),
+        )
+
+    @property
+    def optimises(self) -> bool:
+        """Whether one valid point can be better than another."""
+        return not self.objective.is_constant
+
+    @property
+    def nonzeros(self) -> int:
+        """The entries of the rows, and the objective's products."""
+        return int(self.matrix.nnz) + len(self.objective.products)
+
+    def row(self, index: int) -> tuple[Array, Array]:
+        """A row's variables and their coefficients."""
+        span = slice(self.matrix.indptr[index], self.matrix.indptr[index + 1])
+        return self.matrix.indices[span], self.matrix.data[span]
+
+    def row_names(self) -> list[str]:
+        return [name for group in self.groups for name in group.names()]
+
+    def row_groups(self) -> Array:
+        """For each row, its group's position in ``groups``."""
+        return np.repeat(np.arange(len(self.groups)), [len(group) for group in self.groups])
+
+    def broken(self, point: Array) -> Array:
+        """Which rows a point breaks: exactly over integers, and otherwise beyond TOLERANCE."""
+        point = point.astype(float)
+        activity, size = self.matrix @ point, abs(self.matrix) @ np.abs(point)
+        allowed = self._tolerances(point)
+        broken = (activity < self.lower - allowed) | (activity > self.upper + allowed)
+        for row in self._too_close_for_floats(point, activity, size, allowed):
+            variables, coefficients = self.row(row)
+            total, margin = exact_dot(coefficients, point[variables]), rational(allowed[row])
+            lower, upper = self.lower[row], self.upper[row]
+            broken[row] = (math.isfinite(lower) and total < rational(lower) - margin) or (
+                math.isfinite(upper) and total > rational(upper) + margin
+            )
+        return broken
+
+    def admits(self, point: Array) -> bool:
+        """Whether a point is within every domain and keeps every row."""
+        return not self.variables.outside(point).any() and not self.broken(point).any()
+
+    def _tolerances(self, point: Array) -> Array:
+        continuous = ~self.variables.integer & ~self.variables.fixed
+        if not continuous.any() or not len(self.lower):
+            return np.zeros(len(self.lower))
+        entries = abs(self.matrix[:, continuous])
+        largest = entries.multiply(np.abs(point[continuous])).max(axis=1).toarray().ravel()
+        return np.where(np.diff(entries.indptr) > 0, TOLERANCE * np.maximum(1, largest), 0)
+
+    def _too_close_for_floats(
+        self, point: Array, activity: Array, size: Array, allowed: Array
+    ) -> Array:
+        """The rows in which rounding could decide on which side of a bound the activity lies."""
+        error = 1e-14 * (np.diff(self.matrix.indptr) + 1) * (size + allowed)
+        close = (np.abs(activity - self.lower + allowed) <= error) | (
+            np.abs(activity - self.upper - allowed) <= error
+        )
+        if are_whole(point):
+            # Small whole numbers add up without error.
+            fractional = self.matrix.copy()
+            fractional.data = (fractional.data != np.rint(fractional.data)).astype(float)
+            whole_bounds = (self.lower == np.rint(self.lower)) & (self.upper == np.rint(self.upper))
+            close &= (fractional @ np.abs(point) > 0) | (size >= EXACT) | ~whole_bounds
+        return np.flatnonzero(close)

@@ -1,0 +1,155 @@
+"""The Objective: a constant, a cost for each variable, and products of two variables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from quboard.core.exact import Array, exact_dot, rational, whole_multiples
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+
+@dataclass(frozen=True, eq=False)
+class WholeCosts:
+    """An objective's coefficients without rounding: Python integers, each times ``step``."""
+
+    linear: Array
+    products: Array
+    step: Fraction
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """``constant + linear @ x + sum(products * x[first] * x[second])``.
+
+    Each pair of variables appears once, with ``first <= second``. A float means what
+    ``exact.rational`` says that it does.
+    """
+
+    linear: Array
+    first: Array
+    second: Array
+    products: Array
+    constant: Fraction = Fraction()
+    maximise: bool = False
+    derived: WholeCosts | None = None
+    """The true coefficients, where they were computed and the floats are only nearest to them."""
+
+    @classmethod
+    def of(
+        cls,
+        linear: Array,
+        quadratic: tuple[Array, Array, Array] | None = None,
+        *,
+        constant: float | Fraction = 0,
+        maximise: bool = False,
+    ) -> Objective:
+        """An objective from its costs and, in ``quadratic``, (first, second, coefficient) arrays.
+
+        The pairs may come in any order. Those that repeat are added up exactly.
+        """
+        linear = np.asarray(linear, float)
+        first, second, products = quadratic or (np.empty(0), np.empty(0), np.empty(0))
+        products = np.asarray(products, float)
+        constant = constant if isinstance(constant, Fraction) else rational(constant)
+        keys = _pair_keys(first, second, len(linear))
+        order = np.argsort(keys, kind="stable")
+        if (np.diff(keys[order]) == 0).any():
+            costs = _whole_costs(linear, products)
+            return cls.from_whole(costs, first, second, constant=constant, maximise=maximise)
+        order = order[products[order] != 0]
+        return cls(linear, *_pairs(keys[order], len(linear)), products[order], constant, maximise)
+
+    @classmethod
+    def from_whole(
+        cls,
+        costs: WholeCosts,
+        first: Array,
+        second: Array,
+        *,
+        constant: Fraction = Fraction(),
+        maximise: bool = False,
+    ) -> Objective:
+        """An objective that keeps exact coefficients, also those that no float can hold."""
+        size = len(costs.linear)
+        keys, position = np.unique(_pair_keys(first, second, size), return_inverse=True)
+        summed = np.zeros(len(keys), object)
+        np.add.at(summed, position, costs.products.astype(object))
+        kept = summed != 0
+        merged = WholeCosts(costs.linear.astype(object), summed[kept], costs.step)
+        linear, products = (
+            (whole * costs.step.numerator / costs.step.denominator).astype(float)
+            for whole in (merged.linear, merged.products)
+        )
+        return cls(linear, *_pairs(keys[kept], size), products, constant, maximise, merged)
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns the objective into something to minimise."""
+        return -1 if self.maximise else 1
+
+    @property
+    def is_quadratic(self) -> bool:
+        return len(self.products) > 0
+
+    @property
+    def is_constant(self) -> bool:
+        return not self.is_quadratic and not self.linear.any()
+
+    @cached_property
+    def whole(self) -> WholeCosts:
+        return self.derived or _whole_costs(self.linear, self.products)
+
+    @cached_property
+    def quadratic(self) -> sparse.csr_array:
+        """The products as an upper triangular matrix, with the squares on its diagonal."""
+        from scipy import sparse
+
+        size = len(self.linear)
+        return sparse.csr_array((self.products, (self.first, self.second)), (size, size))
+
+    def values(self, points: Array) -> Array:
+        """The objective at each of a stack of points, in floats."""
+        points = points.astype(float)
+        total = float(self.constant) + points @ self.linear
+        if self.is_quadratic:
+            total += ((self.quadratic @ points.T).T * points).sum(axis=1)
+        return total
+
+    def value(self, point: Array) -> Fraction:
+        """The objective at a point, without rounding."""
+        used = np.flatnonzero(point)
+        paired = np.flatnonzero((point[self.first] != 0) & (point[self.second] != 0))
+        if self.derived is None and not len(paired):
+            return self.constant + exact_dot(self.linear, point)
+        if self.derived is None:
+            costs = _whole_costs(self.linear[used], self.products[paired])
+        else:
+            costs = WholeCosts(
+                self.derived.linear[used], self.derived.products[paired], self.derived.step
+            )
+        counts, unit = whole_multiples(point.astype(float))
+        pairs = counts[self.first[paired]] * counts[self.second[paired]]
+        total = unit * int(costs.linear @ counts[used]) + unit**2 * int(costs.products @ pairs)
+        return self.constant + costs.step * total
+
+
+def _whole_costs(linear: Array, products: Array) -> WholeCosts:
+    whole, step = whole_multiples(np.concatenate([linear, products]))
+    return WholeCosts(whole[: len(linear)], whole[len(linear) :], step)
+
+
+def _pair_keys(first: Array, second: Array, size: int) -> Array:
+    """One number for each unordered pair of variables."""
+    return np.minimum(first, second).astype(np.int64) * size + np.maximum(first, second).astype(int)
+
+
+def _pairs(keys: Array, size: int) -> tuple[Array, Array]:
+    first, second = np.divmod(keys, max(size, 1))
+    return first.astype(np.int32), second.astype(np.int32)

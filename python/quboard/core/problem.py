@@ -1,0 +1,221 @@
+"""What every problem offers to the rest of Quboard."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.model import Array, Model
+from quboard.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from quboard.core.qubo import Qubo
+    from quboard.core.recipe import Recipe
+    from quboard.core.solver import Method, ModelSolver, Outcome, Settings
+
+Solution = Any
+"""An answer in the problem's own terms, such as each row's column or a dict of values."""
+
+MOST_VIOLATIONS = 20
+"""How many violations of one kind a check spells out."""
+
+
+class Problem(ABC):
+    """A family of problems with rules of its own.
+
+    A subclass names its ``kind`` and defines ``read``, ``build`` and ``violations``, and also
+    ``objective`` if it has one. By default a solution is a dict from each variable's name to its
+    value. Every other method has a default that serves small problems.
+    """
+
+    kind: ClassVar[str]
+    """What the command line calls it."""
+    arguments: ClassVar[tuple[str, ...]] = ()
+    """The keywords that ``read`` takes, of pins, blocked, layout, maximise and name."""
+    formulations: ClassVar[tuple[str, ...]] = ()
+    """The QUBOs that ``formulate`` offers, the default first. With none, the general ones serve."""
+    has_picture: ClassVar[bool] = False
+    count_limit: ClassVar[int] = 0
+    """The largest ``n`` whose solutions can be counted."""
+
+    # What it is.
+
+    @classmethod
+    def read(cls, source: str, **arguments: Any) -> Self:
+        """The problem that a command line names: by a file, by ``-`` or by a size."""
+        raise InputError(f"{cls.kind} cannot be read from a file. Build it in Python.")
+
+    @classmethod
+    def from_object(cls, given: Any) -> Problem | None:
+        """The problem that another library's object stands for, if this family takes such."""
+        return None
+
+    @abstractmethod
+    def build(self) -> Model:
+        """The whole problem as a Model."""
+
+    @abstractmethod
+    def violations(self, solution: Solution) -> list[str]:
+        """The rules that a solution breaks, found exactly and from the problem's own definition."""
+
+    def objective(self, solution: Solution) -> Fraction | int | None:
+        """A valid solution's exact value, or None where the problem has no objective."""
+        return None
+
+    def decode(self, point: Array) -> Solution:
+        """The solution that a point of the whole model stands for, valid or not."""
+        variables = self._model.variables
+        pairs = zip(point.tolist(), variables.integer.tolist(), strict=True)
+        values = (round(value) if whole else value for value, whole in pairs)
+        return dict(zip(variables.labels(), values, strict=True))
+
+    def encode(self, solution: Solution) -> Array:
+        """The point of the whole model that stands for a solution."""
+        return np.array([solution[label] for label in self._model.variables.labels()], float)
+
+    # Its size and sense. A family that can be large says these without building its model.
+
+    @property
+    def variable_count(self) -> int:
+        return len(self._model.variables)
+
+    @property
+    def nonzeros(self) -> int:
+        """At most how many entries the whole model's rows and products have."""
+        return self._model.nonzeros
+
+    @property
+    def optimises(self) -> bool:
+        """Whether one valid solution can be better than another."""
+        return self._model.optimises
+
+    @property
+    def maximise(self) -> bool:
+        return self._model.objective.maximise
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns the objective into something to minimise."""
+        return -1 if self.maximise else 1
+
+    @cached_property
+    def _model(self) -> Model:
+        return self.build()
+
+    def require_whole(self) -> None:
+        """Refuse a problem whose whole model would not fit in memory."""
+        limits.within(
+            f"Nonzeros in the whole model of {self}",
+            self.nonzeros,
+            limits.NONZEROS,
+            "Use a smaller size, or the solver auto without --full.",
+        )
+
+    def model(self) -> Model:
+        """The whole problem as a Model, refused if it is too large."""
+        self.require_whole()
+        return self._model
+
+    # How it is named and stored.
+
+    def __repr__(self) -> str:
+        return self.kind
+
+    def describe(self) -> dict[str, Any]:
+        """The problem as it stands in a JSON result."""
+        sense = "max" if self.maximise else "min"
+        return {"kind": self.kind, "n": self.variable_count, "sense": sense}
+
+    def record(self) -> dict[str, Any] | None:
+        """JSON data from which ``from_record`` builds it again. With None, its Model is stored."""
+        return None
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        """The problem that ``record`` gave. It never runs code or opens a file."""
+        raise InputError(f"{cls.kind} cannot be built from a stored file")
+
+    def defining_arrays(self) -> Iterator[Array]:
+        """The numbers that make it this problem and no other of its kind."""
+        model = self._model
+        variables, objective, matrix = model.variables, model.objective, model.matrix
+        yield from (variables.lower, variables.upper, variables.integer)
+        yield from (matrix.indptr, matrix.indices, matrix.data, model.lower, model.upper)
+        yield from (objective.linear, objective.first, objective.second, objective.products)
+        yield np.array([objective.constant, objective.maximise], float)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash that changes when the problem does, and not when its file is renamed."""
+        digest = hashlib.sha256(self.kind.encode())
+        for array in self.defining_arrays():
+            digest.update(f"{array.shape}".encode())
+            digest.update(np.ascontiguousarray(array, "<f8").ravel().data)
+        return digest.hexdigest()
+
+    # What it knows about solving itself.
+
+    def contradiction(self) -> str | None:
+        """Two givens that rule each other out, if there are any."""
+        return None
+
+    @property
+    def known_solvable(self) -> bool:
+        """Whether a theorem says that there is a solution."""
+        return False
+
+    @property
+    def cheap_to_count(self) -> bool:
+        """Whether all its solutions can be counted within seconds."""
+        return False
+
+    @property
+    def suits_search(self) -> bool:
+        """Whether a search written for it does better than a MILP solver."""
+        return False
+
+    @property
+    def method(self) -> Method:
+        """How a MILP solver is first put to it. Any but ``full`` goes to ``solve_in_parts``."""
+        return "full"
+
+    def solve_in_parts(self, solve: ModelSolver, settings: Settings) -> Outcome:
+        """Find a solution through smaller models. If this gives up, the whole model is tried."""
+        raise NotImplementedError
+
+    def formulate(self, recipe: Recipe) -> Qubo:
+        """One of its own ``formulations``, which the recipe names."""
+        raise NotImplementedError
+
+    def canonical(self, solutions: list[Solution]) -> Array | None:
+        """For each solution, the least of its images under the problem's symmetries, if any."""
+        return None
+
+    # How a solution is written, read and drawn.
+
+    def solution_lines(self, solution: Solution) -> Iterator[str]:
+        """A whole solution, as the lines of a file that ``verify`` takes back."""
+        return (f"{printable(label)} {value}" for label, value in solution.items())
+
+    def summary_lines(self, solution: Solution) -> Iterator[str] | None:
+        """A solution cut to a screen. With None, its nonzero values are shown by family."""
+        return None
+
+    def read_solution(self, path: str) -> Solution | None:
+        """A solution in a file of the family's own. With None, it is read as names and values."""
+        return None
+
+    def draw(self, axes: Any, solution: Solution) -> None:
+        """Draw a solution on Matplotlib axes, if the family ``has_picture``."""
+        raise NotImplementedError
+
+    def draw_read(self, axes: Any, point: Array) -> bool:
+        """Draw a read that is not valid, with what is wrong. False if the family cannot."""
+        return False

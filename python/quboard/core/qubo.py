@@ -1,0 +1,188 @@
+"""A Qubo: an objective over bits, and penalties that are kept as rows, not as couplers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from quboard import limits
+from quboard.core.decoding import Decoding
+from quboard.core.exact import EXACT, common_step
+from quboard.core.model import Array, Model, Objective, group_name
+from quboard.core.penalties import Penalties
+from quboard.errors import TooLarge
+
+if TYPE_CHECKING:
+    import dimod
+
+
+@dataclass(frozen=True, eq=False)
+class Qubo:
+    """A problem as an energy over bits: the objective plus each row's penalty at its price.
+
+    Its variables are the model's bits, and then the slack bits.
+    """
+
+    model: Model
+    """Free binaries, rows in whole numbers, and an objective to minimise."""
+    penalties: Penalties
+    decoding: Decoding
+    """From the bits to a point of the problem's own model."""
+    formulation: str
+    weights: dict[str, float]
+    """The weights as the user names them."""
+    row_weight: Array
+    row_unit: Array
+    safe: bool
+    """Whether a simple bound proves that the ground states are the best solutions, if any."""
+    valid_energy: float | None = None
+    """The energy of every solution, where all have the same."""
+    soft_pin: float | None = None
+    notes: tuple[str, ...] = ()
+    """How the QUBO falls short of the model, such as by a grid or by rounded rows."""
+
+    @property
+    def objective(self) -> Objective:
+        return self.model.objective
+
+    @property
+    def size(self) -> int:
+        return self.penalties.bits + int(self.penalties.slack.shape[1])
+
+    @property
+    def price(self) -> Array:
+        return self.row_weight * self.row_unit
+
+    def names(self) -> list[str]:
+        """The QUBO's variables by name."""
+        names, slack = self.model.variables.names(), self.penalties.slack
+        if slack.nnz:
+            stem, rows = "slack", self.model.row_names()
+            while any(name.startswith(stem + "[") for name in names):
+                stem += "_"
+            for row, bits in zip(self.penalties.source, np.diff(slack.indptr), strict=True):
+                names += [f"{stem}[{rows[row]},{k + 1}]" for k in range(bits)]
+        return names
+
+    @cached_property
+    def row_groups(self) -> tuple[list[str], Array]:
+        """The names of the groups of penalised rows, and each row's position among them."""
+        position: dict[str, int] = {}
+        groups = [np.empty(0, int)]
+        for family in self.model.groups:
+            if family.members is None:
+                groups.append(np.full(len(family), position.setdefault(family.name, len(position))))
+            else:
+                stems = map(group_name, family.members)
+                groups.append(np.array([position.setdefault(s, len(position)) for s in stems], int))
+        return list(position), np.concatenate(groups)[self.penalties.source]
+
+    def slices(self, states: Array) -> Iterator[Array]:
+        """A stack of states in slices that are small enough to hold as floats."""
+        step = max(1, 4_000_000 // max(1, len(self.decoding.base), self.size, len(self.price)))
+        return (states[k : k + step] for k in range(0, len(states), step))
+
+    def energies(self, states: Array) -> Array:
+        """The energy of each 0/1 state in a stack."""
+        p, parts = self.penalties, [np.empty(0)]
+        for some in self.slices(states):
+            t = (p.terms @ some.T).T - p.low
+            penalty = np.where(p.low == p.high, t * t, t * (t - 1) / 2)
+            parts.append(self.objective.values(some[:, : p.bits]) + penalty @ self.price)
+        return np.concatenate(parts)
+
+    def require_couplers(self) -> None:
+        """Refuse a model whose couplers would not fit in memory, without building them."""
+        lengths = np.diff(self.penalties.terms.indptr).astype(np.int64)
+        pairs = int((lengths * (lengths - 1) // 2).sum()) + len(self.objective.products)
+        couplers = min(pairs, self.size * (self.size - 1) // 2)
+        remedy = "The solver anneal stores no couplers for constraints; use that."
+        limits.within("Couplers in the QUBO", couplers, limits.COUPLERS, remedy)
+
+    def expand(self, only: Array | None = None) -> tuple[Array, sparse.coo_array, float]:
+        """The biases, the couplers above the diagonal, and the offset.
+
+        ``only`` picks some of the rows, and leaves the objective out.
+        """
+        self.require_couplers()
+        p, objective = self.penalties, self.objective
+        price = self.price if only is None else self.price * only
+        ranged = p.low < p.high
+        square = np.where(ranged, price / 2, price)
+        # square * (a - low) * (a - low - ranged), with a the row's terms and x² = x.
+        products = p.terms.T @ (sparse.diags_array(square) @ p.terms)
+        biases = products.diagonal() - p.terms.T @ (square * (2 * p.low + ranged))
+        offset = float(square @ (p.low * (p.low + ranged)))
+        couplers = 2 * sparse.triu(products, k=1, format="csr")
+        if only is None:
+            places = objective.first, objective.second
+            own = sparse.csr_array((objective.products, places), couplers.shape)
+            couplers += sparse.triu(own, k=1, format="csr")
+            biases += own.diagonal()
+            biases[: p.bits] += objective.linear
+            offset += float(objective.constant)
+            self._require_exact(np.abs(np.concatenate([biases, couplers.data, [offset]])).max())
+        couplers.eliminate_zeros()
+        return biases, couplers.tocoo(), offset
+
+    def _require_exact(self, largest: float) -> None:
+        # Rounding must stay below the least price, and below the least step of the objective.
+        if not len(self.price):
+            return
+        costs = np.concatenate([self.objective.linear, self.objective.products])
+        steps = np.abs(costs[costs != 0])
+        finest = min(self.price.min() / 2, steps.min(initial=np.inf))
+        if len(steps) and (step := float(common_step(steps))) > 1e-9 * steps.max():
+            finest = min(finest, step)
+        if largest >= EXACT * finest:
+            raise TooLarge(
+                f"The QUBO has a coefficient of {largest:.3g} beside steps of {finest:.3g}, which "
+                "float64 cannot hold exactly. Use smaller weights (--tight-weights), constraints "
+                "with fewer digits, or the solver anneal."
+            )
+
+    def to_bqm(self, *, spin: bool = False, named: bool = True) -> dimod.BinaryQuadraticModel:
+        """The QUBO as a dimod model, with its offset.
+
+        Args:
+            spin: Give the Ising model instead, which has the same energies.
+            named: Label the variables by name, not by position.
+        """
+        import dimod
+
+        biases, couplers, offset = self.expand()
+        bqm = dimod.BinaryQuadraticModel.from_numpy_vectors(
+            biases,
+            (couplers.row, couplers.col, couplers.data),
+            offset,
+            dimod.BINARY,
+            variable_order=self.names() if named else None,
+        )
+        return bqm.change_vartype(dimod.SPIN) if spin else bqm
+
+    def describe(self) -> dict[str, Any]:
+        """The formulation, its size and, if they are cheap to find, its coefficients' range."""
+        facts: dict[str, Any] = {
+            "formulation": self.formulation,
+            "weights": self.weights,
+            "variables": self.size,
+            "slack_bits": self.size - self.penalties.bits,
+        }
+        if self.notes:
+            facts["notes"] = list(self.notes)
+        if (np.diff(self.penalties.terms.indptr).astype(np.int64) ** 2).sum() <= 4_000_000:
+            try:
+                biases, couplers, _ = self.expand()
+            except TooLarge:
+                return facts
+            sizes = np.abs(np.concatenate([biases, couplers.data]))
+            sizes = sizes[sizes > 0]
+            facts["couplers"] = couplers.nnz
+            if len(sizes):
+                facts["coefficient_range"] = [float(sizes.min()), float(sizes.max())]
+        return facts

@@ -1,0 +1,52 @@
+"""The user's choices for turning a problem into a Qubo."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from quboard import limits
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build a Qubo. What is left out gets the problem's default."""
+
+    formulation: str | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """By row, by group of rows, or for ``all``."""
+    soft_pin: float | None = None
+    """The field on a pinned variable, which then stays in the QUBO."""
+    encodings: Mapping[str, str] = field(default_factory=dict)
+    """How integers become bits: by variable, by group of variables, or for ``all``."""
+    steps: Mapping[str, float] = field(default_factory=dict)
+    """The grid of a continuous variable: by variable, by group of variables, or for ``all``."""
+
+    @classmethod
+    def of(
+        cls,
+        formulation: str | None = None,
+        weights: Mapping[str, float] | None = None,
+        soft_pin: float | None = None,
+        encoding: str | Mapping[str, str] | None = None,
+        step: float | Mapping[str, float] | None = None,
+    ) -> Recipe:
+        """A recipe from a caller's keywords. One encoding or step stands for ``all``."""
+        return cls(
+            formulation,
+            {k: limits.positive(f"The weight {k}", v, 1e30) for k, v in (weights or {}).items()},
+            soft_pin,
+            _by_name(encoding),
+            {k: limits.positive(f"The step of {k}", v) for k, v in _by_name(step).items()},
+        )
+
+    @property
+    def is_default(self) -> bool:
+        return self == Recipe()
+
+
+def _by_name(given: Any) -> dict[str, Any]:
+    if given is None:
+        return {}
+    return dict(given) if isinstance(given, Mapping) else {"all": given}

@@ -1,0 +1,218 @@
+"""What a solver is, what it is given and what it hands back.
+
+A solver is a module with the function of its kind.
+
+===========  ================================================================================
+``milp``     ``solve(model, settings) -> Outcome``
+``search``   ``solve_problem(problem, settings) -> Outcome``, for the problems that it takes
+``ising``    ``minimise(qubo, settings) -> Outcome``
+``sampler``  ``sample_bqm(bqm, settings) -> Iterator[Batch]``
+===========  ================================================================================
+
+It may also define ``Options``, a subclass of ``core.options.Options``, and ``start(backend)`` for
+loading or compiling that should not count against the time limit. ``Takes`` declares the rest.
+"""
+
+from __future__ import annotations
+
+import importlib
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from types import ModuleType
+from typing import Any, Literal
+
+from quboard import limits
+from quboard.core.clock import Clock
+from quboard.core.model import Array, Model
+from quboard.core.options import Options
+from quboard.errors import SolverUnavailable
+
+Status = Literal["solved", "feasible", "infeasible", "unbounded", "unknown"]
+Stop = Literal[
+    "finished", "time_limit", "target", "precision", "gave_up", "contradiction", "dry_run", "failed"
+]
+Method = Literal["full", "reduced", "staged"]
+Kind = Literal["milp", "search", "ising", "sampler"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a solver claims, not yet checked. It gives a point of the Model, or a solution."""
+
+    status: Status
+    stop: Stop = "finished"
+    point: Array | None = None
+    solution: Any = None
+    value: float | None = None
+    """The objective there, as the solver sees it."""
+    bound: float | None = None
+    """No point is better than this. Like ``value``, it has the model's sense and constant."""
+    method: Method = "full"
+    build_seconds: float | None = None
+    solve_seconds: float | None = None
+    built: Model | None = None
+    detail: str = ""
+    info: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_answer(self) -> bool:
+        return self.point is not None or self.solution is not None
+
+
+OUT_OF_TIME = Outcome("unknown", "time_limit")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Reads that were drawn together: one line of 0s and 1s each, in the QUBO's variable order."""
+
+    states: Array
+    seconds: float
+    chain_breaks: Array | None = None
+    """For each read, the share of its chains that were broken."""
+    chip_energies: Array | None = None
+    """For each read, its energy in the embedded model."""
+    info: dict[str, Any] = field(default_factory=dict)
+
+
+def merge_info(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Two batches' facts as one: problem ids and access times add up, the rest is replaced."""
+    summed = earlier.keys() & later.keys() & {"problem_ids", "access_seconds", "parts"}
+    return {**earlier, **later, **{key: earlier[key] + later[key] for key in summed}}
+
+
+def ignore(outcome: Outcome) -> None:
+    """Take no notice of a solver's progress."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to run one solve. None leaves a choice to the solver."""
+
+    time_limit: float = 60.0
+    """Seconds. At zero a MILP solver builds its model and does not solve it."""
+    seed: int = 0
+    backend: str = ""
+    threads: int | None = None
+    reads: int | None = None
+    target: float | None = None
+    """The objective value at which the solver may stop."""
+    use_all_time: bool = False
+    """Whether a heuristic goes on until the time limit, however long it has not improved."""
+    start: Array | None = None
+    """A valid point to begin from. It may stop short of the variables that a transform added."""
+    read_back: bool = False
+    """Whether a MILP solver should return the model that it built."""
+    options: Any = field(default_factory=Options)
+    """The solver's own options, as its module's ``Options``."""
+    report: Callable[[Outcome], None] = ignore
+    """Takes each better point or bound while the solver runs, so that they outlive a deadline."""
+
+    def checked(self) -> Settings:
+        """These settings, refused if a user's value is out of range."""
+        limits.positive("The time limit", self.time_limit, limits.SECONDS)
+        if self.threads is not None:
+            limits.whole_number("--threads", self.threads, 1, 1024)
+        if self.reads is not None:
+            limits.whole_number("--reads", self.reads, 1, limits.READS)
+        return replace(self, seed=limits.whole_number("The seed", self.seed, 0, limits.SEED))
+
+    @property
+    def cores(self) -> int:
+        """The threads asked for, or else every core that this process may use."""
+        usable = getattr(os, "sched_getaffinity", None)
+        return self.threads or (len(usable(0)) if usable else os.cpu_count() or 1)
+
+    def within(self, clock: Clock, most: float = math.inf) -> Settings:
+        """The settings for a step that gets what is left of the time, up to ``most`` seconds."""
+        return replace(self, time_limit=min(most, clock.left))
+
+
+ModelSolver = Callable[[Model, Settings], Outcome]
+"""A MILP solver's ``solve``, bare or behind the transforms that it needs."""
+
+
+@dataclass(frozen=True)
+class Takes:
+    """What a solver can be given as it is. A run transforms the rest, or refuses it."""
+
+    continuous: bool = True
+    """Whether a MILP solver takes continuous variables."""
+    products: bool = False
+    """Whether a MILP solver takes products of variables in the objective."""
+    widest_coefficient: float = 1e4
+    """The largest whole coefficient in a row at which its tolerances cannot hide a step of 1."""
+    widest_objective: float = 1e6
+    """The largest whole cost, and objective value, at which it tells the best from the next."""
+    problems: tuple[str, ...] = ()
+    """The kinds of problem that its ``solve_problem`` takes whole, in a formulation of its own."""
+    penalties: bool = False
+    """Whether a sampler defines ``sample(qubo, settings)``, and so needs no couplers."""
+    constraints: bool = False
+    """Whether a sampler defines ``solve(model, settings)``, and so needs no QUBO to solve."""
+
+
+def always_ready() -> str | None:
+    return None
+
+
+@dataclass(frozen=True)
+class Solver:
+    """One line of the registry: a solver's name, its module, and what it takes.
+
+    Args:
+        name: What ``--solver`` calls it.
+        engine: A few words on what does the work.
+        kind: Which function its module defines: milp, search, ising or sampler.
+        module: The module's import path.
+        backend: Handed to the module, where several solvers share it.
+        missing: Returns what is missing and how to get it, or None if the solver is ready.
+        takes: What it can be given without a transform.
+        suited: The numbers of variables between which ``compare`` runs it unasked.
+        reads: Its default number of reads, where a read is slow or costs money.
+        runtime: ``python``, or ``julia`` for a worker of its own.
+        modelling: The modelling tool that builds its model and can give it back, if any.
+        packages: The Python packages whose versions a result records.
+        paid: Whether a run costs money.
+        simulated: Whether it imitates hardware in software.
+    """
+
+    name: str
+    engine: str
+    kind: Kind
+    module: str
+    backend: str = ""
+    missing: Callable[[], str | None] = always_ready
+    takes: Takes = Takes()
+    suited: tuple[float, float] = (0, math.inf)
+    reads: int | None = None
+    runtime: str = "python"
+    modelling: str | None = None
+    packages: tuple[str, ...] = ()
+    paid: bool = False
+    simulated: bool = False
+
+    @property
+    def proves(self) -> bool:
+        return self.kind != "sampler"
+
+    def require(self) -> Solver:
+        """This solver, refused if it is not ready."""
+        if missing := self.missing():
+            raise SolverUnavailable(f"{self.name} is not ready: {missing}")
+        return self
+
+    def load(self) -> ModuleType:
+        """Import and start the solver. Only a worker process does this."""
+        module = importlib.import_module(self.module)
+        if start := vars(module).get("start"):
+            start(self.backend)
+        return module
+
+    def parse_options(self, given: Mapping[str, Any]) -> Options:
+        """The solver's own options. One that it would ignore is refused."""
+        declared = vars(importlib.import_module(self.module)).get("Options", Options)
+        options: Options = declared.parse(self.name, given)
+        return options
