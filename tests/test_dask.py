@@ -6,7 +6,7 @@ import socket
 
 import pytest
 import quboard
-from quboard.engines.events import Progress, listening
+from quboard.runtime.events import Progress, listening
 from support import refusal, run, run_json
 
 distributed = pytest.importorskip("distributed")

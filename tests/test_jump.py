@@ -5,7 +5,8 @@ import os
 import pytest
 import quboard
 from quboard import Magic, Queens
-from quboard.engines import process, registry
+from quboard.engines import registry
+from quboard.runtime import process
 from support import need, run_json
 
 

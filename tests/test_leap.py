@@ -9,7 +9,7 @@ import pytest
 import quboard
 from leap_server import TOKEN, leap  # noqa: F401
 from quboard import InputError, NoVerdict, Queens, SolverError
-from quboard.engines.events import Note, listening
+from quboard.runtime.events import Note, listening
 from support import knapsack, refusal, run
 
 pytestmark = pytest.mark.usefixtures("leap")

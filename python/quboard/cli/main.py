@@ -31,7 +31,7 @@ for _command in (
 def _preload(command: str, kind: str, source: str) -> tuple[str, ...]:
     """What the worker will probably need. Loading takes longer than the usual job does."""
     if command == "count":
-        return "quboard.engines.lean_numba", "quboard.engines.counting", "quboard.engines.tasks"
+        return "quboard.engines.lean_numba", "quboard.engines.counting", "quboard.runtime.tasks"
     # A board from a file has givens, and so goes to search.
     searched = kind != "model" and not source.isdigit()
     return "quboard.studies.solve", "quboard.engines.lean_numba" if searched else "scipy.sparse"
@@ -74,7 +74,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         if len(sys.argv) > 3 and sys.argv[1] in ("solve", "count"):
-            from quboard.engines.process import start_early
+            from quboard.runtime.process import start_early
 
             start_early(*_preload(*sys.argv[1:4]))
         try:

@@ -15,7 +15,7 @@ _TERMINAL_BYTES = 200_000
 @contextlib.contextmanager
 def working() -> Iterator[None]:
     """Show notes as they come and, on a terminal, progress with the time left."""
-    from quboard.engines.events import Note, Progress, listening
+    from quboard.runtime.events import Note, Progress, listening
 
     with contextlib.ExitStack() as stack:
         bar = stack.enter_context(_progress_bar()) if sys.stderr.isatty() else None

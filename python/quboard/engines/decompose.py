@@ -16,9 +16,9 @@ from scipy import sparse
 from quboard import limits
 from quboard.engines.base import Clock, Draw, Settings, merge_info
 from quboard.engines.batches import biases_and_couplers
-from quboard.engines.events import Progress, emit
 from quboard.model import Array
 from quboard.qubo.qubo import Qubo
+from quboard.runtime.events import Progress, emit
 
 _PATIENCE = 2
 """A read ends after this many parts without gain for each variable that there is."""

@@ -13,8 +13,8 @@ from types import ModuleType
 from typing import Literal
 
 from quboard.engines import julia_env
-from quboard.engines.events import Progress, emit
 from quboard.errors import SolverUnavailable, unknown_name
+from quboard.runtime.events import Progress, emit
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import gzip
+import io
 import os
 import shutil
 import sys
 import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -42,6 +45,17 @@ def read_bytes(path: PathLike) -> bytes:
             return read_stream(stream, str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_input(path: PathLike) -> bytes:
+    """A problem file's bytes, unzipped if it is gzipped."""
+    data, name = read_bytes(path), shown_name(path)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{name} is a damaged gzip file. Use another copy.") from None
 
 
 def decode(data: bytes, name: str) -> str:

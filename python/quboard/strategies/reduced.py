@@ -7,9 +7,9 @@ from types import ModuleType
 import numpy as np
 
 from quboard.engines.base import Clock, Outcome, Settings
-from quboard.engines.events import Progress, emit
 from quboard.model import Array, Family, Model
 from quboard.problems.queens import Queens, placement_rows
+from quboard.runtime.events import Progress, emit
 from quboard.strategies.whole import solve_part
 
 _FIRST_PART = 48

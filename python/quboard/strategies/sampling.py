@@ -11,11 +11,11 @@ import numpy as np
 
 from quboard import limits
 from quboard.engines.base import Clock, Draw, Outcome, Settings, merge_info
-from quboard.engines.events import Progress, emit
 from quboard.engines.registry import Solver
 from quboard.errors import SolverError
 from quboard.qubo.qubo import Qubo
 from quboard.result import Stop
+from quboard.runtime.events import Progress, emit
 
 
 def with_reads(settings: Settings, solver: Solver, qubo: Qubo, usual: int = 1000) -> Settings:

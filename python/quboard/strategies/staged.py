@@ -8,10 +8,10 @@ from types import ModuleType
 import numpy as np
 
 from quboard.engines.base import Clock, Outcome, Settings
-from quboard.engines.events import Progress, emit
 from quboard.model import Array, Family, Model, Rows
 from quboard.problems.magic import Magic
 from quboard.problems.magic_swaps import Draft, Swaps
+from quboard.runtime.events import Progress, emit
 from quboard.strategies.digits import by_digits
 from quboard.strategies.whole import solve_part
 

@@ -12,9 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from quboard.engines import process
 from quboard.engines.base import Clock, Settings
-from quboard.engines.events import Progress, Started, emit
 from quboard.engines.registry import Solver
 from quboard.errors import InputError, NoVerdict, blaming
 from quboard.model import Array
@@ -23,6 +21,8 @@ from quboard.problems.base import Problem
 from quboard.qubo.formulations import formulate
 from quboard.qubo.qubo import Qubo
 from quboard.result import Shown
+from quboard.runtime import process
+from quboard.runtime.events import Progress, Started, emit
 from quboard.strategies.critical import exact_dot, threats
 from quboard.strategies.milp import solve_milp
 from quboard.studies.options import configure, find_kind

@@ -8,10 +8,7 @@ from functools import partial
 from typing import Any
 
 from quboard import limits
-from quboard.engines import process
 from quboard.engines.base import Clock, Settings
-from quboard.engines.events import Progress, Started, emit
-from quboard.engines.tasks import cluster, run_tasks
 from quboard.errors import InputError, NoVerdict, SolverError
 from quboard.formats.checkpoint import load_checkpoint, save_checkpoint
 from quboard.formats.files import PathLike
@@ -20,6 +17,9 @@ from quboard.problems.base import Puzzle
 from quboard.problems.magic import Magic
 from quboard.problems.queens import Queens
 from quboard.result import Shown
+from quboard.runtime import process
+from quboard.runtime.events import Progress, Started, emit
+from quboard.runtime.tasks import cluster, run_tasks
 
 _SAVE_SECONDS = 1.0
 

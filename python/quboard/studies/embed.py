@@ -9,14 +9,15 @@ from functools import cache, partial
 from typing import Any
 
 from quboard import limits
-from quboard.engines import process, registry
+from quboard.engines import registry
 from quboard.engines.base import TOPOLOGIES, Clock, Settings
-from quboard.engines.events import Progress, Started, emit
 from quboard.errors import InputError, NoVerdict, blaming
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem
 from quboard.qubo.formulations import formulate
 from quboard.result import Shown
+from quboard.runtime import process
+from quboard.runtime.events import Progress, Started, emit
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,15 @@ from typing import Any
 
 import platformdirs
 
-from quboard.engines import process
 from quboard.engines.base import Clock, Draw, Settings
-from quboard.engines.events import Note, Started, emit
 from quboard.engines.registry import Solver
 from quboard.errors import InputError, NoVerdict, QuboardError, blaming
 from quboard.formats.files import PathLike, read_bytes, require_writable
 from quboard.problems.adopt import as_problem
 from quboard.qubo.formulations import formulate
 from quboard.qubo.qubo import Qubo
+from quboard.runtime import process
+from quboard.runtime.events import Note, Started, emit
 from quboard.strategies.sampling import draws, with_reads
 from quboard.studies.analysis import SampleResult, Study, analyse, reference_for
 from quboard.studies.audit import chosen_weights

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from quboard import limits
-from quboard.engines import process, registry
+from quboard.engines import registry
 from quboard.engines.base import OUT_OF_TIME, Clock, Outcome, Settings
-from quboard.engines.events import Started, emit
 from quboard.engines.registry import Solver
 from quboard.errors import InputError, NoVerdict, SolverError, blaming
 from quboard.model import Model
@@ -20,6 +19,8 @@ from quboard.problems.base import Problem, Puzzle
 from quboard.problems.magic import Magic
 from quboard.problems.queens import Queens
 from quboard.result import Method, Result
+from quboard.runtime import process
+from quboard.runtime.events import Started, emit
 from quboard.strategies.milp import method_for, solve_milp
 from quboard.strategies.whole import solve_whole
 from quboard.studies.options import configure

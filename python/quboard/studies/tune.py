@@ -13,14 +13,14 @@ import numpy as np
 
 from quboard import limits
 from quboard.engines.base import Clock, Settings
-from quboard.engines.events import Progress, emit
 from quboard.engines.registry import Solver
-from quboard.engines.tasks import cluster, run_tasks
 from quboard.errors import InputError, NoVerdict, blaming
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem
 from quboard.qubo.formulations import formulate
 from quboard.result import Shown
+from quboard.runtime.events import Progress, emit
+from quboard.runtime.tasks import cluster, run_tasks
 from quboard.strategies.sampling import draws, with_reads
 from quboard.studies.audit import chosen_weights
 from quboard.studies.options import configure, costs_money, find_kind

@@ -17,9 +17,9 @@ import platformdirs
 from dwave.embedding import is_valid_embedding
 
 from quboard.engines.base import TOPOLOGIES
-from quboard.engines.events import Progress, emit
 from quboard.errors import InputError, NoVerdict, TooLarge
 from quboard.formats.files import write_json
+from quboard.runtime.events import Progress, emit
 
 Embedding = dict[int, list[int]]
 _REMEDY = "Use the solver decompose, which splits it into parts."

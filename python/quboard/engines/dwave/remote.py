@@ -16,8 +16,8 @@ from quboard.engines.base import Clock, Draw, Settings
 from quboard.engines.batches import states_of
 from quboard.engines.dwave.chains import Embedded, nothing_drawn
 from quboard.engines.dwave.embedding import Chip
-from quboard.engines.events import Note, Progress, emit
 from quboard.errors import InputError, NoVerdict, QuboardError, SolverError, one_line
+from quboard.runtime.events import Note, Progress, emit
 
 _LABEL = "quboard"
 _CHECK = "It was not sent again; look in the Leap dashboard before you repeat it."

@@ -13,8 +13,8 @@ import tempfile
 import threading
 from multiprocessing.connection import Connection
 
-from quboard.engines.events import listening
 from quboard.errors import QuboardError, SolverError, one_line
+from quboard.runtime.events import listening
 
 
 def _guard(lifeline: int, scratch: str) -> None:

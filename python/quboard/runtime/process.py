@@ -21,8 +21,8 @@ from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
-from quboard.engines.events import Note, Progress, Started, emit
 from quboard.errors import SolverError, SolverUnavailable, one_line
+from quboard.runtime.events import Note, Progress, Started, emit
 
 if os.name != "posix":
     raise SolverUnavailable("Quboard ends solvers by process group. On Windows, run it in WSL.")
@@ -53,7 +53,7 @@ class _Worker:
         source = str(Path(__file__).parents[2])
         boot = (
             f"import runpy, sys; sys.path.append({source!r}); "
-            "runpy.run_module('quboard.engines.worker', run_name='__main__')"
+            "runpy.run_module('quboard.runtime.worker', run_name='__main__')"
         )
         with theirs, self._log.open("wb") as log:
             # In a session of its own, the worker and its children can be ended as one group,

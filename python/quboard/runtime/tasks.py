@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from typing import Any
 
-from quboard.engines import process
 from quboard.engines.base import Clock, Settings
-from quboard.engines.events import Started, emit
 from quboard.errors import QuboardError, SolverError, SolverUnavailable, one_line
+from quboard.runtime import process
+from quboard.runtime.events import Started, emit
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 10
