@@ -1,0 +1,162 @@
+"""Arrays, labels and Models as JSON data that stands on its own."""
+
+from __future__ import annotations
+
+import base64
+import math
+import zlib
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.model import Array, Family, Model, Objective, Variables
+from quboard.core.objective import WholeCosts
+
+_TYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
+
+
+def packed(array: Array) -> dict[str, Any]:
+    """An array as its type, its shape and its little-endian bytes, deflated and in base64."""
+    kind = _TYPES[array.dtype.kind]
+    data = zlib.compress(np.ascontiguousarray(array, kind).tobytes(), 1)
+    return {"type": kind, "shape": list(array.shape), "data": base64.b64encode(data).decode()}
+
+
+def unpacked(record: dict[str, Any]) -> Array:
+    """The array that ``packed`` gave. A record that does not add up raises ValueError."""
+    if record["type"] not in _TYPES.values():
+        raise ValueError("an array has an unknown type")
+    size = math.prod(record["shape"]) * np.dtype(record["type"]).itemsize
+    if not 0 <= size <= limits.FILE_BYTES:
+        raise ValueError("an array has an impossible size")
+    try:
+        data = zlib.decompressobj().decompress(base64.b64decode(record["data"]), size + 1)
+    except zlib.error:
+        raise ValueError("an array cannot be unpacked") from None
+    return np.frombuffer(data, record["type"]).reshape(record["shape"]).copy()
+
+
+def labels_record(labels: Sequence[Hashable]) -> list[Any]:
+    """Labels as JSON data: a tuple is a list, and what JSON has no type for is its text."""
+    return [_label_record(label) for label in labels]
+
+
+def _label_record(label: Hashable) -> Any:
+    if isinstance(label, tuple):
+        return labels_record(label)
+    if isinstance(label, np.generic):
+        return label.item()
+    return label if isinstance(label, str | int | float) else str(label)
+
+
+def labels_from_record(record: list[Any]) -> tuple[Hashable, ...]:
+    return tuple(labels_from_record(x) if isinstance(x, list) else x for x in record)
+
+
+def matrix_record(matrix: Any) -> dict[str, Any]:
+    """A CSR matrix."""
+    arrays = {"start": matrix.indptr, "index": matrix.indices, "value": matrix.data}
+    return {"shape": list(matrix.shape), **{name: packed(a) for name, a in arrays.items()}}
+
+
+def matrix_from_record(record: dict[str, Any]) -> Any:
+    from scipy import sparse
+
+    arrays = tuple(unpacked(record[name]) for name in ("value", "index", "start"))
+    matrix = sparse.csr_array(arrays, tuple(record["shape"]))
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def model_record(model: Model) -> dict[str, Any]:
+    variables = model.variables
+    return {
+        "variables": {
+            "family": vars(variables.family),
+            "lower": packed(variables.lower),
+            "upper": packed(variables.upper),
+            "integer": packed(variables.integer),
+            "labels": variables.own_labels and labels_record(variables.own_labels),
+        },
+        "groups": [vars(group) for group in model.groups],
+        "matrix": matrix_record(model.matrix),
+        "lower": packed(model.lower),
+        "upper": packed(model.upper),
+        "objective": _objective_record(model.objective),
+    }
+
+
+def _objective_record(objective: Objective) -> dict[str, Any]:
+    derived = objective.derived
+    return {
+        "linear": packed(objective.linear),
+        "first": packed(objective.first),
+        "second": packed(objective.second),
+        "products": packed(objective.products),
+        "constant": str(objective.constant),
+        "maximise": objective.maximise,
+        # As text, since these integers can be wider than JSON readers hold.
+        "exact": derived
+        and {
+            "linear": " ".join(map(str, derived.linear)),
+            "products": " ".join(map(str, derived.products)),
+            "step": str(derived.step),
+        },
+    }
+
+
+def model_from_record(record: dict[str, Any]) -> Model:
+    """The Model that ``model_record`` gave. A record that does not add up raises ValueError."""
+    given = record["variables"]
+    variables = Variables(
+        _family(given["family"]),
+        unpacked(given["lower"]),
+        unpacked(given["upper"]),
+        unpacked(given["integer"]),
+        labels_from_record(given["labels"]) if given["labels"] else None,
+    )
+    model = Model(
+        variables,
+        tuple(_family(group) for group in record["groups"]),
+        matrix_from_record(record["matrix"]),
+        unpacked(record["lower"]),
+        unpacked(record["upper"]),
+        _objective(record["objective"]),
+    )
+    height, width = model.matrix.shape
+    widths = variables.family, variables.lower, variables.upper, variables.integer
+    heights = {sum(map(len, model.groups)), len(model.lower), len(model.upper)}
+    if heights != {height} or {*map(len, widths), len(model.objective.linear)} != {width}:
+        raise ValueError("its model's arrays differ in length")
+    return model
+
+
+def _family(record: dict[str, Any]) -> Family:
+    if record["members"] is None:
+        return Family(str(record["name"]), tuple(map(int, record["shape"])))
+    return Family.named(str(record["name"]), [str(name) for name in record["members"]])
+
+
+def _objective(record: dict[str, Any]) -> Objective:
+    linear, first, second = (unpacked(record[name]) for name in ("linear", "first", "second"))
+    pairs = np.concatenate([first, second])
+    if ((pairs < 0) | (pairs >= len(linear))).any():
+        raise ValueError("its objective has a product of unknown variables")
+    constant, maximise = _fraction(record["constant"]), bool(record["maximise"])
+    if not (exact := record["exact"]):
+        quadratic = first, second, unpacked(record["products"])
+        return Objective.of(linear, quadratic, constant=constant, maximise=maximise)
+    costs = WholeCosts(
+        np.array([int(word) for word in exact["linear"].split()], object),
+        np.array([int(word) for word in exact["products"].split()], object),
+        _fraction(exact["step"]),
+    )
+    return Objective.from_whole(costs, first, second, constant=constant, maximise=maximise)
+
+
+def _fraction(text: str) -> Fraction:
+    numerator, _, denominator = text.partition("/")
+    return Fraction(int(numerator), int(denominator or 1))
