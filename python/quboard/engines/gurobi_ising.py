@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import importlib
+from dataclasses import replace
+from typing import Any
 
 import gurobipy as gp
 import numpy as np
 from gurobipy import GRB
 from scipy import sparse
 
-from quboard.engines.base import Clock, Outcome, Settings
-from quboard.engines.milp import GUROBI_LICENCE
-from quboard.errors import SolverError, SolverUnavailable
-from quboard.model import Array
-from quboard.problems.integers import common_step
-from quboard.qubo.qubo import Qubo
-from quboard.result import Status, Stop
+from quboard.core.clock import Clock
+from quboard.core.exact import common_step
+from quboard.core.model import Array
+from quboard.core.qubo import Qubo
+from quboard.core.solver import Outcome, Settings, ignore
+from quboard.engines.gurobi_licence import licensed
+from quboard.errors import SolverError
 
-_TRUSTED_RANGE = 1e7
+_WIDEST = 1e6
 """Past this ratio of largest coefficient to finest step, Gurobi's tolerances can hide a step."""
 
 
@@ -26,67 +28,103 @@ def start(backend: str) -> None:
 
 
 def minimise(qubo: Qubo, settings: Settings) -> Outcome:
+    """Find a ground state, and say what it proves about the model that the QUBO stands for."""
     clock = Clock(settings.time_limit)
     ising = qubo.to_bqm(spin=True, named=False)
     fields, (first, second, strengths), offset = ising.to_numpy_vectors()
-    couplers = sparse.csr_array((strengths, (first, second)), (qubo.size, qubo.size))
-    expected = None if qubo.valid_energy is None else float(qubo.valid_energy - offset)
-    step = float(common_step([*qubo.linear, *qubo.price]))
-    try:
-        with gp.Env(params={"OutputFlag": 0}) as env, gp.Model(env=env) as model:
-            spins = model.addMVar(qubo.size, lb=-1, ub=1, vtype=GRB.INTEGER, name="s")
-            binaries = model.addMVar(qubo.size, vtype=GRB.BINARY, name="x")
-            model.addConstr(2 * binaries - spins == 1)
-            model.setMObjective(couplers, fields, 0.0, spins, spins, spins, GRB.MINIMIZE)
-            model.Params.MIPGap = 0
-            model.Params.Seed = settings.seed % 2_000_000_000
-            if expected is not None and qubo.safe:
-                # Nothing lies below a solution's energy, so reaching it ends the search.
-                model.Params.BestObjStop = expected + step / 2
-            build_seconds = clock.spent
-            model.Params.TimeLimit = clock.left
-            model.optimize()
-            ending = model.Status
-            state = np.rint(binaries.X).astype(np.int8)[None] if model.SolCount else None
-    except gp.GurobiError as error:
-        if error.errno == GRB.Error.SIZE_LIMIT_EXCEEDED:
-            raise SolverUnavailable(GUROBI_LICENCE) from None
-        raise
-    if ending not in (GRB.OPTIMAL, GRB.USER_OBJ_LIMIT, GRB.TIME_LIMIT):
-        raise SolverError(f"ended with Gurobi's status {ending}. Try another solver.")
-    stop: Stop = "time_limit" if ending == GRB.TIME_LIMIT else "finished"
-    if state is None:
-        return Outcome("unknown", stop)
+    step = _energy_step(qubo)
     largest = np.abs(np.concatenate([fields, strengths])).max(initial=0)
-    proved = ending == GRB.OPTIMAL and bool(largest <= _TRUSTED_RANGE * step)
-    status, point, detail = _verdict(qubo, state, proved, step)
-    obtained = round(float(qubo.energies(state)[0] - offset), 9)
-    info = {"expected_minimum": expected, "obtained_minimum": obtained}
-    return Outcome(
-        status,
-        stop,
-        point,
-        build_seconds=build_seconds,
-        solve_seconds=clock.spent - build_seconds,
-        detail=detail,
-        info=info,
-    )
+    # Gurobi's tolerances are absolute, so it gets the energy in steps, as far as it can take them.
+    unit = max(step, largest / _WIDEST)
+    couplers = sparse.csr_array((strengths / unit, (first, second)), (qubo.size, qubo.size))
+    expected = None if qubo.valid_energy is None else float(qubo.valid_energy - offset)
+    with licensed(), gp.Env(params={"OutputFlag": 0}) as env, gp.Model(env=env) as model:
+        binaries = _build(model, fields / unit, couplers, settings)
+        if expected is not None and qubo.safe:
+            # Nothing lies below a solution's energy, so reaching it ends the search.
+            model.Params.BestObjStop = (expected + step / 2) / unit
+        build_seconds = clock.spent
+        model.Params.TimeLimit = clock.left
+        model.optimize(None if settings.report is ignore else _reporting(qubo, binaries, settings))
+        ending = model.Status
+        state = _state(binaries.X) if model.SolCount else None
+        floor = model.ObjBound * unit + offset if model.SolCount and qubo.size else offset
+    if ending not in (GRB.OPTIMAL, GRB.USER_OBJ_LIMIT, GRB.TIME_LIMIT, GRB.INTERRUPTED):
+        raise SolverError(f"ended with Gurobi's status {ending}. Try another solver.")
+    outcome, info = Outcome("unknown", "time_limit"), {}
+    if state is not None:
+        energy = float(qubo.energies(state)[0])
+        carried = unit == step and energy - floor < step / 2
+        outcome = _verdict(qubo, state, finished=ending != GRB.TIME_LIMIT, carried=carried)
+        info = {"expected_minimum": expected, "obtained_minimum": round(energy - offset, 9)}
+    solve_seconds = clock.spent - build_seconds
+    return replace(outcome, build_seconds=build_seconds, solve_seconds=solve_seconds, info=info)
 
 
-def _verdict(
-    qubo: Qubo, state: Array, proved: bool, step: float
-) -> tuple[Status, Array | None, str]:
-    if not qubo.penalties.misses(state).any():
-        return "solved" if proved else "feasible", qubo.penalties.points(state)[0], ""
-    above = qubo.valid_energy is not None and qubo.energies(state)[0] > qubo.valid_energy + step / 2
-    if proved and (above or (qubo.safe and qubo.valid_energy is None)):
-        return (
-            "infeasible",
-            None,
-            "The proved minimum lies above the energy that a solution would have.",
+def _energy_step(qubo: Qubo) -> float:
+    """The amount of which any two energies differ by a whole multiple."""
+    costs = [] if qubo.objective.is_constant else [qubo.objective.whole.step]
+    return float(common_step([*costs, *np.unique(qubo.price).tolist()]))
+
+
+def _build(model: Any, fields: Array, couplers: sparse.csr_array, settings: Settings) -> Any:
+    """Put the Ising model into Gurobi, and return the binaries that stand for its spins."""
+    spins = model.addMVar(len(fields), lb=-1, ub=1, vtype=GRB.INTEGER, name="s")
+    binaries = model.addMVar(len(fields), vtype=GRB.BINARY, name="x")
+    model.addConstr(2 * binaries - spins == 1)
+    model.setMObjective(couplers, fields, 0.0, spins, spins, spins, GRB.MINIMIZE)
+    model.Params.MIPGap = 0
+    model.Params.IntFeasTol = 1e-9
+    model.Params.Seed = settings.seed % 2_000_000_000
+    model.Params.Threads = settings.threads or 0
+    return binaries
+
+
+def _state(values: Array) -> Array:
+    """Gurobi's floats as a stack of one state."""
+    return np.rint(values).astype(np.int8)[None]
+
+
+def _reporting(qubo: Qubo, binaries: Any, settings: Settings) -> Any:
+    def on_event(model: Any, where: int) -> None:
+        if where == GRB.Callback.MIPSOL:
+            state = _state(model.cbGetSolution(binaries))
+            if not qubo.penalties.misses(state).any():
+                settings.report(Outcome("feasible", "time_limit", qubo.decoding.points(state)[0]))
+
+    return on_event
+
+
+def _verdict(qubo: Qubo, state: Array, *, finished: bool, carried: bool) -> Outcome:
+    """What Gurobi's best state shows. ``carried``: whether its bound rules out a lower one."""
+    valid = not qubo.penalties.misses(state).any()
+    point = qubo.decoding.points(state)[0] if valid else None
+    unproved = Outcome("feasible" if valid else "unknown", point=point)
+    if valid and qubo.objective.is_constant and not qubo.notes:
+        return Outcome("solved", point=point)
+    if not finished:
+        return replace(unproved, stop="time_limit")
+    if qubo.notes:
+        detail = " ".join(["The QUBO's minimum proves nothing about the model.", *qubo.notes])
+        return replace(unproved, stop="precision", detail=detail)
+    if not carried:
+        detail = (
+            "The QUBO's coefficients span more digits than Gurobi can tell apart, so its minimum "
+            "is not proved. The solver highs proves such models."
         )
-    return (
-        "unknown",
-        None,
-        "The ground state is no solution. Check the weights with audit." * proved,
+        return replace(unproved, stop="precision", detail=detail)
+    if valid:
+        return Outcome("solved", point=point)
+    if _rules_out_solutions(qubo, state):
+        detail = "The proved minimum lies above the energy that a solution would have."
+        return Outcome("infeasible", detail=detail)
+    return Outcome(
+        "unknown", detail="The ground state is no solution. Check the weights with audit."
     )
+
+
+def _rules_out_solutions(qubo: Qubo, ground_state: Array) -> bool:
+    """Whether an invalid ground state proves that there is no valid state."""
+    if qubo.valid_energy is None:
+        return qubo.safe
+    return bool(qubo.energies(ground_state)[0] > qubo.valid_energy + _energy_step(qubo) / 2)

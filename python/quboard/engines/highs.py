@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 import importlib
+from typing import Any
 
 import highspy
 import numpy as np
 
-from quboard.engines.base import Clock, Outcome, Settings
-from quboard.engines.milp import conclude, highs_options
+from quboard.core.clock import Clock
+from quboard.core.model import Model
+from quboard.core.solver import Outcome, Settings
+from quboard.engines.highs_threads import use_threads
+from quboard.engines.milp import Options, Reporter, conclude, highs_options, require_linear
 from quboard.errors import SolverError
-from quboard.model import Model
+
+__all__ = ["Options", "solve", "start"]
 
 _Status = highspy.HighsModelStatus
 _ENDINGS = {
     _Status.kOptimal: "optimal",
     _Status.kInfeasible: "infeasible",
-    # Every variable is bounded, so this can only mean infeasible.
-    _Status.kUnboundedOrInfeasible: "infeasible",
+    _Status.kUnbounded: "unbounded",
+    _Status.kUnboundedOrInfeasible: "unbounded",
     _Status.kTimeLimit: "time_limit",
+    _Status.kObjectiveTarget: "target",
+    # HiGHS ends so when its own last check of a point fails.
+    _Status.kSolveError: "precision",
+    _Status.kUnknown: "precision",
 }
 
 
@@ -28,33 +37,63 @@ def start(backend: str) -> None:
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
-    clock, highs, matrix = Clock(settings.time_limit), highspy.Highs(), model.matrix
+    """Solve a linear model as it is, in HiGHS's floats."""
+    require_linear(model)
+    clock = Clock(settings.time_limit)
+    highs = _build(model, settings)
+    build_seconds = clock.spent
+    if not clock.left:
+        return conclude("time_limit", None, build_seconds, 0.0)
+    _subscribe(highs, Reporter(model, settings))
+    use_threads(settings.threads)
+    highs.setOptionValue("time_limit", clock.left)
+    highs.run()
+    status, info = highs.getModelStatus(), highs.getInfo()
+    found = info.primal_solution_status == highspy.kSolutionStatusFeasible
+    values = np.array(highs.getSolution().col_value) if found else None
+    ending = _ENDINGS.get(status) or highs.modelStatusToString(status)
+    if ending == "optimal" and not found:
+        ending = "precision"
+    bound = info.mip_dual_bound if info.valid and model.variables.integer.any() else None
+    return conclude(ending, values, build_seconds, clock.spent - build_seconds, bound=bound)
+
+
+def _build(model: Model, settings: Settings) -> Any:
+    highs, matrix, variables = highspy.Highs(), model.matrix, model.variables
     for option, value in {"output_flag": False, **highs_options(model, settings)}.items():
         if highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:
             raise SolverError(f"does not know the HiGHS option {option}. Upgrade highspy.")
     loaded = highs.passModel(
-        len(model.variables),
+        len(variables),
         len(model.lower),
         matrix.nnz,
         int(highspy.MatrixFormat.kRowwise),
-        model.sign,
-        0.0,
-        model.objective,
-        *model.bounds(),
+        model.objective.sign,
+        float(model.objective.constant),
+        model.objective.linear,
+        variables.lower,
+        variables.upper,
         model.lower,
         model.upper,
         matrix.indptr,
         matrix.indices,
         matrix.data,
-        np.ones(len(model.variables), np.int32),
+        variables.integer.astype(np.int32),
     )
     if loaded == highspy.HighsStatus.kError:
         raise SolverError("refused the model. Check the size of its coefficients.")
-    build_seconds = clock.spent
-    highs.setOptionValue("time_limit", clock.left)
-    highs.run()
-    status = highs.getModelStatus()
-    found = highs.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible
-    values = np.array(highs.getSolution().col_value) if found else None
-    ending = _ENDINGS.get(status) or highs.modelStatusToString(status)
-    return conclude(ending, values, build_seconds, clock.spent - build_seconds)
+    if settings.start is not None:
+        given = len(settings.start)
+        highs.setSolution(given, np.arange(given, dtype=np.int32), settings.start.astype(float))
+    return highs
+
+
+def _subscribe(highs: Any, reporter: Reporter) -> None:
+    def on_point(event: Any) -> None:
+        found = event.data_out
+        values = np.array(found.mip_solution)
+        reporter.point(values, found.objective_function_value, found.mip_dual_bound)
+
+    if reporter.wanted:
+        highs.cbMipImprovingSolution.subscribe(on_point)
+        highs.cbMipInterrupt.subscribe(lambda event: reporter.bound(event.data_out.mip_dual_bound))

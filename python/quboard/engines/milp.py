@@ -1,30 +1,92 @@
-"""What the MILP solvers share: options, and turning an engine's ending into an Outcome."""
+"""What the MILP solvers share: their widths, their options, and the Outcome for an ending."""
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from quboard.engines.base import Outcome, Settings
+from quboard.core import options
+from quboard.core.clock import Clock
+from quboard.core.model import Array, Model
+from quboard.core.solver import Outcome, Settings, Status, Stop, Takes, ignore
 from quboard.errors import SolverError
-from quboard.model import Array, Model
 
-GUROBI_LICENCE = (
-    "cannot take a model this large under Gurobi's free licence. "
-    "Use a free solver, such as highs or anneal, or install a full licence."
-)
+TAKES = {
+    "highs": Takes(),
+    "cbc": Takes(),
+    "glpk": Takes(),
+    "gurobi": Takes(products=True),
+    "scip": Takes(products=True),
+    "cp-sat": Takes(continuous=False, products=True),
+}
+"""What each backend can be given as it is."""
+
+_SECONDS_BETWEEN_BOUNDS = 1.0
+
+
+@dataclass(frozen=True)
+class Options(options.Options):
+    """A MILP solver's options.
+
+    Args:
+        presolve: Whether the solver simplifies the model first. None chooses by the model.
+    """
+
+    presolve: bool | None = None
 
 
 def wants_presolve(model: Model) -> bool:
     """In a pure packing model, presolve finds nothing and takes most of the time to find it."""
-    return model.has_objective or not (model.matrix.data == 1).all()
+    return model.optimises or not (model.matrix.data == 1).all()
+
+
+def presolves(settings: Settings, *, default: bool) -> bool:
+    """Whether to presolve: the user's choice, if there is one."""
+    chosen = settings.options.presolve if isinstance(settings.options, Options) else None
+    return default if chosen is None else chosen
 
 
 def highs_options(model: Model, settings: Settings) -> dict[str, Any]:
     """HiGHS's options for a model. The default gap of 1e-4 would call a near miss best."""
-    presolve = "choose" if wants_presolve(model) else "off"
-    return {"mip_rel_gap": 0.0, "random_seed": settings.seed, "presolve": presolve}
+    presolve = "choose" if presolves(settings, default=wants_presolve(model)) else "off"
+    chosen: dict[str, Any] = {
+        "mip_rel_gap": 0.0,
+        "random_seed": settings.seed,
+        "presolve": presolve,
+    }
+    if settings.threads is not None:
+        chosen["threads"] = settings.threads
+    if settings.target is not None:
+        chosen["objective_target"] = settings.target
+    return chosen
+
+
+def require_linear(model: Model) -> None:
+    """Refuse products, which a linear solver would otherwise leave out without a word."""
+    if model.objective.is_quadratic:
+        raise SolverError("takes no products as they are. Call it through solve_exactly.")
+
+
+class Reporter:
+    """Passes a solver's better points on to ``settings.report``, and its bound now and then."""
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.wanted = settings.report is not ignore and model.optimises
+        self._report, self._pause = settings.report, Clock(_SECONDS_BETWEEN_BOUNDS)
+
+    def point(self, values: Array, value: float, bound: float | None) -> None:
+        self._report(Outcome("feasible", "time_limit", values, value=value, bound=finite(bound)))
+
+    def bound(self, bound: float) -> None:
+        if not self._pause.left and finite(bound) is not None:
+            self._pause = Clock(_SECONDS_BETWEEN_BOUNDS)
+            self._report(Outcome("unknown", "time_limit", bound=bound))
+
+
+def finite(bound: float | None) -> float | None:
+    """A solver's bound, or None for its way of writing infinity."""
+    return None if bound is None or math.isnan(bound) or abs(bound) >= 1e20 else float(bound)
 
 
 def conclude(
@@ -33,18 +95,34 @@ def conclude(
     build_seconds: float,
     solve_seconds: float,
     built: Model | None = None,
+    *,
+    bound: float | None = None,
 ) -> Outcome:
-    """The Outcome for an ending of optimal, infeasible or time_limit. Any other is a failure."""
-    facts: dict[str, Any] = {
-        "build_seconds": build_seconds,
-        "solve_seconds": solve_seconds,
-        "built": built,
+    """The Outcome for a solver's ending.
+
+    The endings are optimal, infeasible, unbounded, time_limit, target and precision; any other
+    is a failure. Unbounded stands for "infeasible or unbounded" too: ``solve_exactly`` tells which.
+    """
+    status: Status = "unknown" if values is None else "feasible"
+    stops: dict[str, Stop] = {
+        "time_limit": "time_limit",
+        "target": "target",
+        "precision": "precision",
     }
-    point = None if values is None else np.rint(values).astype(np.int8)
     if ending == "infeasible":
-        return Outcome("infeasible", **facts)
-    if ending == "time_limit":
-        return Outcome("unknown" if point is None else "feasible", "time_limit", point, **facts)
-    if ending == "optimal" and point is not None:
-        return Outcome("solved", point=point, **facts)
-    raise SolverError(f"ended with the status {ending} and no answer. Try another solver.")
+        status, values, bound = "infeasible", None, None
+    elif ending == "unbounded":
+        status, values, bound = "unbounded", None, None
+    elif ending == "optimal" and values is not None:
+        status = "solved"
+    elif ending not in stops:
+        raise SolverError(f"ended with the status {ending} and no answer. Try another solver.")
+    return Outcome(
+        status,
+        stops.get(ending, "finished"),
+        point=values,
+        bound=finite(bound),
+        build_seconds=build_seconds,
+        solve_seconds=solve_seconds,
+        built=built,
+    )

@@ -1,4 +1,4 @@
-"""A Model as a Pyomo ConcreteModel, and back."""
+"""A Model as a Pyomo ConcreteModel."""
 
 from __future__ import annotations
 
@@ -9,51 +9,72 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
-from quboard.model import FREE, Array, Family, Model
-from quboard.problems.adopt import as_problem
-
-
-def _index(family: Family) -> list[Any]:
-    if family.labels is not None:
-        return list(family.labels)
-    return [index if len(index) > 1 else index[0] for index in family.indices()]
+from quboard.core.model import Array, Family, Model, Objective, Variables
 
 
 def to_pyomo(model: Model) -> Any:
-    """The model with one indexed Var, ``x``, one indexed Constraint a group, and ``objective``."""
+    """The model with one indexed Var, ``x``, one indexed Constraint a group, and ``objective``.
+
+    Rows that have names of their own are all in the Constraint ``rows``.
+    """
     concrete = pyo.ConcreteModel("quboard")
-    concrete.x = pyo.Var(_index(model.variables), domain=pyo.Binary)
+    concrete.x = pyo.Var(_index(model.variables.family), domain=pyo.Binary)
     x = list(concrete.x.values())
-    for k in np.flatnonzero(model.fixed != FREE):
-        # Bounds, not fix(): Pyomo's writers reject a row that has only fixed variables.
-        x[k].bounds = int(model.fixed[k]), int(model.fixed[k])
-
-    def linear(variables: Array, coefficients: Array) -> Any:
-        pairs = zip(variables.tolist(), coefficients.tolist(), strict=True)
-        terms = [x[k] if c == 1 else MonomialTermExpression((c, x[k])) for k, c in pairs]
-        return LinearExpression(terms or [MonomialTermExpression((0, x[0]))])
-
-    row = 0
+    _set_domains(x, model.variables)
+    first_row = 0
     for group in model.groups:
         index = _index(group)
         constraint = pyo.Constraint(index)
-        concrete.add_component(group.name if group.labels is None else "rows", constraint)
-        for key in index:
-            lower, upper = (float(b[row]) for b in (model.lower, model.upper))
-            body = linear(*model.row(row))
+        name = group.name if group.members is None else "rows"
+        while hasattr(concrete, name) or name == "objective":
+            name += "_"
+        concrete.add_component(name, constraint)
+        for row, key in enumerate(index, first_row):
+            lower, upper = float(model.lower[row]), float(model.upper[row])
+            body = _linear(x, *model.row(row))
             if lower == upper:
                 constraint[key] = body == lower
             elif math.isfinite(lower) or math.isfinite(upper):
                 constraint[key] = (lower, body, upper)
-            row += 1
-    used = np.flatnonzero(model.objective)
+        first_row += len(index)
     concrete.objective = pyo.Objective(
-        expr=linear(used, model.objective[used]) + model.constant,
-        sense=pyo.maximize if model.maximise else pyo.minimize,
+        expr=_expression(x, model.objective),
+        sense=pyo.maximize if model.objective.maximise else pyo.minimize,
     )
     return concrete
 
 
-def from_pyomo(concrete: Any) -> Model:
-    """The Model that a Pyomo model really holds, read from Pyomo's own expressions."""
-    return as_problem(concrete).model()
+def _index(family: Family) -> list[Any]:
+    if family.members is not None:
+        return list(family.members)
+    return [index if len(index) > 1 else index[0] for index in family.indices()]
+
+
+def _set_domains(x: list[Any], variables: Variables) -> None:
+    binary = variables.binary
+    for k in np.flatnonzero(~binary).tolist():
+        x[k].domain = pyo.Integers if variables.integer[k] else pyo.Reals
+    # Bounds, not fix(): Pyomo's writers reject a row that has only fixed variables.
+    for k in np.flatnonzero(~binary | (variables.lower >= variables.upper)).tolist():
+        x[k].bounds = float(variables.lower[k]), float(variables.upper[k])
+
+
+def _linear(x: list[Any], variables: Array, coefficients: Array) -> Any:
+    pairs = zip(variables.tolist(), coefficients.tolist(), strict=True)
+    terms = [x[k] if c == 1 else MonomialTermExpression((c, x[k])) for k, c in pairs]
+    # Pyomo refuses a row without a variable.
+    return LinearExpression(terms or [MonomialTermExpression((0, first)) for first in x[:1]])
+
+
+def _expression(x: list[Any], objective: Objective) -> Any:
+    used = np.flatnonzero(objective.linear)
+    expression = _linear(x, used, objective.linear[used]) + float(objective.constant)
+    if not objective.is_quadratic:
+        return expression
+    products = zip(
+        objective.products.tolist(),
+        objective.first.tolist(),
+        objective.second.tolist(),
+        strict=True,
+    )
+    return expression + pyo.quicksum(c * x[i] * x[j] for c, i, j in products)

@@ -1,0 +1,1 @@
+"""One path from the description of a run to a checked record."""
