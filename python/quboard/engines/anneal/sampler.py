@@ -1,73 +1,33 @@
-"""The annealer for any dimod BinaryQuadraticModel, which has couplers and no rows."""
+"""The annealer as a dimod sampler, for any BinaryQuadraticModel."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import inspect
+import math
+import numbers
+import os
+import time
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import dimod
 import numpy as np
 from scipy import sparse
 
-from quboard import limits
-from quboard.engines.anneal.lanes import in_lanes
-from quboard.engines.base import Clock, Draw, Settings
-from quboard.engines.batches import biases_and_couplers
-from quboard.engines.compiled import accepts, below, kernel
-from quboard.model import Array
+from quboard.engines.anneal import spins
+from quboard.engines.anneal.spins.ising import Array
+from quboard.errors import InputError
+
+_MOST_READS = 1_000_000
+_MOST_SWEEPS = 100_000_000
+_MOST_VALUES = 500_000_000
+_MOST_THREADS = 1024
+_MOST_SEED = 2**32 - 1
+_DEFAULT_SWEEPS = 1000
+_SPACINGS: dict[str, Any] = {"geometric": np.geomspace, "linear": np.linspace}
 
 
-@kernel
-def _anneal(
-    start: Array,
-    neighbour: Array,
-    coupling: Array,
-    bias: Array,
-    heats: Array,
-    seeds: Array,
-    states: Array,
-    stop: Array,
-) -> int:
-    stream = np.zeros(1, np.uint64)
-    for read in range(len(seeds)):
-        stream[0], x, field = seeds[read], states[read], bias.copy()
-        # The first pass draws the starting state, and the last takes no step uphill.
-        for sweep in range(-1, len(heats) + 1):
-            if stop[0]:
-                return read
-            for v in range(len(x)):
-                sign = 1 - 2 * x[v]
-                if sweep < 0:
-                    flip = below(stream, 2) == 1
-                elif sweep < len(heats):
-                    flip = accepts(stream, sign * field[v], heats[sweep])
-                else:
-                    flip = sign * field[v] < 0
-                if flip:
-                    x[v] += sign
-                    for k in range(start[v], start[v + 1]):
-                        field[neighbour[k]] += sign * coupling[k]
-    return len(seeds)
-
-
-def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Draw]:
-    clock, size = Clock(settings.time_limit), bqm.num_variables
-    bias, couplers = biases_and_couplers(bqm.change_vartype(dimod.BINARY, inplace=False))
-    # Hot is the typical field on a variable in a random state; cold freezes the finest step.
-    mean, variance = bias + couplers.sum(axis=1) / 2, couplers.power(2).sum(axis=1) / 4
-    steps = np.abs(np.concatenate([sparse.triu(couplers).data, bias]))
-    hot = np.sqrt(mean**2 + variance).max(initial=0) or 1.0
-    cold = np.quantile(steps[steps > 0], 0.05) / 10 if steps.any() else hot
-    heats = np.geomspace(max(hot, cold), cold, settings.sweeps or 1000)
-    graph = couplers.indptr.astype(np.int64), couplers.indices.astype(np.int32), couplers.data
-
-    def anneal(seeds: Array, states: Array, stop: Array) -> int:
-        return _anneal(*graph, bias, heats, seeds, states, stop)
-
-    return in_lanes(anneal, size, settings, clock)
-
-
-class AnnealSampler(dimod.Sampler):
+class AnnealSampler(dimod.Sampler, dimod.Initialized):
     """Simulated annealing on all cores, with the same reads for the same seed on any number.
 
     >>> bqm = dimod.BinaryQuadraticModel({"a": -1, "b": -1}, {("a", "b"): 3}, 0, "BINARY")
@@ -77,25 +37,184 @@ class AnnealSampler(dimod.Sampler):
 
     @property
     def parameters(self) -> dict[str, list[str]]:
-        return {"num_reads": [], "num_sweeps": [], "seed": [], "threads": []}
+        """The keywords that `sample` takes."""
+        names = inspect.signature(self.sample).parameters
+        return {name: [] for name in names if name not in ("bqm", "unknown")}
 
     @property
     def properties(self) -> dict[str, Any]:
-        return {}
+        """The values that `beta_schedule_type` takes."""
+        return {"beta_schedule_options": (*_SPACINGS, "custom")}
 
     def sample(
         self,
         bqm: Any,
-        num_reads: int = 1,
-        num_sweeps: int = 1000,
+        num_reads: int | None = None,
+        num_sweeps: int | None = None,
         seed: int | None = None,
         threads: int | None = None,
+        *,
+        time_limit: float | None = None,
+        beta_range: Sequence[float] | None = None,
+        beta_schedule_type: str = "geometric",
+        beta_schedule: Sequence[float] | None = None,
+        num_sweeps_per_beta: int = 1,
+        initial_states: Any = None,
+        initial_states_generator: str = "random",
+        **unknown: Any,
     ) -> dimod.SampleSet:
-        """Draw independent reads. Without a seed, each call draws its own."""
-        seed = int(np.random.default_rng().integers(limits.SEED)) if seed is None else seed
-        settings = Settings(
-            limits.SECONDS, seed, reads=num_reads, sweeps=num_sweeps, threads=threads
+        """Draw independent reads.
+
+        Args:
+            bqm: The model.
+            num_reads: How many reads to draw. By default one for each initial state, or else as
+                many as the time limit allows, or else one.
+            num_sweeps: How often each read tries to flip each variable. By default 1,000.
+            seed: Decides the reads. Without it, each call draws its own.
+            threads: How many cores to use. By default all.
+            time_limit: Seconds after which to return the finished reads, and at least one sample.
+            beta_range: The first and the last inverse temperature. Without it or a schedule, they
+                are fitted to the model, and each read ends in a local minimum.
+            beta_schedule_type: How to fill `beta_range`: "geometric" or "linear".
+            beta_schedule: Every inverse temperature, for the type "custom".
+            num_sweeps_per_beta: The sweeps at each given inverse temperature.
+            initial_states: Samples to start from, in any form that dimod takes.
+            initial_states_generator: How to make up for too few: "random", "tile" or "none".
+            unknown: Ignored with a warning, as by Ocean's samplers, since composites pass on more.
+        """
+        self.remove_unknown_kwargs(**unknown)
+        deadline = _deadline(time_limit)
+        if seed is None:
+            seed = int(np.random.default_rng().integers(_MOST_SEED))
+        seed = _whole_number("seed", seed, 0, _MOST_SEED)
+        threads = _whole_number(
+            "threads", _cores() if threads is None else threads, 1, _MOST_THREADS
         )
-        states = np.concatenate([draw.states for draw in sample_bqm(bqm, settings.checked())])
-        values = 2 * states - 1 if bqm.vartype is dimod.SPIN else states
+        sweeps, schedule = _schedule(
+            num_sweeps, num_sweeps_per_beta, beta_schedule_type, beta_range, beta_schedule
+        )
+        most_reads = max(1, min(_MOST_READS, _MOST_VALUES // max(bqm.num_variables, 1)))
+        if num_reads is not None:
+            num_reads = _whole_number("num_reads", num_reads, 1, most_reads)
+        starts = None
+        if initial_states is not None:
+            starts = self._starts(bqm, initial_states, initial_states_generator, num_reads, seed)
+            num_reads = len(starts)
+        if num_reads is None:
+            num_reads = 1 if deadline is None else most_reads
+
+        states = spins.sample(
+            ising_of(bqm),
+            reads=num_reads,
+            sweeps=sweeps,
+            seed=seed,
+            threads=threads,
+            deadline=deadline,
+            schedule=schedule,
+            initial_states=starts,
+        )
+        values = states if bqm.vartype is dimod.SPIN else (states + 1) // 2
         return dimod.SampleSet.from_samples_bqm((values, list(bqm.variables)), bqm)
+
+    def _starts(self, bqm: Any, given: Any, generator: str, reads: int | None, seed: int) -> Array:
+        """A row of ±1 for each read, over the model's variables in order."""
+        try:
+            parsed = self.parse_initial_states(bqm, given, generator, reads, seed).initial_states
+        except ValueError as error:
+            raise InputError(
+                f"The initial states cannot be used: {error}. Give a value for every variable, "
+                "and the generator 'random' or 'tile' if there are fewer states than reads."
+            ) from None
+        values = parsed.record.sample[:, [parsed.variables.index(name) for name in bqm.variables]]
+        return values if bqm.vartype is dimod.SPIN else 2 * values - 1
+
+
+def ising_of(bqm: Any) -> spins.Ising:
+    """The Ising model with a BinaryQuadraticModel's energies, over its variables in order.
+
+    Args:
+        bqm: The model, of either vartype.
+    """
+    linear, (rows, columns, biases), offset = bqm.to_numpy_vectors(sort_labels=False)
+    linear = np.asarray(linear, dtype=np.float64)
+    places = np.minimum(rows, columns), np.maximum(rows, columns)
+    upper = sparse.csr_array((biases.astype(np.float64), places), shape=(len(linear), len(linear)))
+    if bqm.vartype is dimod.BINARY:
+        return spins.Ising.from_qubo(linear, upper, float(offset))
+    return spins.Ising(linear, sparse.csr_array(upper + upper.T), float(offset))
+
+
+def _schedule(
+    sweeps: int | None,
+    sweeps_per_beta: int,
+    kind: str,
+    beta_range: Sequence[float] | None,
+    betas: Sequence[float] | None,
+) -> tuple[int, Array | None]:
+    """The sweeps, and the inverse temperatures unless they are left to the annealer."""
+    sweeps_per_beta = _whole_number("num_sweeps_per_beta", sweeps_per_beta, 1, _MOST_SWEEPS)
+    if kind not in (*_SPACINGS, "custom"):
+        raise InputError(f"Unknown beta_schedule_type {kind!r}. Give geometric, linear or custom.")
+    if betas is not None and beta_range is not None:
+        raise InputError("Both beta_range and beta_schedule are given. Give only one.")
+    if betas is None and kind == "custom":
+        raise InputError("The schedule type 'custom' has no schedule. Give beta_schedule.")
+    if sweeps is None:
+        sweeps = _DEFAULT_SWEEPS if betas is None else len(betas) * sweeps_per_beta
+    sweeps = _whole_number("num_sweeps", sweeps, 0, _MOST_SWEEPS)
+    if betas is not None:
+        if sweeps != len(betas) * sweeps_per_beta:
+            raise InputError(
+                f"num_sweeps is {sweeps}, but the schedule makes {len(betas) * sweeps_per_beta}. "
+                "Leave num_sweeps out."
+            )
+        return sweeps, np.asarray(betas)
+    if beta_range is None:
+        return sweeps, None
+    usable = np.shape(beta_range) == (2,) and all(0 <= beta < math.inf for beta in beta_range)
+    if not usable or (kind == "geometric" and min(beta_range) == 0):
+        raise InputError(
+            f"beta_range is {beta_range!r}. Give two finite numbers above zero; "
+            "a linear schedule may also have zero."
+        )
+    # Backwards, so that a schedule of one step is the last inverse temperature.
+    count = max(1, sweeps // sweeps_per_beta)
+    return sweeps, _SPACINGS[kind](beta_range[1], beta_range[0], count)[::-1]
+
+
+def _deadline(seconds: float | None) -> float | None:
+    if seconds is None:
+        return None
+    if not isinstance(seconds, numbers.Real) or not 0 < seconds < math.inf:
+        raise InputError(f"time_limit is {seconds!r}. Give a finite number of seconds above zero.")
+    return time.monotonic() + seconds
+
+
+def _whole_number(name: str, value: Any, least: int, most: int) -> int:
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not whole or not least <= value <= most:
+        raise InputError(f"{name} is {value!r}. Give a whole number from {least} to {most:,}.")
+    return int(value)
+
+
+def _cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def sample_bqm(bqm: Any, settings: Any) -> Iterator[Any]:
+    """The reads of a BinaryQuadraticModel as one draw, for the solver `anneal`."""
+    from quboard.engines.base import Draw
+
+    began = time.monotonic()
+    states = spins.sample(
+        ising_of(bqm),
+        reads=settings.reads or spins.LANES,
+        sweeps=settings.sweeps or _DEFAULT_SWEEPS,
+        seed=settings.seed,
+        threads=settings.cores,
+        deadline=began + settings.time_limit,
+    )
+    yield Draw((states + 1) // 2, time.monotonic() - began)
