@@ -1,0 +1,78 @@
+"""Choose the search for a quadratic assignment problem, and run it."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from quboard.engines.anneal.assignment import anytime, tours
+from quboard.engines.anneal.assignment.anytime import Array, Best, Incumbent, Search
+from quboard.engines.anneal.assignment.matrices import Problem, lay_out
+from quboard.engines.anneal.assignment.population import MemeticSearch
+
+_LARGEST_ENUMERATED = 5
+
+
+def minimise(
+    flow: Array,
+    distance: Array,
+    *,
+    linear: Array | None = None,
+    seed: int,
+    threads: int,
+    deadline: float,
+    patient: bool,
+    target: float | None,
+    on_improvement: Callable[[Array, float], None],
+    stop: threading.Event | None = None,
+) -> Best:
+    """Look for the permutation p, counted from 0, of least cost.
+
+    The cost is the sum of ``flow[i, j] * distance[p[i], p[j]]`` and of ``linear[i, p[i]]``.
+
+    Args:
+        flow: A square matrix between facilities.
+        distance: One of the same size between locations.
+        linear: The cost of each facility at each location, if there is one.
+        seed: Of the random numbers.
+        threads: How many searches run side by side.
+        deadline: When to stop, as a value of ``time.monotonic``.
+        patient: Whether to go on when the search has long stopped improving.
+        target: Stop at this cost or a lower one.
+        on_improvement: Called on the caller's thread with each better permutation and its cost.
+        stop: Ends the search when it is set.
+    """
+    problem = Problem.of(flow, distance, linear)
+    incumbent = Incumbent(max(problem.lower_bound(), -math.inf if target is None else target))
+    patience = math.inf if patient else min(3e9, 1000.0 * problem.size**4)
+    return anytime.run(
+        _searches(problem, incumbent, anytime.generators(seed, threads)),
+        incumbent,
+        deadline=deadline,
+        patience=lambda: patience,
+        on_improvement=on_improvement,
+        stop=stop,
+    )
+
+
+def _searches(
+    problem: Problem, incumbent: Incumbent, generators: list[np.random.Generator]
+) -> list[Search]:
+    if problem.size <= _LARGEST_ENUMERATED:
+        return [_enumerate(problem, incumbent)]
+    tour = tours.as_tour(problem)
+    if tour is not None:
+        return [tours.search(problem, tour, incumbent, random) for random in generators]
+    matrices = lay_out(problem)
+    return [MemeticSearch(problem, matrices, incumbent, random).run() for random in generators]
+
+
+def _enumerate(problem: Problem, incumbent: Incumbent) -> Search:
+    for order in itertools.permutations(range(problem.size)):
+        places = np.array(order, np.int64)
+        incumbent.offer(places, problem.value(places), "enumeration")
+    yield 0.0
