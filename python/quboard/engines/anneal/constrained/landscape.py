@@ -1,0 +1,147 @@
+"""A program made ready for walking, with the temperatures and prices that suit it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quboard.engines.anneal.assignment.anytime import Array
+from quboard.engines.anneal.constrained import annealing, groups
+from quboard.engines.anneal.constrained.annealing import Schedule
+from quboard.engines.anneal.constrained.layout import Layout, lay_out, without_assignment
+from quboard.engines.anneal.constrained.program import Program, by_row
+from quboard.engines.anneal.constrained.walker import Walker, at_origin
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """What all walkers on a program share."""
+
+    program: Program
+    """As the kernels see it: any variables for holes follow the original ones."""
+    layout: Layout
+    origin: Walker
+    schedule: Schedule
+    """A default for one read."""
+
+    def restart(self, walker: Walker, seed: int) -> None:
+        """Put a walker at the origin, with a fresh assignment if there is one."""
+        walker.reset(self.origin, self.layout)
+        walker.stream[0] = seed
+        if len(self.layout.table):
+            annealing.assign(self.layout, walker)
+
+
+def structured(program: Program, prices: Array | None, *, swaps: bool = True) -> Landscape:
+    """The landscape for swaps, chains and adaptive prices.
+
+    Args:
+        program: What to walk on.
+        prices: Those of the penalty QUBO, which must be safe. With none, only feasible
+            points count.
+        swaps: Whether an assignment is to be kept by swaps, or treated as any other constraints.
+    """
+    one_hot = groups.one_hot_rows(program)
+    family = groups.disjoint_family(program, one_hot)
+    floor = groups.lower_bound(program, family)
+    assignment = groups.find_assignment(program, family, one_hot) if swaps else None
+    table = None
+    if assignment is not None and len(assignment.first.rows) == len(assignment.second.rows):
+        floor -= family.cheapest(program.linear).sum()
+        program, table, source = without_assignment(program, assignment)
+        prices = None if prices is None else prices[source]
+    layout = lay_out(program, table)
+    origin = at_origin(program, layout, prices)
+    rows = origin.rows
+    rows["urgency"] += program.is_counting & (rows["high"] == 1) & (rows["low"] == 1)
+
+    scale = _typical_cost(program, family if table is None else None)
+    if scale:
+        # Safe prices dwarf the objective and would freeze the search. It prices a miss linearly
+        # instead, at first so that a typical change trades evenly against the objective.
+        rows["square"], rows["slope"] = 0.0, scale / rows["unit"]
+        hot, cold = 0.15 * scale, 0.02 * scale
+    else:
+        if prices is None:
+            rows["slope"] = np.where(rows["low"] < rows["high"], 0.5, 0) / rows["unit"] ** 2
+            rows["square"] = 1 / rows["unit"] ** 2 - rows["slope"]
+        hot, cold = _penalty_temperatures(program, rows["square"] + rows["slope"])
+    schedule = Schedule(
+        sweeps=1,
+        first_cycle=16,
+        hot=hot,
+        cold=cold,
+        repairs=3 if len(layout.loose) else 0,
+        candidates=4,
+        rise=1.2 if scale else 1.0,
+        ease=0.97,
+        least_price=scale / 1000,
+        floor=float(floor + 1e-14 * abs(floor) + 1e-9 * (0 if scale else cold)),
+        feasible_only=prices is None,
+    )
+    return Landscape(program, layout, origin, schedule)
+
+
+def plain(program: Program, prices: Array) -> Landscape:
+    """The landscape for single flips on the penalty QUBO's own energy."""
+    layout = lay_out(program)
+    origin = at_origin(program, layout, prices)
+    costs = np.abs(np.concatenate([program.linear, program.quadratic.data]))
+    steps = np.concatenate([costs[costs > 0], prices[prices > 0]])
+    flips = np.abs(program.linear) + np.sqrt(_coupler_squares(program))
+    flips = np.maximum(flips, (program.matrix.power(2).T @ prices) / 2)
+    floor = groups.lower_bound(program, groups.disjoint_family(program, np.zeros(0, int)))
+    cold = 0.1 * float(steps.min()) if len(steps) else 1.0
+    schedule = Schedule(
+        sweeps=1,
+        first_cycle=2**40,
+        hot=max(cold, 0.5 * float(flips.mean())),
+        cold=cold,
+        repairs=0,
+        candidates=0,
+        rise=1.0,
+        ease=1.0,
+        least_price=0.0,
+        floor=floor + 1e-9 * cold,
+        feasible_only=False,
+    )
+    return Landscape(program, layout, origin, schedule)
+
+
+def _coupler_squares(program: Program) -> Array:
+    squares = program.quadratic.power(2)
+    return squares.sum(axis=0) + squares.sum(axis=1)
+
+
+def _typical_cost(program: Program, family: groups.Family | None) -> float:
+    """The usual size of a change in the objective, or 0 if all feasible points are alike."""
+    costs = program.linear
+    if not program.quadratic.nnz and not costs.any():
+        return 0.0
+    if family is not None:
+        costs = costs - np.append(family.cheapest(costs), 0.0)[family.owner]
+    sizes = np.sqrt(costs**2 + _coupler_squares(program) / 4)
+    return float(sizes[sizes > 0].mean()) if sizes.any() else 0.0
+
+
+def _penalty_temperatures(program: Program, prices: Array) -> tuple[float, float]:
+    """From a temperature at which a typical row's least step comes easily, to where none does."""
+    matrix = program.matrix
+    lengths = np.diff(matrix.indptr)
+    counted = (lengths > 0) & (prices > 0)
+    if not counted.any():
+        return 1.0, 1.0
+    step = spread = np.ones(len(lengths))
+    if not program.is_counting[counted].all():
+        # A swap trades one coefficient for another, so their differences set the step.
+        values = matrix.data.astype(np.int64)
+        differences = values - np.repeat(by_row(np.minimum, matrix, values), lengths)
+        step = np.maximum(1.0, by_row(np.gcd, matrix, differences))
+        # The more a row's coefficients differ, the fewer moves take so small a step.
+        mean, mean_square = (
+            by_row(np.add, matrix, matrix.data**power) / np.maximum(1, lengths) for power in (1, 2)
+        )
+        spread = 1 + np.sqrt((mean_square - mean**2).clip(min=0)) / step
+    least = (prices * step**2)[counted]
+    return 0.25 * float(np.median(least * spread[counted])), 0.1 * float(least.min())

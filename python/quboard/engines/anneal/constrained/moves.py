@@ -1,0 +1,254 @@
+"""The compiled steps that every search is made of: price a change, try it, undo it or keep it.
+
+A move is a short list of changes to variables. ``push`` adds one and shifts only the activities.
+Most moves end in ``undo``, so all other bookkeeping waits for ``commit``.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from quboard.engines.anneal.assignment.anytime import Array
+from quboard.engines.anneal.constrained.layout import Layout
+from quboard.engines.anneal.constrained.walker import Walker
+from quboard.engines.compiled import below, helper, kernel
+
+Record = Any
+"""One element of an array with named fields."""
+
+
+@helper
+def miss_at(row: Record, activity: float) -> float:
+    """By how much a constraint would be missed at this activity."""
+    return max(0.0, row.low - activity, activity - row.high)
+
+
+@helper
+def _penalty_change(row: Record, shift: float) -> float:
+    before, after = miss_at(row, row.activity), miss_at(row, row.activity + shift)
+    return (after - before) * (row.square * (after + before) + row.slope)
+
+
+@helper
+def _coupler(layout: Layout, one: int, other: int) -> float:
+    if len(layout.dense_couplers):
+        return layout.dense_couplers[one, other]
+    low, high = np.int64(layout.coupler_start[one]), np.int64(layout.coupler_start[one + 1])
+    while low < high:
+        middle = (low + high) >> 1
+        if layout.coupler_variable[middle] == other:
+            return layout.coupler_value[middle]
+        if layout.coupler_variable[middle] < other:
+            low = middle + 1
+        else:
+            high = middle
+    return 0.0
+
+
+@helper
+def objective_change(layout: Layout, walker: Walker, variable: int, step: float) -> float:
+    """What a change adds to the objective, after those that are being tried."""
+    if not layout.has_objective:
+        return 0.0
+    slope = walker.gradient[variable]
+    if len(layout.coupler_value):
+        slope += step * layout.curvature[variable]
+        for k in range(walker.status[0].length):
+            slope += walker.move[k].step * _coupler(layout, walker.move[k].variable, variable)
+    return step * slope
+
+
+@helper
+def penalty_change(layout: Layout, walker: Walker, variable: int, step: float) -> float:
+    """What a change adds to the search's penalties, after those that are being tried."""
+    first, last = layout.column_start[variable], layout.column_start[variable + 1]
+    change = 0.0
+    for entry in range(first, last):
+        row = walker.rows[layout.entry_row[entry]]
+        change += _penalty_change(row, step * layout.entry_value[entry])
+    walker.status[0].work += 20 + 3 * (last - first)
+    return change
+
+
+@helper
+def push(layout: Layout, walker: Walker, variable: int, step: float) -> float:
+    """Add a change to the move. Returns what it adds to the objective and the penalties."""
+    status = walker.status[0]
+    first, last = layout.column_start[variable], layout.column_start[variable + 1]
+    change = objective_change(layout, walker, variable, step)
+    for entry in range(first, last):
+        row, shift = walker.rows[layout.entry_row[entry]], step * layout.entry_value[entry]
+        change += _penalty_change(row, shift)
+        row.activity += shift
+    walker.move[status.length].variable = variable
+    walker.move[status.length].step = step
+    status.length += 1
+    status.work += 20 + 6 * (last - first)
+    return change
+
+
+@helper
+def undo(layout: Layout, walker: Walker) -> None:
+    """Drop the move."""
+    for k in range(walker.status[0].length):
+        variable, step = walker.move[k].variable, walker.move[k].step
+        for entry in range(layout.column_start[variable], layout.column_start[variable + 1]):
+            walker.rows[layout.entry_row[entry]].activity -= step * layout.entry_value[entry]
+    walker.status[0].length = 0
+
+
+@helper
+def _settle_row(walker: Walker, index: int) -> None:
+    """Bring a row's miss, the true penalty and the list of broken rows up to date."""
+    status, row = walker.status[0], walker.rows[index]
+    before, after = row.miss, miss_at(row, row.activity)
+    if before == after:
+        return
+    row.miss = after
+    status.penalty += (after - before) * (row.true_square * (after + before) + row.true_slope)
+    if before == 0:
+        row.place = status.broken
+        walker.broken[status.broken] = index
+        status.broken += 1
+    elif after == 0:
+        status.broken -= 1
+        last = walker.broken[status.broken]
+        walker.broken[row.place] = last
+        walker.rows[last].place = row.place
+
+
+@helper
+def _cross_split(walker: Walker, row: Record, entry: int) -> None:
+    """Carry a flipped binary's entry to the other side of its row's integers."""
+    slot = np.int64(walker.entry_slot[entry])
+    if slot < row.split:
+        row.split -= 1
+        near, far = row.split + 0, row.split + row.integers
+    else:
+        near, far = row.split + row.integers, row.split + 0
+        row.split += 1
+    for following in (near, far):
+        if following != slot:
+            walker.slot_entry[slot] = walker.slot_entry[following]
+            walker.entry_slot[walker.slot_entry[slot]] = slot
+            slot = following
+    walker.slot_entry[slot] = entry
+    walker.entry_slot[entry] = slot
+
+
+@helper
+def _shift_gradient(layout: Layout, walker: Walker, variable: int, step: float) -> None:
+    gradient = walker.gradient
+    first, last = layout.coupler_start[variable], layout.coupler_start[variable + 1]
+    if len(layout.dense_couplers) and 4 * (last - first) > len(gradient):
+        for other in range(len(gradient)):
+            gradient[other] += step * layout.dense_couplers[variable, other]
+        walker.status[0].work += len(gradient) // 2
+    else:
+        for k in range(first, last):
+            gradient[layout.coupler_variable[k]] += step * layout.coupler_value[k]
+        walker.status[0].work += 2 * (last - first)
+
+
+@helper
+def _keep_change(layout: Layout, walker: Walker, variable: int, step: float, loose: bool) -> None:
+    status = walker.status[0]
+    status.objective += objective_change(layout, walker, variable, step)
+    if len(layout.coupler_value):
+        _shift_gradient(layout, walker, variable, step)
+    walker.point[variable] += step
+    if not walker.is_unsaved[variable]:
+        walker.is_unsaved[variable] = True
+        walker.unsaved[status.unsaved] = variable
+        status.unsaved += 1
+
+    changes_side = loose and layout.upper[variable] - layout.lower[variable] == 1
+    first, last = layout.column_start[variable], layout.column_start[variable + 1]
+    for entry in range(first, last):
+        _settle_row(walker, layout.entry_row[entry])
+        if changes_side:
+            _cross_split(walker, walker.rows[layout.entry_row[entry]], entry)
+    status.work += 20 + 15 * (last - first)
+
+
+@helper
+def commit(layout: Layout, walker: Walker, in_table: int) -> None:
+    """Keep the move, whose first ``in_table`` changes are to the assignment's variables."""
+    status = walker.status[0]
+    length, status.length = status.length, 0
+    for k in range(length):
+        _keep_change(layout, walker, walker.move[k].variable, walker.move[k].step, k >= in_table)
+
+
+@helper
+def save_if_best(walker: Walker, feasible_only: bool) -> None:
+    """Save the point if its true energy is the lowest so far."""
+    status = walker.status[0]
+    status.fewest_broken = min(status.fewest_broken, status.broken)
+    if status.broken == 0:
+        # The running sum may have gathered rounding errors.
+        status.penalty = 0.0
+        status.was_feasible = True
+    elif feasible_only:
+        return
+    if status.objective + status.penalty < status.best_energy:
+        status.best_energy = status.objective + status.penalty
+        status.best_broken = status.broken
+        for k in range(status.unsaved):
+            variable = walker.unsaved[k]
+            walker.best[variable] = walker.point[variable]
+            walker.is_unsaved[variable] = False
+        status.unsaved = 0
+
+
+@helper
+def repair_slots(row: Record) -> tuple[int, int]:
+    """The first of the slots whose variables can ease a broken row, and how many there are."""
+    if row.activity < row.low:
+        return row.first + 0, row.split + row.integers - row.first
+    return row.split + 0, row.last - row.split
+
+
+@helper
+def repair_step(layout: Layout, walker: Walker, row: Record, entry: int) -> float:
+    """The least step of an entry's variable that mends the row, as far as its bounds allow."""
+    variable = layout.entry_variable[entry]
+    wanted = (row.low if row.activity < row.low else row.high) - row.activity
+    exact = wanted / layout.entry_value[entry]
+    step = np.ceil(exact) if exact > 0 else np.floor(exact)
+    value = walker.point[variable]
+    return min(max(step, layout.lower[variable] - value), layout.upper[variable] - value)
+
+
+@helper
+def random_step(layout: Layout, walker: Walker, variable: int) -> float:
+    """A flip, or for an integer a step of any order of magnitude up to that of its value."""
+    value, lower, upper = walker.point[variable], layout.lower[variable], layout.upper[variable]
+    if upper - lower == 1:
+        return lower + upper - 2 * value
+    size = 1.0
+    if below(walker.stream, 2):
+        reach = min(upper - lower, 4 * abs(value) + 4, 2.0**31)
+        digits = below(walker.stream, int(np.log2(reach)) + 2)
+        size += below(walker.stream, 1 << digits)
+    if value == upper or (value > lower and below(walker.stream, 2)):
+        return max(-size, lower - value)
+    return min(size, upper - value)
+
+
+@helper
+def make(layout: Layout, walker: Walker, variable: int, step: float, in_table: bool) -> None:
+    """Make a single change for good."""
+    for entry in range(layout.column_start[variable], layout.column_start[variable + 1]):
+        walker.rows[layout.entry_row[entry]].activity += step * layout.entry_value[entry]
+    _keep_change(layout, walker, variable, step, not in_table)
+
+
+@kernel
+def go_to(layout: Layout, walker: Walker, point: Array) -> None:
+    """Give the loose variables their values in ``point``."""
+    for variable in layout.loose:
+        if point[variable] != walker.point[variable]:
+            make(layout, walker, variable, point[variable] - walker.point[variable], False)
