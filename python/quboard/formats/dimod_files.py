@@ -1,0 +1,83 @@
+"""Recognise and load the files that dimod saves. Nothing here unpickles."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+from typing import Any
+
+import numpy as np
+import orjson
+
+from quboard.errors import InputError, one_line
+
+_JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_JSON_TYPE = re.compile(rb'"type"\s*:\s*"BinaryQuadraticModel"')
+
+
+def read_dimod(data: bytes, name: str) -> Any | None:
+    """The dimod model in a file's bytes, or None if the file is not one of dimod's.
+
+    Args:
+        data: JSON from a BQM's ``to_serializable``, or what ``to_file`` of a BQM, QM or CQM gave.
+        name: What messages call the file.
+    """
+    if data.startswith(b"DIMODDQM"):
+        raise InputError(
+            f"{name} is a discrete quadratic model. Convert it with dimod's "
+            "ConstrainedQuadraticModel.from_discrete_quadratic_model, and save that."
+        )
+    if data.startswith((b"DIMODBQM", b"DIMODQM", b"DIMODCQM")):
+        load = _from_binary
+    elif _JSON_OBJECT.match(data) and _JSON_TYPE.search(data):
+        load = _from_json
+    else:
+        return None
+    try:
+        return load(data)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+    except Exception as error:
+        # dimod's loaders raise whatever the damage leads to, from KeyError to BadZipFile.
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(error, 120)
+        raise InputError(
+            f"{name} is a damaged dimod file: {cause.rstrip('.')}. Save it again."
+        ) from None
+
+
+def _from_binary(data: bytes) -> Any:
+    from dimod.serialization import fileview
+
+    return fileview.load(io.BytesIO(data))
+
+
+def _from_json(data: bytes) -> Any:
+    import dimod
+    from dimod.variables import iter_deserialize_variables
+
+    record = orjson.loads(data.removeprefix(codecs.BOM_UTF8))
+    labels = list(iter_deserialize_variables(record["variable_labels"]))
+    linear = np.array(record["linear_biases"], float)
+    products = np.array(record["quadratic_biases"], float)
+    first = np.array(record["quadratic_head"], float)
+    second = np.array(record["quadratic_tail"], float)
+    # dimod trusts these, and would allocate for whatever index it is given.
+    if linear.shape != (len(labels),) or len(set(labels)) != len(labels):
+        raise ValueError("its labels and its linear biases do not pair up")
+    if not first.shape == second.shape == products.shape == (len(products),):
+        raise ValueError("its lists of quadratic terms differ in length")
+    if not np.isin(np.concatenate([first, second]), np.arange(len(labels))).all():
+        raise ValueError("a quadratic term names a variable that it does not have")
+    if (first == second).any():
+        raise ValueError("a quadratic term pairs a variable with itself")
+    counts = record.get("num_variables", len(labels)), record.get("num_interactions", len(first))
+    if counts != (len(labels), len(first)):
+        raise ValueError("num_variables or num_interactions disagrees with its lists")
+    return dimod.BinaryQuadraticModel.from_numpy_vectors(
+        linear,
+        (first.astype(np.int64), second.astype(np.int64), products),
+        float(record["offset"]),
+        record["variable_type"],
+        variable_order=labels,
+    )
