@@ -2,20 +2,54 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from quboard.core.model import Array
+from quboard.core.model import TOLERANCE, Array
+from quboard.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Slacks:
+    """Continuous variables that only take up what their row lacks, one entry each.
+
+    No two are in the same row.
+    """
+
+    variables: Array
+    lower: Array
+    upper: Array
+    coefficients: Array
+    rows: sparse.csr_array
+    row_lower: Array
+    row_upper: Array
+
+    def fill(self, points: Array) -> None:
+        """In a stack of points, move each slack as far as its row needs and its bounds allow."""
+        activity = (self.rows @ points.T).T
+        lacking = np.clip(activity, self.row_lower, self.row_upper) - activity
+        wanted = points[:, self.variables] + lacking / self.coefficients
+        points[:, self.variables] = np.clip(wanted, self.lower, self.upper)
 
 
 @dataclass(frozen=True, eq=False)
 class Decoding:
-    """The original point is ``base + matrix @ point``."""
+    """The original point is ``(base + matrix @ point) / divisor``, with its slacks filled in."""
 
     base: Array
     matrix: sparse.csr_array
+    divisor: Array | None = None
+    """Keeps the sum in whole numbers, so that three steps of 0.1 give 0.3."""
+    slacks: tuple[Slacks, ...] = ()
+    source: Array | None = None
+    """For each variable here, the original one that it stands for or is a bit of.
+
+    With None, each is a binary that is the same in both models.
+    """
+    in_bits: bool = False
+    """Whether the variables here are bits, of which several may share a source."""
 
     @classmethod
     def restoring(cls, base: Array, kept: Array) -> Decoding:
@@ -25,10 +59,69 @@ class Decoding:
         entries = np.ones(len(kept)), (kept, np.arange(len(kept)))
         return cls(base, sparse.csr_array(entries, (len(base), len(kept))))
 
+    def through(self, base: Array, matrix: sparse.csr_array, source: Array) -> Decoding:
+        """The way back from one more transform, whose own is ``base + matrix @ point``."""
+        assert self.source is not None
+        return replace(
+            self,
+            base=self.base + self.matrix @ base,
+            matrix=sparse.csr_array(self.matrix @ matrix),
+            source=self.source[source],
+        )
+
     def points(self, states: Array) -> Array:
         """A stack of the transformed model's points, as points of the original."""
-        return self.base + (self.matrix @ states[:, : self.matrix.shape[1]].T).T
+        points = self.base + (self.matrix @ states[:, : self.matrix.shape[1]].T).T
+        if self.divisor is not None:
+            points /= self.divisor
+        for slacks in self.slacks:
+            slacks.fill(points)
+        return points
 
     def state(self, point: Array) -> Array:
-        """The transformed model's point that stands for a valid point of the original."""
-        return np.rint(self.matrix.T @ (point - self.base)).astype(np.int8)
+        """The transformed model's point that stands for a valid point of the original.
+
+        Raises:
+            InputError: There is none, as for a point between the steps of a grid.
+        """
+        if self.source is None:
+            return np.rint(self.matrix.T @ (point - self.base)).astype(np.int8)
+        above = (point if self.divisor is None else point * self.divisor) - self.base
+        worth = self.worth()
+        if self.in_bits:
+            state = _bits(above, self.source, worth)
+        else:
+            state = np.rint(above[self.source] / worth).astype(np.int64)
+        compared = np.ones(len(point), bool)
+        for slacks in self.slacks:
+            compared[slacks.variables] = False
+        found = self.points(state[None])[0]
+        if not np.allclose(found[compared], point[compared], rtol=1e-12, atol=TOLERANCE):
+            raise InputError(
+                "The point is not valid, or lies between the steps of the grid. "
+                "Give a valid point, or a finer --step."
+            )
+        return state
+
+    def worth(self) -> Array:
+        """What one unit of each variable here adds to its source, before the divisor."""
+        entries = self.matrix.tocoo()
+        own = slice(None) if self.source is None else self.source[entries.col] == entries.row
+        return np.bincount(entries.col[own], entries.data[own], self.matrix.shape[1])
+
+
+def _bits(amounts: Array, source: Array, worth: Array) -> Array:
+    """Pay each amount with its bits, the largest first. This suits every encoding."""
+    bits = np.zeros(len(source), np.int8)
+    left = np.rint(amounts).tolist()
+    order = np.argsort(-worth, kind="stable")
+    order = order[worth[order] > 0]
+    for bit, variable, value in zip(
+        order.tolist(), source[order].tolist(), worth[order].tolist(), strict=True
+    ):
+        if left[variable] >= value:
+            bits[bit] = 1
+            left[variable] -= value
+    # One-hot has a bit for the least value, which is worth nothing.
+    bits[(worth == 0) & (np.bincount(source, bits, len(amounts))[source] == 0)] = 1
+    return bits

@@ -1,0 +1,321 @@
+"""Rid a model of its continuous variables: as slacks, by their equalities, or on a grid."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+from scipy import sparse
+
+from quboard.core.decoding import Decoding, Slacks
+from quboard.core.exact import common_step, rational
+from quboard.core.model import Array, Model, Objective, Variables, group_name
+from quboard.errors import InputError, printable
+from quboard.transforms.bounds import tightened
+from quboard.transforms.choices import chosen, names_and_groups
+from quboard.transforms.substitution import Substitution, substituted
+from quboard.transforms.whole_rows import WholeRows, whole_rows
+
+Bound = Fraction | float
+"""A fraction, or an infinite float."""
+Sum = dict[int, Fraction]
+"""The coefficients of integer variables, and a constant under the key _CONSTANT."""
+
+_CONSTANT = -1
+_LONGEST_SUM = 100
+"""A longer sum is not copied into other rows, since chains of them would grow quadratically."""
+
+
+@dataclass(frozen=True, eq=False)
+class AllIntegers:
+    """A model over integers alone, with variables and rows in their old places.
+
+    A continuous variable's place holds its number of steps, or else a variable fixed at 0.
+    """
+
+    variables: Variables
+    rows: WholeRows
+    objective: Objective
+    decoding: Decoding
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class _Row:
+    terms: Sum
+    lower: Bound
+    upper: Bound
+
+
+def all_integers(model: Model, steps: Mapping[str, float]) -> AllIntegers:
+    """The model without continuous variables. Only those on the grid of ``steps`` lose values."""
+    size = len(model.variables)
+    if model.variables.integer.all():
+        same = Decoding(
+            np.zeros(size), sparse.eye_array(size, format="csr"), source=np.arange(size)
+        )
+        return AllIntegers(model.variables, whole_rows(model), model.objective, same)
+    elimination = _Elimination(model)
+    elimination.fix_constants()
+    slacks = elimination.absorb_slacks()
+    elimination.follow_equalities()
+    notes = elimination.put_on_grids(steps)
+    elimination.follow_equalities()
+    elimination.require_done()
+    return AllIntegers(
+        variables=replace(
+            model.variables,
+            lower=elimination.lower,
+            upper=elimination.upper,
+            integer=np.ones(size, bool),
+        ),
+        rows=elimination.whole_rows(),
+        objective=substituted(model.objective, elimination.substitution()),
+        decoding=replace(elimination.decoding(), slacks=slacks),
+        notes=notes,
+    )
+
+
+class _Elimination:
+    """Writes one continuous variable after another as a sum over integers."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        continuous = ~model.variables.integer
+        self.lower = np.where(continuous, 0, model.variables.lower)
+        self.upper = np.where(continuous, 0, model.variables.upper)
+        self.waiting = set(np.flatnonzero(continuous).tolist())
+        self.sums: dict[int, Sum] = {}
+        self.rows: dict[int, _Row] = {}
+        self.rows_of: dict[int, list[int]] = defaultdict(list)
+        for row in np.unique(model.matrix[:, continuous].tocoo().row).tolist():
+            variables, coefficients = model.row(row)
+            pairs = zip(variables.tolist(), coefficients.tolist(), strict=True)
+            terms = {variable: rational(value) for variable, value in pairs if value}
+            self.rows[row] = _Row(terms, _exact(model.lower[row]), _exact(model.upper[row]))
+            for variable in self.waiting.intersection(terms):
+                self.rows_of[variable].append(row)
+
+    def fix_constants(self) -> None:
+        """Settle the variables that their bounds, given or derived, leave one value."""
+        given, derived = self.model.variables, tightened(self.model).variables
+        for variable in sorted(self.waiting):
+            if given.lower[variable] > given.upper[variable]:
+                self._settle(variable, {})
+                self.lower[variable] = 1
+            elif derived.lower[variable] == derived.upper[variable]:
+                self._settle(variable, {_CONSTANT: rational(derived.lower[variable])})
+
+    def absorb_slacks(self) -> tuple[Slacks, ...]:
+        """Widen a row by the range of each variable that is in no other and has no cost."""
+        objective = self.model.objective
+        costly = objective.linear != 0
+        costly[objective.first] = costly[objective.second] = True
+        layers: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        slacks_in: Counter[int] = Counter()
+        for variable in sorted(self.waiting):
+            if costly[variable] or len(self.rows_of[variable]) > 1:
+                continue
+            lower, upper = self._bounds(variable)
+            self._settle(variable, {_CONSTANT: Fraction(min(max(0, lower), upper))})
+            for index in self.rows_of[variable]:
+                row = self.rows[index]
+                coefficient = row.terms.pop(variable)
+                least, most = sorted([coefficient * lower, coefficient * upper])
+                row.lower, row.upper = row.lower - most, row.upper - least
+                layers[slacks_in[index]].append((variable, index))
+                slacks_in[index] += 1
+        return tuple(self._slacks(*np.array(layer).T) for layer in layers.values())
+
+    def _slacks(self, variables: Array, rows: Array) -> Slacks:
+        model = self.model
+        return Slacks(
+            variables=variables,
+            lower=model.variables.lower[variables],
+            upper=model.variables.upper[variables],
+            coefficients=np.asarray(model.matrix[rows, variables]).ravel(),
+            rows=model.matrix[rows],
+            row_lower=model.lower[rows],
+            row_upper=model.upper[rows],
+        )
+
+    def follow_equalities(self) -> None:
+        """Solve each equality that has one continuous variable left for that variable."""
+        unknowns = {
+            index: self.waiting.intersection(row.terms)
+            for index, row in self.rows.items()
+            if row.lower == row.upper
+        }
+        ready = [index for index, variables in unknowns.items() if len(variables) == 1]
+        for index in ready:
+            if not unknowns[index]:
+                continue
+            (variable,) = unknowns[index]
+            self._solve(self.rows[index], variable)
+            for other in self.rows_of[variable]:
+                if other in unknowns:
+                    unknowns[other].discard(variable)
+                    if len(unknowns[other]) == 1:
+                        ready.append(other)
+
+    def _solve(self, row: _Row, variable: int) -> None:
+        own = row.terms[variable]
+        value = self._expanded({k: -c / own for k, c in row.terms.items() if k != variable})
+        value[_CONSTANT] = value.get(_CONSTANT, Fraction()) + Fraction(row.lower) / own
+        if len(value) > _LONGEST_SUM and len(self.rows_of[variable]) > 1:
+            origin = value.pop(_CONSTANT)
+            step = common_step(value.values())
+            self._count_steps(variable, origin % step, step)
+            return
+        self._settle(variable, value)
+        # The equality now holds by itself, and its place goes to the variable's bounds.
+        row.terms = {variable: Fraction(1)}
+        row.lower, row.upper = self._bounds(variable)
+
+    def put_on_grids(self, steps: Mapping[str, float]) -> tuple[str, ...]:
+        """Allow only whole multiples of its step to each remaining variable that has one."""
+        named = names_and_groups([self.model.variables.family])
+        step_of = chosen(steps, named, 0.0)
+        gridded = [variable for variable in sorted(self.waiting) if step_of[variable]]
+        for variable in gridded:
+            self._count_steps(variable, Fraction(), rational(step_of[variable]))
+            if self.lower[variable] > self.upper[variable]:
+                raise InputError(
+                    f"No multiple of {step_of[variable]:g} lies within the bounds of "
+                    f"{printable(named[variable][0])}. Give a finer --step."
+                )
+        if not gridded:
+            return ()
+        return (
+            f"A grid limits the values of {some_names([named[k][0] for k in gridded])}, "
+            "so a result proves nothing about the model.",
+        )
+
+    def require_done(self) -> None:
+        """Ask for a step if any continuous variable is left."""
+        if not self.waiting:
+            return
+        names = self.model.variables.names()
+        left = [names[variable] for variable in sorted(self.waiting)]
+        groups = {group_name(name) for name in left}
+        key = left[0] if len(left) == 1 else groups.pop() if len(groups) == 1 else "all"
+        raise InputError(
+            f"{some_names(left)} {'is' if len(left) == 1 else 'are'} continuous, and a sampler "
+            f"needs a grid of values. Give --step NAME=VALUE, such as --step {printable(key)}=0.5."
+        )
+
+    def _count_steps(self, variable: int, origin: Fraction, step: Fraction) -> None:
+        self._settle(variable, {_CONSTANT: origin, variable: step})
+        lower, upper = ((bound - origin) / step for bound in self._bounds(variable))
+        self.lower[variable], self.upper[variable] = -_floor(-lower), _floor(upper)
+
+    def _settle(self, variable: int, value: Sum) -> None:
+        self.sums[variable] = value
+        self.waiting.remove(variable)
+
+    def _bounds(self, variable: int) -> tuple[Bound, Bound]:
+        variables = self.model.variables
+        return _exact(variables.lower[variable]), _exact(variables.upper[variable])
+
+    def _expanded(self, terms: Sum) -> Sum:
+        total: Sum = defaultdict(Fraction)
+        for variable, coefficient in terms.items():
+            if variable in self.sums:
+                for inner, factor in self.sums[variable].items():
+                    total[inner] += coefficient * factor
+            else:
+                total[variable] += coefficient
+        return {variable: value for variable, value in total.items() if value}
+
+    def whole_rows(self) -> WholeRows:
+        """Every row of the model, over the integers."""
+        plain, height = whole_rows(self.model), len(self.model.lower)
+        lower, upper = np.full(height, -math.inf, object), np.full(height, math.inf, object)
+        lower[plain.source], upper[plain.source] = plain.lower, plain.upper
+        rows: list[int] = []
+        variables: list[int] = []
+        coefficients: list[int] = []
+        for index, row in self.rows.items():
+            terms = self._expanded(row.terms)
+            constant = terms.pop(_CONSTANT, Fraction())
+            step = common_step(terms.values())
+            if row.lower > -math.inf:
+                lower[index] = math.ceil((row.lower - constant) / step)
+            if row.upper < math.inf:
+                upper[index] = math.floor((row.upper - constant) / step)
+            rows += [index] * len(terms)
+            variables += sorted(terms)
+            coefficients += [int(terms[variable] / step) for variable in sorted(terms)]
+        row_of = np.append(np.repeat(plain.source, np.diff(plain.start)), np.array(rows, int))
+        order = np.argsort(row_of, kind="stable")
+        return WholeRows(
+            source=np.arange(height),
+            start=np.searchsorted(row_of[order], np.arange(height + 1)),
+            variables=np.append(plain.variables, np.array(variables, int))[order],
+            coefficients=np.append(plain.coefficients, np.array(coefficients, object))[order],
+            lower=lower,
+            upper=upper,
+        )
+
+    def _all_sums(self) -> list[Sum]:
+        one = Fraction(1)
+        return [self.sums.get(variable, {variable: one}) for variable in range(len(self.lower))]
+
+    def substitution(self) -> Substitution:
+        """Every variable as its sum, over one common divisor."""
+        sums = self._all_sums()
+        divisor = math.lcm(*{c.denominator for terms in sums for c in terms.values()})
+        base, start, columns, factors = _scaled(sums, [divisor] * len(sums))
+        return Substitution(base, start, columns, factors, len(sums), divisor)
+
+    def decoding(self) -> Decoding:
+        """Every variable as its sum, in floats that are whole where they can be."""
+        sums = self._all_sums()
+        divisors = [math.lcm(*(c.denominator for c in terms.values())) for terms in sums]
+        base, start, columns, factors = _scaled(sums, divisors)
+        # Beyond this, whole numbers are no more exact than fractions and may overflow.
+        shrink = np.array([divisor if divisor > 10**30 else 1 for divisor in divisors], object)
+        entries = (factors / np.repeat(shrink, np.diff(start))).astype(float)
+        return Decoding(
+            base=(base / shrink).astype(float),
+            matrix=sparse.csr_array((entries, columns, start), (len(sums), len(sums))),
+            divisor=(np.array(divisors, object) / shrink).astype(float),
+            source=np.arange(len(sums)),
+        )
+
+
+def _scaled(sums: list[Sum], multiples: list[int]) -> tuple[Array, Array, Array, Array]:
+    """The sums' constants, and their terms laid out as a CSR matrix, each times its multiple."""
+    base, start, columns, factors = [], [0], [], []
+    for terms, multiple in zip(sums, multiples, strict=True):
+        base.append(int(terms.get(_CONSTANT, 0) * multiple))
+        for variable in sorted(terms.keys() - {_CONSTANT}):
+            columns.append(variable)
+            factors.append(int(terms[variable] * multiple))
+        start.append(len(columns))
+    return (
+        np.array(base, object),
+        np.array(start),
+        np.array(columns, int),
+        np.array(factors, object),
+    )
+
+
+def _exact(bound: float) -> Bound:
+    return rational(bound) if math.isfinite(bound) else float(bound)
+
+
+def _floor(bound: Bound) -> float:
+    return math.floor(bound) if math.isfinite(bound) else float(bound)
+
+
+def some_names(names: list[str]) -> str:
+    """The first few of some names, for a message."""
+    shown = [printable(name) for name in names[:3]]
+    if len(names) > 3:
+        shown.append(f"{len(names) - 3:,} more")
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
