@@ -1,0 +1,226 @@
+"""Get a graph's edges from a file or a Python object."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quboard.errors import InputError, unknown_name
+from quboard.formats.files import PathLike, read_input, shown_name
+from quboard.formats.matrices import (
+    is_instance,
+    is_matrix,
+    matrix_entries,
+    read_marked_matrix,
+    read_matrix,
+)
+from quboard.formats.pairs import (
+    Pairs,
+    indexed_pairs,
+    is_pair_heading,
+    listed_pairs,
+    require_count,
+    require_size,
+)
+from quboard.formats.tables import Row, Table, counted, is_number, quoted, whole_number
+from quboard.problems.two_valued import numbered
+
+_LAYOUTS = ("gset", "edges", "matrix")
+_ONCE = "List each edge once, in one direction, with its whole weight."
+_NETWORKX_WEIGHT = re.compile(rb"\{'weight': (?:np\.\w+\()?([-+.\w]+)\)?\}")
+_DIMACS = re.compile(rb"(?m)^p[ \t]+(?:edges?|col)[ \t]")
+_HASH_LABEL = re.compile(rb"\n#[^\s#]")
+
+
+def edges_of(graph: Any, weight: str) -> Pairs:
+    """The edges of a networkx graph, a list or dict of edges, or a matrix of weights."""
+    nodes: Iterable[Any] = ()
+    if is_instance(graph, "networkx", "Graph"):
+        if graph.is_directed():
+            raise InputError(
+                "The graph is directed, and a cut here has no direction. Give an undirected one: "
+                "to_undirected() keeps one edge of two opposite ones."
+            )
+        nodes, edges = graph.nodes, list(graph.edges(data=weight, default=1))
+    elif isinstance(graph, Mapping) and all(isinstance(key, tuple) for key in graph):
+        edges = [(*key, value) for key, value in graph.items()]
+    elif is_matrix(graph) and not isinstance(graph, list | tuple):
+        return _from_adjacency(matrix_entries(graph), "The matrix")
+    elif isinstance(graph, Iterable) and not isinstance(graph, str | bytes | Mapping):
+        edges = list(graph)
+        if _is_adjacency(edges):
+            return _from_adjacency(matrix_entries(edges), "The matrix")
+    else:
+        raise InputError(
+            f"A graph cannot be made from the type {type(graph).__name__}. Give a networkx graph "
+            'or a list of edges, or use read("maxcut", path) for a file.'
+        )
+    for edge in edges:
+        if not isinstance(edge, tuple | list) or len(edge) not in (2, 3):
+            raise InputError(f"{quoted(edge)} is not an edge. Give (u, v) or (u, v, weight).")
+    labels, ends = numbered((end for edge in edges for end in edge[:2]), nodes)
+    weights = [edge[2] if len(edge) == 3 else 1 for edge in edges]
+    return Pairs.of(labels, ends[0::2], ends[1::2], weights)
+
+
+def _is_adjacency(rows: list[Any]) -> bool:
+    """Whether lists form a symmetric matrix with a zero diagonal. As edges, two would repeat."""
+    size = len(rows)
+    if size < 2 or not all(isinstance(row, list) and len(row) == size for row in rows):
+        return False
+    if size > 3:
+        return True
+    return all(rows[i][j] == (rows[j][i] if i != j else 0) for i, j in np.ndindex(size, size))
+
+
+def _from_adjacency(entries: Pairs, name: str) -> Pairs:
+    """The edges in a matrix of weights, which is symmetric or has only one triangle."""
+    from scipy import sparse
+
+    size = len(entries.labels)
+    matrix = sparse.csr_array((entries.values, (entries.first, entries.second)), (size, size))
+    matrix.eliminate_zeros()
+    upper, lower = sparse.triu(matrix, 1, format="csr"), sparse.triu(matrix.T, 1, format="csr")
+    differing = (upper != lower).tocoo()
+    if upper.nnz and lower.nnz and differing.nnz:
+        one, other = (quoted(entries.labels[k[0]]) for k in (differing.row, differing.col))
+        raise InputError(
+            f"{name} gives two weights to the edge between {one} and {other}. Make the matrix "
+            "symmetric; a list of edges has two or three columns, or is a list of tuples."
+        )
+    edges = (upper if upper.nnz else lower).tocoo()
+    return Pairs.of(entries.labels, edges.row, edges.col, edges.data)
+
+
+def read_edges(source: PathLike, layout: str | None) -> Pairs:
+    """The edges in a file. ``layout`` settles a file that could be read in two ways."""
+    if layout is not None and layout not in _LAYOUTS:
+        raise unknown_name("layout", layout, _LAYOUTS)
+    data, name = read_input(source), shown_name(source)
+    if (entries := read_marked_matrix(data, name)) is not None:
+        if layout not in (None, "matrix"):
+            raise InputError(f"{name} is a matrix, not in the layout {layout}. Leave out --layout.")
+        return _from_adjacency(entries, name)
+    if b"{" in data:
+        # networkx writes each edge's attributes as a dict.
+        data = _NETWORKX_WEIGHT.sub(rb"\1", data).replace(b"{}", b"1")
+    table = Table.of(data, name)
+    del data
+    if b"p" in table.data and _DIMACS.search(table.data):
+        return _read_dimacs(table)
+    table = table.without_titles()
+    layout = layout or _evident_layout(table)
+    if layout == "gset":
+        return _read_gset(table)
+    if layout == "matrix":
+        return _from_adjacency(read_matrix(table), name)
+    edges, body = listed_pairs(table, certain=layout == "edges")
+    if layout is None and body is table and _starts_with_header(table, edges):
+        return _read_gset(table)
+    _refuse_commented_names(body, edges)
+    edges.require_once(body, _ONCE)
+    return edges
+
+
+def _evident_layout(table: Table) -> str | None:
+    """Gset or a matrix, where the first lines show it."""
+    top, *below = table.head(5)
+    if top.cells[0].startswith(("{", "[", "<")):
+        raise InputError(
+            f"{table.name} starts with a bracket, so it is not a list of edges. "
+            "Write one edge a line: two nodes, and perhaps a weight."
+        )
+    if _sizes(top) and below and len(below[0].cells) == 3:
+        return "gset"
+    if not below:
+        return None
+    side = [row.cells[0] for row in below]
+    across = top.cells[-(len(below[0].cells) - 1) :]
+    if len(across) > 1 and side == across[: len(side)] and not is_number(top.cells[0]):
+        return "matrix"
+    if is_pair_heading(top.cells):
+        return None
+    if len(below[0].cells) > 3 and all(map(is_number, below[0].cells[1:])):
+        # An index column beside two nodes and a weight also makes four.
+        lines = len(table.head(len(below[0].cells) + 2))
+        indexed_edges = not top.cells[0] and len(top.cells) == 4
+        return "matrix" if not indexed_edges or (lines == 4 and set(side) == set(across)) else None
+    rows = [row.cells for row in (top, *below)]
+    if len(rows) == 4 and not any(map(is_number, rows[0])):
+        rows = rows[1:]
+    numbers = [[whole_number(cell) or cell.strip("0.,e+") or 0 for cell in row] for row in rows]
+    return "matrix" if len(rows) == 3 and _is_adjacency(numbers) else None
+
+
+def _sizes(row: Row) -> tuple[int, int] | None:
+    """The numbers of nodes and of edges, if a line could be Gset's header."""
+    if len(row.cells) != 2:
+        return None
+    nodes, edges = (whole_number(cell) for cell in row.cells)
+    return None if nodes is None or edges is None or min(nodes, edges) < 0 else (nodes, edges)
+
+
+def _starts_with_header(table: Table, edges: Pairs) -> bool:
+    """Whether the first of some unweighted edges is really ``n m``. Doubt is refused."""
+    top = table.head(1)[0]
+    sizes = _sizes(top)
+    if sizes is None or isinstance(edges.labels[0], str):
+        return False
+    nodes, count = sizes
+    ends = np.concatenate([edges.first[1:], edges.second[1:]])
+    used = np.asarray(edges.labels)[np.bincount(ends, minlength=len(edges.labels)) > 0]
+    if used.max(initial=0) > nodes:
+        return False
+    # As an edge, the line would be a loop, or lead to a node that is numbered far from all others.
+    unlike_an_edge = count == nodes or (count > nodes + 1 and 2 * len(used) > nodes)
+    if count != len(edges.values) - 1 and not unlike_an_edge:
+        return False
+    if count == len(edges.values) - 1 and unlike_an_edge:
+        return True
+    raise table.fault(
+        top.line,
+        f"{quoted(' '.join(top.cells))} may be an edge, or a header that says "
+        f"{counted(nodes, 'node')} and {counted(count, 'edge')}; the file has "
+        f"{len(edges.values) - 1:,} below it. Give --layout edges or --layout gset.",
+    )
+
+
+def _read_gset(table: Table) -> Pairs:
+    """``n m``, then m lines of two nodes counted from 1, all with a weight or all without."""
+    header, *below = table.head(2)
+    nodes, count = table.counts(header, "nodes", "edges")
+    require_size(nodes, count, table.name)
+    body = table.after(header)
+    valued = not below or len(below[0].cells) != 2
+    edges = indexed_pairs(body, nodes, first_index=1, valued=valued)
+    require_count(table, header, count, len(edges.values), "edge")
+    edges.require_once(body, _ONCE)
+    return edges
+
+
+def _read_dimacs(table: Table) -> Pairs:
+    """``p edge n m`` and lines ``e u v`` are Gset's layout with a word before each line."""
+    table = table.without_letter_comments()
+    data = re.sub(rb"(?m)^e[ \t]", b"", _DIMACS.sub(b"", table.data))
+    return _read_gset(Table.of(data, table.name))
+
+
+def _refuse_commented_names(body: Table, edges: Pairs) -> None:
+    """Among named nodes, a line such as ``#a,b`` may be an edge as well as a comment."""
+    if not edges.labels or not isinstance(edges.labels[0], str):
+        return
+    top = body.head(1)[0]
+    for found in _HASH_LABEL.finditer(body.data, max(body.start - 1, 0)):
+        line = body.data.count(b"\n", 0, found.start()) + 2
+        text = body.data[found.start() + 2 : found.start() + 1000].partition(b"\n")[0]
+        rows = replace(body, data=text.decode(errors="ignore").encode(), start=0).head(1)
+        if rows and len(rows[0].cells) == len(top.cells):
+            raise body.fault(
+                line,
+                "# may start a comment or a node's name here. Put a name in double quotes, or a "
+                "space after the # of a comment.",
+            )

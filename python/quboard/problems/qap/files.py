@@ -1,0 +1,149 @@
+"""Read QAPLIB's instances, and assignments in the forms in which people keep them."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from typing import Any
+
+from quboard import limits
+from quboard.core.exact import Array, rational
+from quboard.errors import InputError
+from quboard.formats.files import PathLike, decode, read_input, shown_name
+from quboard.formats.tables import Numbers, Row, Table, counted, is_number, quoted, whole_number
+
+_PLACE_FIRST = re.compile(r"loc|place|site|position", re.IGNORECASE)
+_NO_SOLUTION = re.compile(rb"\s*# qap [^\n]*: (?:infeasible|unknown) ")
+
+
+def require_facilities(count: int, name: str) -> None:
+    limits.within(f"Facilities in {name}", count, limits.FACILITIES, "Give a smaller problem.")
+
+
+def read_matrices(source: PathLike) -> tuple[Array, Array]:
+    """The two matrices that follow n in a file. Their lines may be broken anywhere."""
+    name = shown_name(source)
+    table = Table.of(read_input(source), name)
+    rows = (row for row in table.rows() if len(row.cells) > 1 or not _is_title(row))
+    header = next(rows, None)
+    size = whole_number(header.cells[0]) if header else None
+    if header is None or size is None or size < 1:
+        found = f"starts with {quoted(header.cells[0])}" if header else "has no numbers"
+        raise InputError(
+            f"{name} {found}. Write the number of facilities, at least 1, and then both matrices."
+        )
+    require_facilities(size, name)
+    numbers = Numbers(table)
+    numbers.extend(header.cells[1:], header.line)
+    for row in rows:
+        numbers.extend(row.cells, row.line)
+    values, expected = numbers.array(), 2 * size * size
+    if len(header.cells) == 2 and len(values) == expected + 1:
+        # Some copies of QAPLIB put the best known cost beside n.
+        values = values[1:]
+    if len(values) != expected:
+        remedy = "Check that the file is whole, and that it has no labels."
+        if len(values) == 3 * size * size:
+            remedy = "A third matrix, of linear costs, is not read: state the problem as a model."
+        raise table.fault(
+            header.line,
+            f"the header says {counted(size, 'facility', 'facilities')}, which takes {expected:,} "
+            f"numbers in two matrices, but the file has {len(values):,}. {remedy}",
+        )
+    flow, distance = values.reshape(2, size, size)
+    return flow, distance
+
+
+def _is_title(row: Row) -> bool:
+    """Whether a line of one cell is a word, such as Flow above a matrix."""
+    return row.cells[0][0].isalpha()
+
+
+def read_assignment(path: PathLike, size: int) -> tuple[list[Any], Fraction | None]:
+    """Each facility's location, and the cost if the file is one of QAPLIB's, which state it."""
+    data, name = read_input(path), shown_name(path)
+    text = decode(data, name).strip()
+    if text.startswith("{") or (text.startswith("[") and "," in text):
+        return _from_json(text, name), None
+    if _NO_SOLUTION.match(data):
+        raise InputError(f"{name} is a result with no solution in it. Give an assignment.")
+    # NumPy and Julia print a list in brackets.
+    table = Table.of(data.replace(b"[", b" ").replace(b"]", b" "), name)
+    rows = [_split_further(row) for row in table.rows()]
+    heading: list[str] = []
+    while rows and _is_heading(rows[0]):
+        heading = rows.pop(0).cells
+    if not rows:
+        raise InputError(f"{name} has no numbers. Give each facility's location, counted from 1.")
+    cells = [[_number(table, row, cell) for cell in row.cells] for row in rows]
+    if len(heading) > 1 and not heading[0]:
+        heading, cells = heading[1:], [line[1:] for line in cells]
+    listed = [number for line in cells for number in line]
+    in_pairs = all(len(line) == 2 for line in cells)
+    if in_pairs and (len(heading) == 2 or (len(cells) == size and not _is_cost(cells, size))):
+        if heading and _PLACE_FIRST.match(heading[0]):
+            cells = [line[::-1] for line in cells]
+        return _by_facility(table, rows, cells, size), None
+    if len(cells[0]) == 2 and len(cells) > 1 and len(listed) != size:
+        if in_pairs and len(cells) > 2:
+            return _by_facility(table, rows, cells, size), None
+        if listed[0] != size:
+            raise table.fault(
+                rows[0].line,
+                f"the header says that n is {listed[0]}, but the problem's is {size}. "
+                "Give a solution of this problem.",
+            )
+        return listed[2:], rational(listed[1])
+    return listed, None
+
+
+def _split_further(row: Row) -> Row:
+    """Some of QAPLIB's solutions have commas in the list, but spaces in the header."""
+    words = row.cells[0].split()
+    return (
+        row._replace(cells=words + row.cells[1:]) if words and all(map(is_number, words)) else row
+    )
+
+
+def _is_heading(row: Row) -> bool:
+    return not row.cells[0] or not any(map(is_number, row.cells))
+
+
+def _is_cost(cells: list[list[Any]], size: int) -> bool:
+    """Whether two lines of two numbers are QAPLIB's layout for n = 2, and not a table."""
+    return size == 2 and cells[0][0] == 2 and sorted(line[1] for line in cells) != [1, 2]
+
+
+def _number(table: Table, row: Row, cell: str) -> int | float:
+    numbers = Numbers(table)
+    numbers.add(cell, row.line)
+    value = float(numbers.array()[0])
+    return int(value) if value.is_integer() else value
+
+
+def _by_facility(table: Table, rows: list[Row], cells: list[list[Any]], size: int) -> list[Any]:
+    places: dict[int, Any] = {}
+    for row, (facility, place) in zip(rows, cells, strict=True):
+        if facility not in range(1, size + 1):
+            raise table.fault(
+                row.line, f"there is no facility {facility}. Count them from 1 to {size}."
+            )
+        if facility in places:
+            raise table.fault(row.line, f"facility {facility} is listed twice. Keep one line.")
+        places[facility] = place
+    return [places.get(facility, 0) for facility in range(1, size + 1)]
+
+
+def _from_json(text: str, name: str) -> list[Any]:
+    from quboard.formats.records import parse_json
+
+    found = parse_json(text, name)
+    if isinstance(found, dict) and "solution" in found:
+        found = found["solution"]
+        if found is None:
+            raise InputError(f"{name} is a result with no solution in it. Give an assignment.")
+    if isinstance(found, dict) and set(found) == {str(k + 1) for k in range(len(found))}:
+        return [found[str(k + 1)] for k in range(len(found))]
+    if not isinstance(found, list):
+        raise InputError(f"{name} has no list of locations. Write it as in [2, 3, 1].")
+    return found

@@ -1,0 +1,188 @@
+"""What QUBOs and cuts share: labelled variables with two values each, and no constraints."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import islice, repeat
+from typing import Any, ClassVar
+
+import numpy as np
+
+from quboard.core.exact import EXACT, Array, are_whole, whole_multiples
+from quboard.core.model import Family, Objective, Variables
+from quboard.core.objective import WholeCosts
+from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
+from quboard.errors import InputError, printable
+from quboard.formats.model_record import labels_from_record, labels_record, packed, unpacked
+from quboard.formats.pairs import Pairs
+from quboard.formats.tables import quoted
+
+_SHOWN_LABELS = 100
+_MISSING = object()
+
+
+class TwoValued(Problem):
+    """A problem given by ``pairs``, whose solution is a dict from each label to ``low`` or 1."""
+
+    has_picture = True
+    noun: ClassVar[str]
+    """What messages call a variable."""
+    low = 0
+
+    def __init__(self, pairs: Pairs, name: str | None) -> None:
+        if not len(pairs.labels):
+            raise InputError(f"{name or 'The problem'} has no {self.noun}s. Give at least one.")
+        _require_distinct_names(pairs.labels, self.noun)
+        self.pairs = pairs
+        self.name = name
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The model has a string for each variable, and is quicker to build again than to send.
+        return {key: value for key, value in vars(self).items() if key != "_model"}
+
+    @property
+    def variable_count(self) -> int:
+        return len(self.pairs.labels)
+
+    @property
+    def nonzeros(self) -> int:
+        return int(np.count_nonzero(self.pairs.first != self.pairs.second))
+
+    def variables(self) -> Variables:
+        """A binary for each label, named by the label's text."""
+        labels = tuple(self.pairs.labels)
+        size, family = len(labels), Family.named("x", tuple(map(str, labels)))
+        return Variables(family, np.zeros(size), np.ones(size), np.ones(size, bool), labels)
+
+    def decode(self, point: Array) -> Solution:
+        values = np.where(point > 0.5, 1, self.low).tolist()
+        return dict(zip(self.pairs.labels, values, strict=True))
+
+    def encode(self, solution: Solution) -> Array:
+        return (self.values(solution) == 1).astype(float)
+
+    def values(self, solution: Solution) -> Array:
+        """A valid solution's values, in the order of the labels."""
+        return np.fromiter(map(solution.__getitem__, self.pairs.labels), np.int8)
+
+    def violations(self, solution: Solution) -> list[str]:
+        if not isinstance(solution, Mapping):
+            return [f"a solution is a dict from each {self.noun} to {self.low} or 1"]
+        labels = self.pairs.labels
+        values = list(map(solution.get, labels, repeat(_MISSING)))
+        all_integers = set(map(type, values)) == {int}
+        if all_integers and set(values) <= {self.low, 1} and len(solution) == len(labels):
+            return []
+        known = set(labels)
+        missing = (label for label in labels if label not in solution)
+        unknown = (label for label in solution if label not in known)
+        wrong = (
+            f"{self.noun} {printable(label)} is {printable(repr(value))}, not {self.low} or 1"
+            for label, value in zip(labels, values, strict=True)
+            if value is not _MISSING and not self._allows(value)
+        )
+        return [
+            *_some(f"{self.noun} {printable(label)} is missing" for label in missing),
+            *_some(f"{printable(label)} is not a {self.noun} here" for label in unknown),
+            *_some(wrong),
+        ]
+
+    def _allows(self, value: object) -> bool:
+        return isinstance(value, numbers.Number | np.bool_) and value in (self.low, 1)
+
+    def listed(self, chosen: Array) -> str:
+        """The labels that a mask picks, cut to a screen."""
+        positions = np.flatnonzero(chosen)
+        shown = (printable(self.pairs.labels[k]) for k in positions[:_SHOWN_LABELS].tolist())
+        text = ", ".join(shown) or "none"
+        if len(positions) > _SHOWN_LABELS:
+            text += f" and {len(positions) - _SHOWN_LABELS:,} more"
+        return text
+
+    def solution_lines(self, solution: Solution) -> Iterator[str]:
+        if isinstance(self.pairs.labels, range):
+            return (f"{label} {value}" for label, value in solution.items())
+        return super().solution_lines(solution)
+
+    def defining_arrays(self) -> Iterator[Array]:
+        pairs = self.pairs
+        yield from (np.array([len(pairs.labels)]), pairs.first, pairs.second, pairs.values)
+
+
+def _require_distinct_names(labels: Any, noun: str) -> None:
+    if isinstance(labels, range) or len(set(map(str, labels))) == len(labels):
+        return
+    seen = set()
+    for name in map(str, labels):
+        if name in seen:
+            raise InputError(
+                f"Two {noun}s are both written {quoted(name)}, so no result could tell them "
+                "apart. Rename one."
+            )
+        seen.add(name)
+
+
+def _some(violations: Iterable[str]) -> list[str]:
+    return list(islice(violations, MOST_VIOLATIONS))
+
+
+def whole_values(values: Array) -> tuple[Array, Fraction]:
+    """Integers and the step that they count: int64 if any sum of them is safe, else Python's."""
+    if are_whole(values) and np.abs(values).sum() < EXACT / 16:
+        return values.astype(np.int64), Fraction(1)
+    return whole_multiples(values)
+
+
+def exact_objective(
+    costs: WholeCosts,
+    first: Array,
+    second: Array,
+    *,
+    constant: Fraction = Fraction(),
+    maximise: bool = False,
+) -> Objective:
+    """The objective for small multiples and sums of ``whole_values``. Pairs may repeat."""
+    if costs.linear.dtype == object:
+        return Objective.from_whole(costs, first, second, constant=constant, maximise=maximise)
+    from scipy import sparse
+
+    # Floats hold these exactly, and arrays of Python integers would take far more memory.
+    places = np.minimum(first, second), np.maximum(first, second)
+    merged = sparse.csr_array((costs.products, places), (len(costs.linear),) * 2).tocoo()
+    quadratic = merged.row, merged.col, merged.data
+    return Objective.of(costs.linear, quadratic, constant=constant, maximise=maximise)
+
+
+def numbered(ends: Iterable[Hashable], labels: Iterable[Hashable] = ()) -> tuple[tuple, Array]:
+    """The labels, followed by any others among ``ends``, and each end's position in them."""
+    position = {label: k for k, label in enumerate(labels)}
+    positions = np.array([position.setdefault(end, len(position)) for end in ends], np.int32)
+    return tuple(position), positions
+
+
+def pairs_record(pairs: Pairs) -> dict[str, Any]:
+    """Pairs as JSON data. Labels that count up are stored as their range."""
+    labels: Any = pairs.labels
+    if isinstance(labels, range):
+        labels = {"start": labels.start, "stop": labels.stop}
+    else:
+        labels = labels_record(labels)
+    arrays = {key: packed(getattr(pairs, key)) for key in ("first", "second", "values")}
+    return {"labels": labels, **arrays}
+
+
+def pairs_from_record(record: dict[str, Any]) -> Pairs:
+    """The pairs that ``pairs_record`` gave. A record that does not add up raises ValueError."""
+    stored = record["labels"]
+    if isinstance(stored, dict):
+        labels: Any = range(stored["start"], stored["stop"])
+    else:
+        labels = labels_from_record(stored)
+    first, second, values = (unpacked(record[key]) for key in ("first", "second", "values"))
+    if not first.shape == second.shape == values.shape == (values.size,):
+        raise ValueError("its arrays differ in length")
+    if not all(((ends >= 0) & (ends < len(labels))).all() for ends in (first, second)):
+        raise ValueError("a pair names a label that it does not have")
+    return Pairs.of(labels, first, second, values)
