@@ -1,12 +1,17 @@
 """From a Model to its QUBO, against enumeration."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from quboard.core.recipe import Recipe
+from quboard.formats.latex import latex
+from quboard.formats.qubo_record import qubo_from_record, qubo_record
 from quboard.transforms.bounds import tightened
 from quboard.transforms.encode import ENCODINGS
-from quboard.transforms.formulate import formulate_model
-from small_models import all_states, random_small
+from quboard.transforms.formulate import FORMULATIONS, formulate_model
+from small_models import INF, Small, all_states, random_small
 
 
 def as_tuples(points):
@@ -50,3 +55,27 @@ def test_derived_bounds_keep_every_solution():
         for point in small.solutions():
             assert not variables.outside(np.array(point)).any()
     assert narrowed > 50
+
+
+@pytest.mark.parametrize("formulation", FORMULATIONS)
+def test_a_stored_qubo_is_the_same(formulation):
+    for seed in range(20):
+        recipe = Recipe.of(formulation, encoding=ENCODINGS[seed % 4])
+        qubo = formulate_model(random_small(seed).model(), recipe)
+        stored = qubo_from_record(json.loads(json.dumps(qubo_record(qubo))))
+        states = np.random.default_rng(seed).integers(2, size=(50, qubo.size))
+        assert (stored.describe(), stored.names()) == (qubo.describe(), qubo.names())
+        assert (stored.energies(states) == qubo.energies(states)).all()
+        assert (stored.penalties.misses(states) == qubo.penalties.misses(states)).all()
+        assert (stored.decoding.points(states) == qubo.decoding.points(states)).all()
+
+
+def test_latex_has_the_products_and_a_line_a_penalty():
+    rows = [("one", [1, 1, 1], 1, 1), ("cap", [1, 1, 0], -INF, 1)]
+    small = Small([(0, 1)] * 3, rows, [2, 0, -1], {(0, 2): 3}, constant=4)
+    lines = latex(formulate_model(small.model(), Recipe.of(weights={"all": 6})))
+    assert [re.sub(r"x_\{\\text\{(v.)}}", r"\1", line) for line in lines][2:-1] == [
+        "H ={} & 2 v0 - v2 + 3 v0 v2 + 4",
+        r"\\ & + 6 \left(v0 + v1 + v2 - 1\right)^2",
+        r"\\ & + 3 \left(v0 + v1\right)\left(v0 + v1 - 1\right)",
+    ]

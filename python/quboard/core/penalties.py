@@ -28,6 +28,8 @@ class Penalties:
     rows: sparse.csr_array
     low: Array
     high: Array
+    allowed: tuple[Array, Array] | None = None
+    """The rows' own bounds, where the penalties are zero on a narrower range to save the slack."""
 
     @classmethod
     def of(cls, model: Model) -> Penalties:
@@ -47,7 +49,8 @@ class Penalties:
     def misses(self, states: Array) -> Array:
         """For a stack of states, by how much each misses each row."""
         activity = (self.rows @ states[:, : self.bits].T).T
-        return np.maximum(0, np.maximum(self.low - activity, activity - self.high))
+        low, high = self.allowed or (self.low, self.high)
+        return np.maximum(0, np.maximum(low - activity, activity - high))
 
     def cost(self, misses: Array) -> Array:
         """What those misses cost at a price of 1, with the best slack."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from quboard import limits
 from quboard.core.decoding import Decoding
-from quboard.core.exact import EXACT, common_step
+from quboard.core.exact import EXACT, whole_multiples
 from quboard.core.model import Array, Model, Objective, group_name
 from quboard.core.penalties import Penalties
 from quboard.errors import TooLarge
@@ -45,6 +45,8 @@ class Qubo:
     soft_pin: float | None = None
     notes: tuple[str, ...] = ()
     """How the QUBO falls short of the model, such as by a grid or by rounded rows."""
+    encodings: dict[str, int] = field(default_factory=dict)
+    """How many integers have each encoding."""
 
     @property
     def objective(self) -> Objective:
@@ -134,11 +136,7 @@ class Qubo:
         # Rounding must stay below the least price, and below the least step of the objective.
         if not len(self.price):
             return
-        costs = np.concatenate([self.objective.linear, self.objective.products])
-        steps = np.abs(costs[costs != 0])
-        finest = min(self.price.min() / 2, steps.min(initial=np.inf))
-        if len(steps) and (step := float(common_step(steps))) > 1e-9 * steps.max():
-            finest = min(finest, step)
+        finest = min(self.price.min() / 2, finest_step(self.objective) or np.inf)
         if largest >= EXACT * finest:
             raise TooLarge(
                 f"The QUBO has a coefficient of {largest:.3g} beside steps of {finest:.3g}, which "
@@ -166,13 +164,19 @@ class Qubo:
         return bqm.change_vartype(dimod.SPIN) if spin else bqm
 
     def describe(self) -> dict[str, Any]:
-        """The formulation, its size and, if they are cheap to find, its coefficients' range."""
+        """The formulation, its size and, if they are cheap to find, its coefficients' range.
+
+        The ``precision`` that a chip would need is the largest coefficient over the objective's
+        finest step or, without an objective, over the least price.
+        """
         facts: dict[str, Any] = {
             "formulation": self.formulation,
             "weights": self.weights,
             "variables": self.size,
             "slack_bits": self.size - self.penalties.bits,
         }
+        if self.encodings:
+            facts["encodings"] = self.encodings
         if self.notes:
             facts["notes"] = list(self.notes)
         if (np.diff(self.penalties.terms.indptr).astype(np.int64) ** 2).sum() <= 4_000_000:
@@ -185,4 +189,24 @@ class Qubo:
             facts["couplers"] = couplers.nnz
             if len(sizes):
                 facts["coefficient_range"] = [float(sizes.min()), float(sizes.max())]
+                step = finest_step(self.objective) or self.price.min()
+                facts["precision"] = float(sizes.max() / step)
+                facts["precision_bits"] = int(np.ceil(np.log2(facts["precision"] + 1)))
         return facts
+
+
+def finest_step(objective: Objective) -> float:
+    """The number of which all costs are whole multiples, or 0 without any costs.
+
+    Where that takes more than nine digits, the smallest cost stands for it.
+    """
+    sizes = np.unique(np.abs(np.concatenate([objective.linear, objective.products])))
+    sizes = sizes[sizes > 0]
+    if not len(sizes):
+        return 0.0
+    # A few costs are enough to show that there are too many digits.
+    for some in (sizes[:100], sizes):
+        step = float(whole_multiples(some)[1])
+        if step <= 1e-9 * sizes[-1]:
+            return float(sizes[0])
+    return step

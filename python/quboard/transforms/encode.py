@@ -29,6 +29,8 @@ class Encoded:
     decoding: Decoding
     encodings: dict[str, int]
     """How many integers have each encoding."""
+    one_hot: Array
+    """The program's variables that are one-hot. Their rows come first among those added."""
 
 
 def encoded(program: IntegerProgram, encodings: Mapping[str, str]) -> Encoded:
@@ -44,16 +46,14 @@ def encoded(program: IntegerProgram, encodings: Mapping[str, str]) -> Encoded:
     model, decoding = program.model, replace(program.decoding, in_bits=True)
     variables, unchanged = model.variables, _are_the_models_binaries(program)
     if unchanged.all():
-        return Encoded(model, decoding, {})
+        return Encoded(model, decoding, {}, np.empty(0, int))
     named = names_and_groups([variables.family])
     spans = (variables.upper - variables.lower).astype(np.int64)
     kinds = np.where(spans > 1, np.array(chosen(encodings, named, ENCODINGS[0])), "binary")
+    uses = 1 + np.bincount(model.matrix.indices, minlength=len(spans))
     limits.within(
         "Entries in the constraints over bits",
-        int(
-            (1 + np.bincount(model.matrix.indices, minlength=len(spans)))
-            @ np.where(kinds == "binary", 0.0, spans)
-        ),
+        int(uses @ np.where(kinds == "binary", 0.0, spans)),
         limits.NONZEROS,
         "Use --encoding binary, narrower bounds or a larger --step.",
     )
@@ -77,6 +77,7 @@ def encoded(program: IntegerProgram, encodings: Mapping[str, str]) -> Encoded:
             variables.lower, matrix, np.repeat(np.arange(len(spans)), np.diff(start))
         ),
         encodings=dict(zip(used.tolist(), counts.tolist(), strict=True)),
+        one_hot=np.flatnonzero(kinds == "one-hot"),
     )
 
 

@@ -2,25 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from quboard.core.model import Model
+from quboard.core.exact import EXACT
+from quboard.core.model import Array, Model
 from quboard.core.penalties import Penalties
-from quboard.core.qubo import Qubo
+from quboard.core.qubo import Qubo, finest_step
 from quboard.core.recipe import Recipe
-from quboard.errors import InputError, unknown_name
+from quboard.errors import InputError, TooLarge, unknown_name
+from quboard.transforms import slack_free
 from quboard.transforms.choices import names_and_groups, require_known
-from quboard.transforms.encode import encoded
-from quboard.transforms.presolve import integer_program
-from quboard.transforms.safe_bounds import safe_bounds
+from quboard.transforms.encode import Encoded, encoded
+from quboard.transforms.presolve import IntegerProgram, integer_program, with_rounded_rows
+from quboard.transforms.safety import safe_bounds
 from quboard.transforms.weights import just_above, named_weights, row_weights
 
-FORMULATIONS = ("penalty",)
+FORMULATIONS = ("penalty", "slack-free")
 """The default comes first."""
+
+_ROUNDED_SIZES = (2**24, 2**20, 2**16, 2**12)
+"""The sizes to which wide inequalities are scaled, one after another, until the QUBO fits."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    """A QUBO before the user's weights: each row has a safe bound and a default weight."""
+
+    program: IntegerProgram
+    bits: Encoded
+    penalties: Penalties
+    bounds: Array
+    defaults: Array
 
 
 def formulate_model(model: Model, recipe: Recipe) -> Qubo:
-    """The model as a Qubo, in which a valid state's energy is the objective to minimise."""
+    """The model as a Qubo, in which a valid state's energy is the objective to minimise.
+
+    Args:
+        model: Any model.
+        recipe: The formulation, weights, encodings and steps, where they are not the defaults.
+    """
     formulation = recipe.formulation or FORMULATIONS[0]
     if formulation not in FORMULATIONS:
         raise unknown_name("formulation", formulation, FORMULATIONS)
@@ -29,26 +53,90 @@ def formulate_model(model: Model, recipe: Recipe) -> Qubo:
     if recipe.encodings:
         require_known("variable", recipe.encodings, names_and_groups([model.variables.family]))
     program = integer_program(model, recipe.steps, need_bounds=True)
+    draft = _narrow_enough(_draft(program, recipe), recipe)
+    if formulation == "slack-free":
+        draft = _without_slack(draft)
+    return _weighted(draft, formulation, recipe.weights)
+
+
+def _draft(program: IntegerProgram, recipe: Recipe) -> _Draft:
     bits = encoded(program, recipe.encodings)
-    penalties, objective = Penalties.of(bits.model), bits.model.objective
-    named = names_and_groups(bits.model.groups)
-    require_known("weight group", recipe.weights, named)
+    penalties = Penalties.of(bits.model)
+    if not len(penalties.source):
+        return _Draft(program, bits, penalties, np.empty(0), np.empty(0))
+    bounds = safe_bounds(program.model, bits, penalties)
+    defaults = just_above(bounds, finest_step(bits.model.objective) or 1)
+    return _Draft(program, bits, penalties, bounds, defaults)
+
+
+def _narrow_enough(draft: _Draft, recipe: Recipe) -> _Draft:
+    """The draft, with its wide inequalities rounded if float64 cannot hold its QUBO otherwise.
+
+    The default weights decide, so that a row is the same under any weights that the user gives.
+    """
+    if _fits(draft):
+        return draft
+    for size in _ROUNDED_SIZES:
+        program = with_rounded_rows(draft.program, size)
+        if program is not None and _fits(rounded := _draft(program, recipe)):
+            return rounded
+    return draft
+
+
+def _fits(draft: _Draft) -> bool:
+    """Whether float64 holds the coefficients under the default weights."""
+    penalties = draft.penalties
+    if not len(penalties.source):
+        return True
+    reach = abs(penalties.terms).sum(axis=1) + np.abs(penalties.low)
+    finest = min(draft.defaults.min() / 2, finest_step(draft.bits.model.objective) or np.inf)
+    if reach.max() <= min(_ROUNDED_SIZES) or draft.defaults.max() * reach @ reach < EXACT * finest:
+        return True
+    qubo = _weighted(draft, FORMULATIONS[0], {})
+    try:
+        qubo.require_couplers()
+    except TooLarge:
+        # Such a QUBO is never expanded, and a sampler that works on rows needs no rounding.
+        return True
+    try:
+        qubo.expand()
+    except TooLarge:
+        return False
+    return True
+
+
+def _without_slack(draft: _Draft) -> _Draft:
+    wide = draft.penalties.high - draft.penalties.low > 1
+    if not wide.any():
+        return draft
+    weights = slack_free.default_weights(draft.bits.model.objective, draft.penalties)
+    return replace(
+        draft,
+        program=replace(draft.program, notes=(*draft.program.notes, slack_free.NOTE)),
+        penalties=slack_free.without_slack(draft.penalties),
+        bounds=np.where(wide, np.inf, draft.bounds),
+        defaults=np.where(wide, weights, draft.defaults),
+    )
+
+
+def _weighted(draft: _Draft, formulation: str, given: Mapping[str, float]) -> Qubo:
+    model, penalties = draft.bits.model, draft.penalties
+    named = names_and_groups(model.groups)
+    require_known("weight group", given, named)
     rows = [named[row] for row in penalties.source]
-    bounds = wanted = np.empty(0)
-    if rows:
-        bounds = safe_bounds(bits.model, penalties)
-        wanted = just_above(bounds, objective.whole.step)
-    weights = named_weights(wanted, rows, recipe.weights)
+    weights = named_weights(draft.defaults, rows, given)
     row_weight = row_weights(weights, rows)
+    level = model.objective.is_constant and penalties.allowed is None
     return Qubo(
-        model=bits.model,
+        model=model,
         penalties=penalties,
-        decoding=bits.decoding,
+        decoding=draft.bits.decoding,
         formulation=formulation,
         weights=weights,
         row_weight=row_weight,
         row_unit=np.ones(len(rows)),
-        safe=bool((row_weight > bounds).all()),
-        valid_energy=None if model.optimises else float(objective.constant),
-        notes=program.notes,
+        safe=bool((row_weight > draft.bounds).all()),
+        valid_energy=float(model.objective.constant) if level else None,
+        notes=draft.program.notes,
+        encodings=draft.bits.encodings,
     )

@@ -69,11 +69,13 @@ def integer_program(
     return _noted(IntegerProgram(model, decoding, grid_notes=whole.notes), rounded)
 
 
-def with_rounded_rows(program: IntegerProgram, wanted: Array, size: int) -> IntegerProgram:
-    """The program with the inequalities that ``wanted`` flags rounded inward to about ``size``."""
+def with_rounded_rows(program: IntegerProgram, size: int) -> IntegerProgram | None:
+    """The program with its larger inequalities rounded inward to about ``size``, if it has any."""
     model = program.model
     rows = small_rows.exact_rows(whole_rows(model), model.variables)
-    rows, rounded = small_rows.rounded_inward(rows, model.variables, wanted, size)
+    rows, rounded = small_rows.rounded_inward(rows, model.variables, rows.largest() > 2**10, size)
+    if not rounded.any():
+        return None
     return _noted(replace(program, model=small_rows.in_floats(rows, model)), rounded)
 
 

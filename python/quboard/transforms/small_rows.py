@@ -17,9 +17,7 @@ from quboard.transforms.whole_rows import WholeRows, per_row
 def exact_rows(rows: WholeRows, variables: Variables) -> WholeRows:
     """The rows with Python integers for bounds, and for coefficients where int64 may overflow."""
     coefficients = rows.coefficients
-    reach = np.abs(_finite(variables.lower)).max(initial=1) + np.abs(_finite(variables.upper)).max(
-        initial=1
-    )
+    reach = 2 * np.abs(_finite(np.append(variables.lower, variables.upper))).max(initial=1)
     largest = int(np.abs(coefficients).max(initial=1)) * int(np.diff(rows.start).max(initial=1))
     kind = np.int64 if largest * int(reach) < 2**62 else object
     return replace(

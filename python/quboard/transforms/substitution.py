@@ -30,9 +30,8 @@ class Substitution:
         """For all the terms of these variables: which of them has it, and where it lies."""
         counts = np.diff(self.start)[variables]
         owner = np.repeat(np.arange(len(variables)), counts)
-        return owner, (self.start[variables] - (counts.cumsum() - counts))[owner] + np.arange(
-            len(owner)
-        )
+        rank = np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+        return owner, self.start[variables][owner] + rank
 
 
 def integers(numbers: Array) -> Array:

@@ -16,10 +16,11 @@ MOST_ENTRIES = 40
 """The default weights are named in at most so many entries. Other rows share a larger weight."""
 
 
-def just_above(bounds: Array, step: Fraction) -> Array:
+def just_above(bounds: Array, step: float) -> Array:
     """For each bound, a round number a little above it, on the objective's own step."""
     distinct, position = np.unique(bounds, return_inverse=True)
-    return np.array([_just_above(bound, step) for bound in distinct.tolist()])[position]
+    round_step = Fraction(f"{step:.2g}")
+    return np.array([_just_above(bound, round_step) for bound in distinct.tolist()])[position]
 
 
 def _just_above(bound: float, step: Fraction) -> float:
