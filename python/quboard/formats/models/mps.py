@@ -1,0 +1,282 @@
+"""Read the MPS format, free or fixed, with the habits of the programs that write it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quboard.core.exact import Array
+from quboard.errors import InputError, TooLarge
+from quboard.formats.models.draft import (
+    Draft,
+    Entries,
+    exact_add,
+    exact_sums,
+    exact_total,
+    sparse_matrix,
+    unsupported,
+)
+from quboard.formats.models.mps_lines import Lines, Sections, fixed_words, free_words, sections_of
+from quboard.formats.models.words import Words, in_order_of_appearance, shown
+from quboard.runtime.events import Note, emit
+
+NEGATED = "quboard-negated: this is a maximisation, written as the minimisation of its negative"
+"""The comment by which Quboard's own export keeps its sense."""
+
+_PULP_MAXIMISES = re.compile(rb"\*SENSE: *Max", re.IGNORECASE)
+_GLPK_HEADER = re.compile(rb"\* Non-zeros: +[0-9]+\s+\* Format: +(Free|Fixed) MPS")
+_SENSES = {
+    **dict.fromkeys(("MAX", "MAXIMIZE", "MAXIMISE", "MAXIMUM", "-1"), True),
+    **dict.fromkeys(("MIN", "MINIMIZE", "MINIMISE", "MINIMUM", "1", "+1"), False),
+}
+_ROW_TYPES = ("N", "L", "G", "E")
+_FREE, _AT_MOST, _AT_LEAST, _EQUAL = range(4)
+_BOUND_TYPES = ("UP", "LO", "FX", "LI", "UI", "FR", "MI", "PL", "BV", "SC", "SI")
+_HEAD_BYTES = 4000
+
+
+@dataclass(frozen=True)
+class _Index:
+    """The rows or the columns: their names, and for each word of the file which it is, or -1."""
+
+    words: Words
+    ids: Array
+    of_word: Array
+    unknown: str
+
+    @classmethod
+    def of(cls, words: Words, ids: Array, unknown: str) -> _Index:
+        of_word = np.full(len(words.vocabulary), -1, np.int32)
+        of_word[ids] = np.arange(len(ids))
+        return cls(words, ids, of_word, unknown)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def at(self, positions: Array) -> Array:
+        found = self.of_word[self.words.ids[positions]]
+        self.words.refuse(positions[found < 0], self.unknown)
+        return found
+
+
+def read_mps(data: bytes, name: str) -> Draft:
+    """The model that an MPS file states."""
+    try:
+        return _draft(free_words(data, name), data)
+    except TooLarge:
+        raise
+    except InputError:
+        # Only fixed MPS has blanks in names or leaves a name out, and free MPS cannot read those.
+        words = fixed_words(data, name)
+        if words is None:
+            raise
+    return _draft(words, data)
+
+
+def _draft(words: Words, data: bytes) -> Draft:
+    sections = sections_of(words)
+    rows, types = _rows(sections["ROWS"])
+    objective = _objective_row(sections["OBJNAME"], rows, types)
+    columns, integer, (row, column, coefficients) = _columns(sections["COLUMNS"], rows)
+    sides = _by_row(sections["RHS"], rows)
+    row_lower, row_upper = _row_bounds(types, sides, _by_row(sections["RANGES"], rows))
+    lower, upper, integer = _bounds(sections["BOUNDS"], columns, integer)
+    constant = -np.nan_to_num(sides[objective : objective + 1], posinf=np.inf, neginf=-np.inf)
+    if np.isinf(constant).any():
+        raise InputError(f"{words.name}: the objective's constant is infinite. Correct its RHS.")
+    if _GLPK_HEADER.search(data[:_HEAD_BYTES]):
+        # GLPK alone takes the objective's right-hand side for its constant, not for the negative.
+        constant = -constant
+    constrains = types != _FREE
+    is_entry, is_cost = constrains[row], row == objective
+    renumbered = np.cumsum(constrains, dtype=np.int32) - 1
+    entries = renumbered[row[is_entry]], column[is_entry], coefficients[is_entry]
+    draft = Draft(
+        names=words.spelt(columns.ids),
+        lower=lower,
+        upper=upper,
+        integer=integer,
+        row_names=words.spelt(rows.ids[constrains]),
+        row_lower=row_lower[constrains],
+        row_upper=row_upper[constrains],
+        matrix=sparse_matrix(entries, (int(constrains.sum()), len(columns))),
+        costs=exact_sums(column[is_cost], coefficients[is_cost], len(columns)),
+        products=_products(sections, columns, rows, objective),
+        constant=exact_total(constant),
+        maximise=_maximises(sections["OBJSENSE"], data),
+    )
+    _note_free_rows(rows, np.setdiff1d(np.flatnonzero(~constrains), [objective]))
+    if NEGATED.encode() in data[:_HEAD_BYTES]:
+        first, second, products = draft.products
+        return replace(
+            draft,
+            costs=0 - draft.costs,
+            products=(first, second, -products),
+            constant=-draft.constant,
+            maximise=not draft.maximise,
+        )
+    return draft
+
+
+def _note_free_rows(rows: _Index, free: Array) -> None:
+    if len(free):
+        first = shown(rows.words.vocabulary[rows.ids[free[0]]])
+        which = f"{first} is" if len(free) == 1 else f"{first} and {len(free) - 1:,} more are"
+        emit(Note(f"{rows.words.name}: the free row {which} left out."))
+
+
+def _maximises(lines: Lines, data: bytes) -> bool:
+    words = lines.words
+    lines.require((1,), "a sense is one word. Write MAX or MIN.")
+    senses = set()
+    for position in lines.start.tolist():
+        if words.text(position).upper() not in _SENSES:
+            raise words.error(position, "{word} is not a sense. Write MAX or MIN.")
+        senses.add(_SENSES[words.text(position).upper()])
+        if len(senses) > 1:
+            raise words.error(position, "the file gives both senses. Keep one.")
+    return senses.pop() if senses else bool(_PULP_MAXIMISES.search(data[:_HEAD_BYTES]))
+
+
+def _rows(lines: Lines) -> tuple[_Index, Array]:
+    words = lines.words
+    types = words.among(lines.start, _ROW_TYPES)
+    words.refuse(
+        lines.start[(types == _FREE) & (lines.count == 6)],
+        "Quboard does not take several objectives. Keep one.",
+    )
+    lines.require((2,), "a line of ROWS has a type and a name. Check it.")
+    words.refuse(lines.start[types < 0], "{word} is no type of row. Write N, L, G or E.")
+    names = lines.start + 1
+    rows = _Index.of(words, words.ids[names], "the row {word} is not in ROWS. Add it there.")
+    words.refuse(
+        names[rows.at(names) != np.arange(len(rows))], "two rows are called {word}. Rename one."
+    )
+    return rows, types
+
+
+def _objective_row(named: Lines, rows: _Index, types: Array) -> int:
+    """The row that OBJNAME names, or the first free one, or a row past the last."""
+    named.require((1,), "OBJNAME takes one name. Check it.")
+    named.words.refuse(named.start[1:], "OBJNAME names a second row, {word}. Keep one.")
+    chosen = rows.at(named.start)
+    named.words.refuse(
+        named.start[types[chosen] != _FREE], "the objective {word} is not of type N. Make it so."
+    )
+    return int(np.concatenate([chosen, np.flatnonzero(types == _FREE), [len(rows)]])[0])
+
+
+def _columns(lines: Lines, rows: _Index) -> tuple[_Index, Array, Entries]:
+    words = lines.words
+    lines.require((3, 5), "a line of COLUMNS has a column, then one or two rows with values.")
+    is_marker = words.among(lines.start + 1, ["'MARKER'"]) == 0
+    markers = lines.start[is_marker] + 2
+    kinds = words.among(markers, ["'INTEND'", "'INTORG'", "'SOSORG'"])
+    words.refuse(markers[kinds == 2], unsupported("SOS constraints"))
+    words.refuse(markers[kinds < 0], "{word} is no marker. Write 'INTORG' or 'INTEND'.")
+    marked = np.append(0, kinds).astype(bool)[np.cumsum(is_marker)][~is_marker]
+    lines = lines[~is_marker]
+    ids = in_order_of_appearance(words.ids[lines.start], len(words.vocabulary))
+    columns = _Index.of(words, ids, "the column {word} is not in COLUMNS. Add it there.")
+    column = columns.at(lines.start)
+    integer = np.zeros(len(columns), bool)
+    integer[column[marked]] = True
+    double = lines.count == 5
+    pairs = np.concatenate([lines.start + 1, lines.start[double] + 3])
+    entries = rows.at(pairs), np.concatenate([column, column[double]]), words.numbers(pairs + 1)
+    return columns, integer, entries
+
+
+def _by_row(lines: Lines, rows: _Index) -> Array:
+    """The value that RHS or RANGES gives each row, or NaN."""
+    lines.require((2, 3, 4, 5), "this line should hold one or two rows with their values.")
+    # The name of the set may be left out.
+    first = lines.start + lines.count % 2
+    pairs = np.sort(np.concatenate([first, first[lines.count >= 4] + 2]))
+    row, numbers = rows.at(pairs), lines.words.numbers(pairs + 1, bounds=True)
+    values = np.full(len(rows), np.nan)
+    values[row] = numbers
+    lines.words.refuse(pairs[values[row] != numbers], "the row {word} gets two values. Keep one.")
+    return values
+
+
+def _row_bounds(types: Array, sides: Array, ranges: Array) -> tuple[Array, Array]:
+    sides = np.where(np.isnan(sides), 0, sides)
+    lower = np.where(types == _AT_MOST, -np.inf, sides)
+    upper = np.where(types == _AT_LEAST, np.inf, sides)
+    ranged = ~np.isnan(ranges) & np.isfinite(sides)
+    downward = ranged & ((types == _AT_MOST) | ((types == _EQUAL) & (ranges < 0)))
+    upward = ranged & ~downward
+    lower[downward] = exact_add(sides[downward], -np.abs(ranges[downward]))
+    upper[upward] = exact_add(sides[upward], np.abs(ranges[upward]))
+    return lower, upper
+
+
+def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array, Array]:
+    """Each column's lower and upper bound, and whether it is an integer."""
+    words = lines.words
+    types = words.among(lines.start, _BOUND_TYPES)
+
+    def of_type(*names: str) -> Array:
+        return np.isin(types, [_BOUND_TYPES.index(name) for name in names])
+
+    known = ", ".join(_BOUND_TYPES[:-2])
+    words.refuse(lines.start[types < 0], f"{{word}} is no type of bound. Write one of {known}.")
+    words.refuse(lines.start[of_type("SC", "SI")], unsupported("semi-continuous variables"))
+    valued = of_type("UP", "LO", "FX", "LI", "UI")
+    form = "a line of BOUNDS has a type, the name of a set, a column and a value."
+    lines[valued].require((3, 4), form)
+    lines.require((2, 3, 4), form)
+    # The name of the set may be left out, and a type that needs no value may have one.
+    last = lines.start + lines.count - 1
+    ends_in_value = valued | (lines.count == 4)
+    ends_in_value |= (
+        (lines.count == 3)
+        & (columns.of_word[words.ids[last]] < 0)
+        & (columns.of_word[words.ids[last - 1]] >= 0)
+    )
+    column = columns.at(last - ends_in_value)
+    value = np.zeros(len(column))
+    value[ends_in_value] = words.numbers(last[ends_in_value], bounds=True)
+
+    lower, upper = np.zeros(len(columns)), np.full(len(columns), np.inf)
+    # By the format's old rule, a marked integer with no bound at all is binary.
+    upper[marked] = 1
+    upper[column] = np.inf
+    sets_lower = of_type("LO", "LI", "FX", "FR", "MI", "BV")
+    sets_upper = of_type("UP", "UI", "FX", "FR", "PL", "BV")
+    lowest = np.where(valued, value, np.where(of_type("BV"), 0, -np.inf))
+    highest = np.where(valued, value, np.where(of_type("BV"), 1, np.inf))
+    upper[column[sets_upper]] = highest[sets_upper]
+    lower[upper < 0] = -np.inf
+    lower[column[sets_lower]] = lowest[sets_lower]
+    _note_lifted(columns, np.setdiff1d(np.flatnonzero(upper < 0), column[sets_lower]))
+    integer = marked.copy()
+    integer[column[of_type("LI", "UI", "BV")]] = True
+    return lower, upper, integer
+
+
+def _note_lifted(columns: _Index, lifted: Array) -> None:
+    if len(lifted):
+        first = shown(columns.words.vocabulary[columns.ids[lifted[0]]])
+        emit(
+            Note(
+                f"{columns.words.name}: a column with a negative upper bound and no lower one, "
+                f"such as {first}, is taken to be unbounded below."
+            )
+        )
+
+
+def _products(sections: Sections, columns: _Index, rows: _Index, objective: int) -> Entries:
+    """The objective is half of x'Qx. QMATRIX lists all of Q, and the others one triangle."""
+    words, owners = columns.words, sections["QSECTION ROW"].start
+    words.refuse(owners[rows.at(owners) != objective], unsupported("quadratic constraints"))
+    triangle, full = sections["QUADOBJ"], sections["QMATRIX"]
+    for lines in (triangle, full):
+        lines.require((3,), "a quadratic entry has two columns and a value. Check it.")
+    starts = np.concatenate([triangle.start, full.start])
+    first, second = columns.at(starts), columns.at(starts + 1)
+    halved = (first == second) | (np.arange(len(starts)) >= len(triangle.start))
+    return first, second, words.numbers(starts + 2) / np.where(halved, 2, 1)

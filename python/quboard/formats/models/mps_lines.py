@@ -1,0 +1,157 @@
+"""Cut an MPS file into sections, and those into lines of words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quboard.core.exact import Array
+from quboard.errors import InputError
+from quboard.formats.models.draft import unsupported
+from quboard.formats.models.words import Words, blocks
+
+_SECTIONS = {
+    **{name: name for name in ("NAME", "ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")},
+    **{name: name for name in ("OBJNAME", "QMATRIX")},
+    **dict.fromkeys(("OBJSENSE", "OBJSENS", "SENSE"), "OBJSENSE"),
+    **dict.fromkeys(("QUADOBJ", "QSECTION"), "QUADOBJ"),
+    "LAZYCONS": "ROWS",
+}
+_UNSUPPORTED = {
+    **dict.fromkeys(("SOS", "SETS"), "SOS constraints"),
+    "QCMATRIX": "quadratic constraints",
+    "CSECTION": "conic constraints",
+    "INDICATORS": "indicator constraints",
+    "GENCONS": "general constraints",
+    "PWLOBJ": "piecewise-linear objectives",
+    "USERCUTS": "user cuts",
+    "SCENARIOS": "scenarios",
+}
+_HEADINGS = (*_SECTIONS, *_UNSUPPORTED)
+_COMMENT_LINE = re.compile(rb"\n\*[^\n]*")
+_COMMENT_FIELD = re.compile(rb"[ \t]\$[ \t][^\n]*")
+_FIXED_LINE = re.compile(r" (..) (.{8})  (.{8})  (.{12})   (.{8})  (.{12}) *")
+_FIXED_WIDTH = 61
+_INNER_BLANK = "\0"
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Some lines of a file: the position of each one's first word, and its number of words."""
+
+    words: Words
+    start: Array
+    count: Array
+
+    def __getitem__(self, chosen: Array) -> Lines:
+        return Lines(self.words, self.start[chosen], self.count[chosen])
+
+    def require(self, counts: tuple[int, ...], message: str) -> None:
+        """Refuse the first line that has some other number of words."""
+        wrong = np.flatnonzero(~np.isin(self.count, counts))
+        if len(wrong) and self.count[wrong[0]] == 1:
+            message = "{word} is not a section that Quboard knows, nor a whole entry. Check it."
+        self.words.refuse(self.start[wrong], message)
+
+
+Sections = dict[str, Lines]
+
+
+def without_comments(data: bytes, name: str) -> Iterator[bytes]:
+    """An MPS file's blocks of lines, with the comments blanked out."""
+    for block in blocks(data, name):
+        if b"*" in block:
+            block = _COMMENT_LINE.sub(b"\n", b"\n" + block)[1:]
+        if b"$" in block:
+            block = _COMMENT_FIELD.sub(b"", block)
+        yield block
+
+
+def free_words(data: bytes, name: str) -> Words:
+    """The file's words, as blanks separate them."""
+    return Words.of(without_comments(data, name), name)
+
+
+def fixed_words(data: bytes, name: str) -> Words | None:
+    """The file's words by the columns of fixed MPS, or None if it does not keep to them."""
+    rewritten, section, previous = [], "", ""
+    for block in without_comments(data, name):
+        lines = block.decode().split("\n")
+        for k, line in enumerate(lines):
+            if not line.startswith(" ") or not line.strip():
+                section = line.strip().upper() or section
+            elif fields := _FIXED_LINE.fullmatch(line.ljust(_FIXED_WIDTH)):
+                texts = [field.strip().replace(" ", _INNER_BLANK) for field in fields.groups()]
+                if section == "COLUMNS":
+                    previous = texts[1] = texts[1] or previous
+                lines[k] = " " + " ".join(texts)
+            elif len(line.split()) > 1:
+                return None
+        rewritten.append("\n".join(lines).encode())
+    words = Words.of(rewritten, name)
+    return replace(words, vocabulary=[w.replace(_INNER_BLANK, " ") for w in words.vocabulary])
+
+
+def sections_of(words: Words) -> Sections:
+    """The lines of each kind of section. A word beside OBJSENSE or OBJNAME is a line of it."""
+    counts = np.diff(words.line_starts)
+    lines = Lines(words, words.line_starts[:-1], counts)[counts > 0]
+    headings = _headings(lines, words.indented[counts > 0])
+    if not len(headings) or headings[0] > 0:
+        raise words.error(0, "{word} stands before the first section. Begin a comment with *.")
+    parts: dict[str, list[Lines]] = {kind: [] for kind in (*_SECTIONS.values(), "QSECTION ROW")}
+    for heading, end in zip(headings, [*headings[1:], len(lines.start)], strict=True):
+        start, contents = int(lines.start[heading]), lines[np.arange(heading + 1, end)]
+        title = words.text(start).upper()
+        beside = Lines(words, np.array([start + 1]), np.array([lines.count[heading] - 1]))
+        beside = beside[beside.count > 0]
+        if parts["ENDATA"]:
+            raise words.error(start, "{word} stands after ENDATA. Move ENDATA to the end.")
+        if title in _UNSUPPORTED:
+            if len(contents.start):
+                raise words.error(start, unsupported(_UNSUPPORTED[title]))
+            continue
+        kind = _SECTIONS[title]
+        if kind in ("OBJSENSE", "OBJNAME"):
+            if not len(beside.start) and not len(contents.start):
+                raise words.error(start, "{word} has no value. Give one, or remove it.")
+            parts[kind].append(beside)
+        if title == "QSECTION":
+            parts["QSECTION ROW"].append(beside)
+        if kind == "ENDATA":
+            words.refuse(contents.start, "{word} stands after ENDATA. Move ENDATA to the end.")
+        if kind == "NAME":
+            words.refuse(contents.start, "{word} is not a section that Quboard knows. Check it.")
+        parts[kind].append(contents)
+    if not parts["ENDATA"]:
+        raise InputError(
+            f"{words.name} stops without the word ENDATA, so it may be cut short. "
+            "Get the whole file, or end it with ENDATA."
+        )
+    return {kind: _joined(words, found) for kind, found in parts.items()}
+
+
+def _headings(lines: Lines, indented: Array) -> list[int]:
+    """The lines that open a section. A column may be called NAME or RHS too."""
+    short = np.flatnonzero((lines.count <= 2) | (np.arange(len(indented)) == 0))
+    found = lines.words.among(lines.start[short], _HEADINGS)
+    headings: list[int] = []
+    awaits_name = False
+    for line, title in zip(short[found >= 0].tolist(), found[found >= 0].tolist(), strict=True):
+        kind, alone = _SECTIONS.get(_HEADINGS[title]), lines.count[line] == 1
+        if awaits_name and headings[-1] == line - 1 and indented[line]:
+            continue
+        takes_word = kind in ("OBJSENSE", "OBJNAME")
+        if alone or line == 0 or not indented[line] or takes_word:
+            headings.append(line)
+            awaits_name = kind == "OBJNAME" and alone
+    return headings
+
+
+def _joined(words: Words, parts: list[Lines]) -> Lines:
+    nothing = np.empty(0, np.int64)
+    start = np.concatenate([nothing, *(part.start for part in parts)])
+    return Lines(words, start, np.concatenate([nothing, *(part.count for part in parts)]))
