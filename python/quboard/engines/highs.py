@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import importlib
+from dataclasses import replace
 from typing import Any
 
 import highspy
 import numpy as np
 
 from quboard.core.clock import Clock
-from quboard.core.model import Model
-from quboard.core.solver import Outcome, Settings
+from quboard.core.model import Array, Model
+from quboard.core.solver import Outcome, Settings, ignore
 from quboard.engines.highs_threads import use_threads
 from quboard.engines.milp import Options, Reporter, conclude, highs_options, require_linear
 from quboard.errors import SolverError
@@ -44,6 +45,8 @@ def solve(model: Model, settings: Settings) -> Outcome:
     build_seconds = clock.spent
     if not clock.left:
         return conclude("time_limit", None, build_seconds, 0.0)
+    if (point := _whole_start(model, settings.within(clock))) is not None:
+        highs.setSolution(len(point), np.arange(len(point), dtype=np.int32), point.astype(float))
     _subscribe(highs, Reporter(model, settings))
     use_threads(settings.threads)
     highs.setOptionValue("time_limit", clock.left)
@@ -82,10 +85,18 @@ def _build(model: Model, settings: Settings) -> Any:
     )
     if loaded == highspy.HighsStatus.kError:
         raise SolverError("refused the model. Check the size of its coefficients.")
-    if settings.start is not None:
-        given = len(settings.start)
-        highs.setSolution(given, np.arange(given, dtype=np.int32), settings.start.astype(float))
     return highs
+
+
+def _whole_start(model: Model, settings: Settings) -> Array | None:
+    """The start, completed. HiGHS would do that, but report the completion's bound as its own."""
+    start, variables = settings.start, model.variables
+    if start is None or len(start) == len(variables):
+        return start
+    lower, upper = variables.lower.copy(), variables.upper.copy()
+    lower[: len(start)] = upper[: len(start)] = start
+    rest = replace(model, variables=replace(variables, lower=lower, upper=upper))
+    return solve(rest, replace(settings, start=None, target=None, report=ignore)).point
 
 
 def _subscribe(highs: Any, reporter: Reporter) -> None:

@@ -1,0 +1,175 @@
+"""OR-Tools' CP-SAT, which works in 64-bit integers and so has no tolerances in its rows."""
+
+from __future__ import annotations
+
+import importlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+from scipy import sparse
+
+from quboard.core.clock import Clock
+from quboard.core.exact import are_whole
+from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.solver import Outcome, Settings
+from quboard.engines.milp import Options, Reporter, conclude, presolves, wants_presolve
+from quboard.errors import SolverError
+from quboard.transforms.bounds import tightened
+
+__all__ = ["Options", "solve", "start"]
+
+_ENDINGS = {
+    cp_model.OPTIMAL: "optimal",
+    cp_model.INFEASIBLE: "infeasible",
+    cp_model.FEASIBLE: "time_limit",
+    cp_model.UNKNOWN: "time_limit",
+    # The model is well formed, so this means that a sum could pass 64 bits.
+    cp_model.MODEL_INVALID: "precision",
+}
+_LARGEST_SUM = 2.0**61
+_LARGEST_VALUE = 2.0**45
+_FEWEST_WORKERS = 8
+"""Each worker runs another strategy, and CP-SAT needs about this many, even on fewer cores."""
+
+
+def start(backend: str) -> None:
+    """Load what building a Model needs, so that the first solve is not charged for it."""
+    importlib.import_module("scipy.sparse")
+
+
+def solve(model: Model, settings: Settings) -> Outcome:
+    """Solve a model over integers whose rows are whole numbers."""
+    if not model.variables.integer.all() or not are_whole(model.matrix.data):
+        raise SolverError("takes only whole numbers as they are. Call it through solve_exactly.")
+    clock = Clock(settings.time_limit)
+    if np.isinf(model.variables.upper - model.variables.lower).any():
+        model = tightened(model)
+    if (model.variables.lower > model.variables.upper).any():
+        return conclude("infeasible", None, clock.spent, 0.0)
+    box = _boxed(model)
+    built, x = _build(replace(model, variables=box), settings.start)
+    build_seconds = clock.spent
+    if not clock.left:
+        return conclude("time_limit", None, build_seconds, 0.0)
+
+    whole_domain = _contains(box, model.variables)
+    solver, watcher = _solver(model, settings.within(clock)), _Watcher(model, settings, x)
+    if watcher.reporter.wanted and whole_domain:
+        solver.best_bound_callback = watcher.reporter.bound
+    status = solver.solve(built, watcher)
+    ending = _ENDINGS[status]
+    values = None
+    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        values = np.array(list(solver.response_proto.solution)[: len(x)], float)
+    if ending == "time_limit" and watcher.reached_target:
+        ending = "target"
+    if not whole_domain and ending in ("optimal", "infeasible"):
+        settled = values is not None and _holds_every_better_point(box, model, values)
+        ending = ending if settled else "precision"
+    bound = solver.best_objective_bound if whole_domain and values is not None else None
+    return conclude(ending, values, build_seconds, clock.spent - build_seconds, bound=bound)
+
+
+def _boxed(model: Model) -> Variables:
+    """Finite domains, which CP-SAT needs: as wide as no sum can overflow."""
+    variables, objective = model.variables, model.objective
+    weight = max(
+        abs(model.matrix).sum(axis=1).max(initial=1), np.abs(objective.linear).sum(), len(variables)
+    )
+    reach = min(_LARGEST_VALUE, _LARGEST_SUM / 4 / weight)
+    if objective.is_quadratic:
+        reach = min(reach, np.sqrt(_LARGEST_SUM / 4 / (1 + np.abs(objective.products).sum())))
+    reach = np.floor(reach)
+    lower = np.where(
+        np.isinf(variables.lower), np.minimum(variables.upper, -reach), variables.lower
+    )
+    upper = np.where(np.isinf(variables.upper), np.maximum(variables.lower, reach), variables.upper)
+    return replace(variables, lower=lower, upper=upper)
+
+
+def _contains(outer: Variables, inner: Variables) -> bool:
+    return bool((outer.lower <= inner.lower).all() and (inner.upper <= outer.upper).all())
+
+
+def _holds_every_better_point(box: Variables, model: Model, values: Array) -> bool:
+    """Whether the best point in the box is the best of all."""
+    objective = model.objective
+    if objective.is_constant or objective.is_quadratic:
+        return objective.is_constant
+    costs = objective.sign * objective.linear
+    as_good = Rows(Family("as_good", (1,)), sparse.csr_array(costs[None]), -np.inf, costs @ values)
+    return _contains(box, tightened(model.with_rows([as_good])).variables)
+
+
+def _integers(bounds: Array) -> list[int]:
+    return [int(bound) for bound in np.clip(bounds, -2 * _LARGEST_SUM, 2 * _LARGEST_SUM).tolist()]
+
+
+def _build(model: Model, start: Array | None) -> tuple[Any, list[Any]]:
+    built, variables = cp_model.CpModel(), model.variables
+    domains = zip(_integers(variables.lower), _integers(variables.upper), strict=True)
+    x = [built.new_int_var(lower, upper, "") for lower, upper in domains]
+    limits = zip(_integers(np.ceil(model.lower)), _integers(np.floor(model.upper)), strict=True)
+    for row, (lower, upper) in enumerate(limits):
+        members, coefficients = model.row(row)
+        total = cp_model.LinearExpr.weighted_sum([x[k] for k in members], _integers(coefficients))
+        built.add_linear_constraint(total, lower, upper)
+    if model.optimises:
+        _set_objective(built, model, x)
+    if start is not None:
+        for variable, value in zip(x, _integers(start), strict=False):
+            built.add_hint(variable, value)
+    return built, x
+
+
+def _set_objective(built: Any, model: Model, x: list[Any]) -> None:
+    objective, variables = model.objective, model.variables
+    ends = np.array([variables.lower, variables.upper])
+    corners = ends[:, None, objective.first] * ends[None, :, objective.second]
+    least, most = _integers(corners.min(axis=(0, 1))), _integers(corners.max(axis=(0, 1)))
+    products = [
+        built.new_int_var(lower, upper, "") for lower, upper in zip(least, most, strict=True)
+    ]
+    for product, first, second in zip(products, objective.first, objective.second, strict=True):
+        built.add_multiplication_equality(product, [x[first], x[second]])
+    costs = np.concatenate([objective.linear, objective.products])
+    weights = _integers(costs) if are_whole(costs) else costs.tolist()
+    total = cp_model.LinearExpr.weighted_sum([*x, *products], weights)
+    if objective.constant:
+        total += float(objective.constant)
+    if objective.maximise:
+        built.maximize(total)
+    else:
+        built.minimize(total)
+
+
+def _solver(model: Model, settings: Settings) -> Any:
+    solver = cp_model.CpSolver()
+    parameters = solver.parameters
+    parameters.max_time_in_seconds = settings.time_limit
+    parameters.random_seed = settings.seed
+    parameters.num_workers = settings.threads or max(settings.cores, _FEWEST_WORKERS)
+    parameters.cp_model_presolve = presolves(settings, default=wants_presolve(model))
+    parameters.absolute_gap_limit = 0
+    # Ctrl-C is for the command to handle.
+    parameters.catch_sigint_signal = False
+    return solver
+
+
+class _Watcher(cp_model.CpSolverSolutionCallback):
+    """Reports each better point, and stops the search at the target."""
+
+    def __init__(self, model: Model, settings: Settings, x: list[Any]) -> None:
+        super().__init__()
+        self.reporter, self.reached_target = Reporter(model, settings), False
+        self._sign, self._target, self._size = model.objective.sign, settings.target, len(x)
+
+    def on_solution_callback(self) -> None:
+        if self.reporter.wanted:
+            values = np.array(list(self.response_proto.solution)[: self._size], float)
+            self.reporter.point(values, self.objective_value, None)
+        if self._target is not None and self._sign * (self.objective_value - self._target) <= 0:
+            self.reached_target = True
+            self.stop_search()

@@ -1,0 +1,234 @@
+"""Replace the products in an objective by variables and linear rows, without any loss.
+
+Every product is first brought to the form ``switch * factor``, with a binary switch and a bounded
+factor, by writing an integer in bits. A new variable stands for it, and needs rows only on the
+side towards which its cost pushes it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.model import Array, Model, Objective
+from quboard.core.objective import WholeCosts
+from quboard.errors import InputError, printable
+from quboard.transforms.bounds import tightened
+from quboard.transforms.extension import Entries, Extension
+from quboard.transforms.one_hot import OneHotRows
+
+_MOST_SECANTS = 256
+"""Up to this range, a convex square gets a row for each step, which is tighter than bits."""
+_ENTRIES_PER_PRODUCT = 5
+_NATIVE = "The solvers pyomo-gurobi and scip take products as they are"
+
+
+@dataclass(frozen=True, eq=False)
+class _Products:
+    """Terms ``cost * x[first] * x[second]``, with costs as Python integers."""
+
+    first: Array
+    second: Array
+    cost: Array
+
+    def only(self, chosen: Array) -> _Products:
+        return _Products(self.first[chosen], self.second[chosen], self.cost[chosen])
+
+
+class _Costs:
+    """The linear objective as it is collected: Python integers, in the objective's own step."""
+
+    def __init__(self, linear: Array) -> None:
+        self._parts = [(np.arange(len(linear)), linear)]
+
+    def add(self, variables: Array, costs: Array) -> None:
+        self._parts.append((variables, costs))
+
+    def summed(self, size: int) -> Array:
+        total = np.zeros(size, object)
+        for variables, costs in self._parts:
+            np.add.at(total, variables, costs)
+        return total
+
+
+def linearised(model: Model) -> Model:
+    """A linear model with the same optimum, whose first variables are the model's own.
+
+    At any of its points, the model's objective is as good as the linear one or better.
+
+    Raises:
+        InputError: A product has an unbounded variable, or two continuous ones.
+        TooLarge: The linear model would be past the limit on nonzeros.
+    """
+    objective = model.objective
+    if not objective.is_quadratic:
+        return model
+    if not model.variables.binary[np.concatenate([objective.first, objective.second])].all():
+        model = tightened(model)
+    if (model.variables.lower > model.variables.upper).any():
+        return replace(model, objective=Objective.of(np.zeros(len(model.variables))))
+    _require_room(model.matrix.nnz, len(objective.products))
+    extension, costs = Extension(model), _Costs(objective.whole.linear)
+    products = _narrower_first(model)
+    products = _without_linear_terms(products, extension, costs)
+    _require_linearisable(model, products)
+    products = _without_convex_squares(products, extension, costs, objective.sign)
+    _require_room(model.matrix.nnz, int(_bit_counts(extension, products.first).sum()))
+    products = _with_binary_first(products, extension, costs)
+    _add_products(products, extension, costs, objective.sign, OneHotRows(model))
+
+    nothing = np.empty(0, int)
+    linear = Objective.from_whole(
+        WholeCosts(costs.summed(extension.size), nothing, objective.whole.step),
+        nothing,
+        nothing,
+        constant=objective.constant,
+        maximise=objective.maximise,
+    )
+    return extension.model(linear)
+
+
+def _require_room(nonzeros: int, products: int) -> None:
+    size = nonzeros + _ENTRIES_PER_PRODUCT * products
+    remedy = f"{_NATIVE}, and anneal needs no linear form."
+    limits.within("Nonzeros in the products' linear form", size, limits.NONZEROS, remedy)
+
+
+def _narrower_first(model: Model) -> _Products:
+    """The products, each beginning with the variable that needs fewer bits."""
+    objective, variables = model.objective, model.variables
+    span = np.where(variables.integer, variables.upper - variables.lower, np.inf)
+    swapped = span[objective.second] < span[objective.first]
+    return _Products(
+        np.where(swapped, objective.second, objective.first),
+        np.where(swapped, objective.first, objective.second),
+        objective.whole.products,
+    )
+
+
+def _without_linear_terms(products: _Products, extension: Extension, costs: _Costs) -> _Products:
+    """A product with a fixed integer is linear, and so is the square of a binary."""
+    lower, upper = extension.lower[products.first], extension.upper[products.first]
+    integer = extension.integer[products.first]
+    fixed = integer & (lower == upper)
+    costs.add(products.second[fixed], products.cost[fixed] * _integers(lower[fixed]))
+    square = integer & (products.first == products.second) & (lower == 0) & (upper == 1)
+    costs.add(products.first[square], products.cost[square])
+    return products.only(~fixed & ~square)
+
+
+def _require_linearisable(model: Model, products: _Products) -> None:
+    variables = model.variables
+    unbounded = ~np.isfinite(variables.upper - variables.lower)
+    continuous = ~variables.integer[products.first] & ~variables.integer[products.second]
+    refused = np.flatnonzero(continuous | unbounded[products.first] | unbounded[products.second])
+    if not len(refused):
+        return
+    k, names = refused[0], variables.names()
+    first, second = (printable(names[end[k]]) for end in (products.first, products.second))
+    cause, remedy = "both are continuous", ""
+    if not continuous[k]:
+        culprit = first if unbounded[products.first[k]] else second
+        cause, remedy = f"{culprit} is unbounded", f" Or give {culprit} both bounds."
+    raise InputError(
+        f"The product {first} * {second} has no exact linear form, since {cause}. "
+        f"{_NATIVE}; use one of them.{remedy}"
+    )
+
+
+def _without_convex_squares(
+    products: _Products, extension: Extension, costs: _Costs, sign: int
+) -> _Products:
+    """An integer's square lies on or above the line through k² and (k + 1)², for every whole k."""
+    lower, upper = extension.lower[products.first], extension.upper[products.first]
+    convex = (products.first == products.second) & (sign * products.cost > 0)
+    # Far from zero, the lines would be wide rows.
+    convex &= (upper - lower <= _MOST_SECANTS) & (np.abs(lower) <= 4 * _MOST_SECANTS)
+    variable, lower, upper = products.first[convex], lower[convex], upper[convex]
+    square = extension.add_variables(np.zeros(len(lower)), np.maximum(lower**2, upper**2))
+    costs.add(square, products.cost[convex])
+    owner, offset = _repeated((upper - lower).astype(int))
+    k, rows = lower[owner] + offset, np.arange(len(owner))
+    terms: list[Entries] = [(rows, square[owner], 1.0), (rows, variable[owner], -(2 * k + 1))]
+    extension.add_rows("secant", terms, -k * (k + 1), np.full(len(rows), np.inf))
+    return products.only(~convex)
+
+
+def _with_binary_first(products: _Products, extension: Extension, costs: _Costs) -> _Products:
+    """Write each first variable that is no binary as its lower bound plus its bits."""
+    binary = (extension.lower[products.first] == 0) & (extension.upper[products.first] == 1)
+    kept, general = products.only(binary), products.only(~binary)
+    integers, position = np.unique(general.first, return_inverse=True)
+    lower, counts = extension.lower[integers], _bit_counts(extension, integers)
+    owner, power = _repeated(counts)
+    bits = extension.add_variables(np.zeros(len(owner)), np.ones(len(owner)))
+    terms: list[Entries] = [(np.arange(len(integers)), integers, 1.0), (owner, bits, -(2.0**power))]
+    extension.add_rows("bits", terms, lower, lower)
+
+    costs.add(general.second, general.cost * _integers(lower)[position])
+    product, power = _repeated(counts[position])
+    first_bit = np.cumsum(counts) - counts
+    return _Products(
+        np.concatenate([kept.first, bits[first_bit[position[product]] + power]]),
+        np.concatenate([kept.second, general.second[product]]),
+        np.concatenate([kept.cost, general.cost[product] * 2 ** power.astype(object)]),
+    )
+
+
+def _add_products(
+    products: _Products, extension: Extension, costs: _Costs, sign: int, one_hot: OneHotRows
+) -> None:
+    products = products.only(~one_hot.exclude(products.first, products.second))
+    switch, factor = products.first, products.second
+    lower, upper = extension.lower[factor], extension.upper[factor]
+    product = extension.add_variables(
+        np.minimum(lower, 0), np.maximum(upper, 0), extension.integer[factor]
+    )
+    costs.add(product, products.cost)
+    pushed_down = sign * products.cost > 0
+    implied = one_hot.add_products(extension, product, switch, factor, pushed_down)
+
+    # Pushed down: product >= lower * switch, and product >= factor - upper * (1 - switch).
+    # Pushed up: the same with <=, and with the factor's bounds exchanged.
+    near, far = np.where(pushed_down, lower, upper), np.where(pushed_down, upper, lower)
+    when_off = (near != 0) & (pushed_down | ~implied.below_first)
+    when_on = np.where(pushed_down, ~implied.above_both, ~implied.below_second)
+    _add_limits(
+        extension, when_off, pushed_down, [(product, 1.0), (switch, -near)], np.zeros(len(near))
+    )
+    _add_limits(
+        extension, when_on, pushed_down, [(product, 1.0), (factor, -1.0), (switch, -far)], -far
+    )
+
+
+def _add_limits(
+    extension: Extension,
+    chosen: Array,
+    from_below: Array,
+    terms: list[tuple[Array, Array | float]],
+    limit: Array,
+) -> None:
+    """For each chosen product, a row that keeps the terms above or below the limit."""
+    rows = np.arange(np.count_nonzero(chosen))
+    entries = [
+        (rows, variable[chosen], np.broadcast_to(coefficient, len(chosen))[chosen])
+        for variable, coefficient in terms
+    ]
+    lower, upper = np.where(from_below, limit, -np.inf), np.where(from_below, np.inf, limit)
+    extension.add_rows("product", entries, lower[chosen], upper[chosen])
+
+
+def _bit_counts(extension: Extension, integers: Array) -> Array:
+    return np.frexp(extension.upper[integers] - extension.lower[integers])[1]
+
+
+def _repeated(counts: Array) -> tuple[Array, Array]:
+    """Each position as often as its count, and beside it 0, 1, 2, ... for its repeats."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def _integers(whole_floats: Array) -> Array:
+    return np.array([int(number) for number in whole_floats.tolist()], object)
