@@ -34,10 +34,23 @@ def rational(number: float) -> Fraction:
 def _ratio(number: float) -> tuple[int, int]:
     if number.is_integer():
         return int(number), 1
-    short = f"{number:.14g}"
-    if abs(float(short) - number) <= _LAST_BITS * abs(number):
-        return Decimal(short).as_integer_ratio()
-    return _simple_fraction(number) or Decimal(repr(number)).as_integer_ratio()
+    if short := _decimal(number, digits=10):
+        return short
+    fraction = _simple_fraction(number)
+    # One fraction in a few dozen, such as 1873/117, also agrees with a decimal of 14 digits.
+    if fraction and _agrees(fraction[0] / fraction[1], number):
+        return fraction
+    return _decimal(number, digits=14) or fraction or Decimal(repr(number)).as_integer_ratio()
+
+
+def _agrees(other: float, number: float) -> bool:
+    return abs(other - number) <= _LAST_BITS * abs(number)
+
+
+def _decimal(number: float, digits: int) -> tuple[int, int] | None:
+    """The decimal of that many digits, if it differs only in the float's last bits."""
+    text = f"{number:.{digits}g}"
+    return Decimal(text).as_integer_ratio() if _agrees(float(text), number) else None
 
 
 def _simple_fraction(number: float) -> tuple[int, int] | None:
