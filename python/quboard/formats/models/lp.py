@@ -35,7 +35,8 @@ from quboard.formats.models.lp_tokens import (
     Tokens,
     shifted,
 )
-from quboard.formats.models.words import LARGEST, Words, in_order_of_appearance, to_float
+from quboard.formats.models.words import LARGEST, Words, in_order_of_appearance, some, to_float
+from quboard.runtime.events import Note, emit
 
 _GLPK_CONSTANT = re.compile(rb"\\\* constant term = (\S+) \*\\")
 _ROW_FORM = "Write a constraint as in  name: 2 x + y <= 3, with its variables on the left."
@@ -81,11 +82,11 @@ def read_lp(data: bytes, name: str) -> Draft:
 
     first, second, products = objective.products
     row, entry, coefficients = rows.entries
-    mentioned = np.zeros(len(words), bool)
-    for positions in (objective.variables, first, second, entry, binary, general):
-        mentioned[positions] = True
-    mentioned[bounds.lower[0]] = mentioned[bounds.upper[0]] = mentioned[bounds.free] = True
-    variables = in_order_of_appearance(words.ids[mentioned], len(words.vocabulary))
+    variables = _variables(
+        words,
+        used=[objective.variables, first, second, entry],
+        declared=[bounds.lower[0], bounds.upper[0], bounds.free, binary, general],
+    )
     column_of_word = np.zeros(len(words.vocabulary), np.int32)
     column_of_word[variables] = np.arange(len(variables))
     column = column_of_word[words.ids]
@@ -116,6 +117,20 @@ def read_lp(data: bytes, name: str) -> Draft:
         constant=objective.constant + _commented_constant(data, words),
         maximise=bool(sections["maximize"]),
     )
+
+
+def _variables(words: Words, used: list[Array], declared: list[Array]) -> Array:
+    """The variables' places in the vocabulary, from the positions at which they are mentioned."""
+    mentioned, in_use = np.zeros(len(words), bool), np.zeros(len(words.vocabulary), bool)
+    for positions in (*used, *declared):
+        mentioned[positions] = True
+    for positions in used:
+        in_use[words.ids[positions]] = True
+    variables = in_order_of_appearance(words.ids[mentioned], len(words.vocabulary))
+    # This is how a misspelt name or heading shows.
+    if idle := words.spelt(variables[~in_use[variables]]):
+        emit(Note(f"{words.name}: {some(idle)} declared, but in no constraint or objective."))
+    return variables
 
 
 def _commented_constant(data: bytes, words: Words) -> Fraction:

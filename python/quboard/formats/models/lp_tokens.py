@@ -205,7 +205,8 @@ class Lexer:
         pair = f"{first} {second.removesuffix(':')}"
         if pair in _HEADINGS and not self._opens_line[start + 1]:
             return _HEADINGS[pair], start + 2
-        if start == 0:
+        # With more on its line, a word with a colon is a constraint's name.
+        if start == 0 or (self._opens_line[start + 1] and first[:3] not in ("min", "max")):
             first = first.removesuffix(":")
         return _HEADINGS.get(first, ""), start + 1
 

@@ -19,7 +19,7 @@ from quboard.formats.models.draft import (
     unsupported,
 )
 from quboard.formats.models.mps_lines import Lines, Sections, fixed_words, free_words, sections_of
-from quboard.formats.models.words import Words, in_order_of_appearance, shown
+from quboard.formats.models.words import Words, in_order_of_appearance, some
 from quboard.runtime.events import Note, emit
 
 NEGATED = "quboard-negated: this is a maximisation, written as the minimisation of its negative"
@@ -107,7 +107,8 @@ def _draft(words: Words, data: bytes) -> Draft:
         constant=exact_total(constant),
         maximise=_maximises(sections["OBJSENSE"], data),
     )
-    _note_free_rows(rows, np.setdiff1d(np.flatnonzero(~constrains), [objective]))
+    if free := words.spelt(rows.ids[np.setdiff1d(np.flatnonzero(~constrains), [objective])]):
+        emit(Note(f"{words.name}: {some(free)} left out, as a free row constrains nothing."))
     if NEGATED.encode() in data[:_HEAD_BYTES]:
         first, second, products = draft.products
         return replace(
@@ -118,13 +119,6 @@ def _draft(words: Words, data: bytes) -> Draft:
             maximise=not draft.maximise,
         )
     return draft
-
-
-def _note_free_rows(rows: _Index, free: Array) -> None:
-    if len(free):
-        first = shown(rows.words.vocabulary[rows.ids[free[0]]])
-        which = f"{first} is" if len(free) == 1 else f"{first} and {len(free) - 1:,} more are"
-        emit(Note(f"{rows.words.name}: the free row {which} left out."))
 
 
 def _maximises(lines: Lines, data: bytes) -> bool:
@@ -252,21 +246,13 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
     upper[column[sets_upper]] = highest[sets_upper]
     lower[upper < 0] = -np.inf
     lower[column[sets_lower]] = lowest[sets_lower]
-    _note_lifted(columns, np.setdiff1d(np.flatnonzero(upper < 0), column[sets_lower]))
+    lifted = np.setdiff1d(np.flatnonzero(upper < 0), column[sets_lower])
+    if names := words.spelt(columns.ids[lifted]):
+        cause = "with a negative upper bound and no lower one"
+        emit(Note(f"{words.name}: {cause}, {some(names)} taken to be unbounded below."))
     integer = marked.copy()
     integer[column[of_type("LI", "UI", "BV")]] = True
     return lower, upper, integer
-
-
-def _note_lifted(columns: _Index, lifted: Array) -> None:
-    if len(lifted):
-        first = shown(columns.words.vocabulary[columns.ids[lifted[0]]])
-        emit(
-            Note(
-                f"{columns.words.name}: a column with a negative upper bound and no lower one, "
-                f"such as {first}, is taken to be unbounded below."
-            )
-        )
 
 
 def _products(sections: Sections, columns: _Index, rows: _Index, objective: int) -> Entries:

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Iterator
 
 from quboard.core.model import Model
 from quboard.errors import InputError
 from quboard.formats.files import PathLike, read_input, shown_name
-from quboard.formats.models import lp_tokens
+from quboard.formats.models import lp_tokens, mps_lines, size
+from quboard.formats.models.draft import Draft
 from quboard.formats.models.helper_columns import folded
 from quboard.formats.models.lp import read_lp
+from quboard.formats.models.mof import read_mof
 from quboard.formats.models.mps import read_mps
 from quboard.formats.models.names import with_original_names
+from quboard.formats.models.qplib import is_qplib, read_qplib
 from quboard.formats.models.words import blocks
 
 _LP_START = re.compile(
     rb"\s*((min|max)(imi[sz]e|imum)?\b|(subject\s+to|such\s+that|s\.?t\.?)\s)", re.IGNORECASE
 )
-_MPS_ROWS = re.compile(rb"^[ \t]*ROWS[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_HEAD_BYTES = 1 << 20
+_MPS_ROWS = re.compile(rb"^[ \t]*+ROWS[ \t]*$", re.MULTILINE | re.IGNORECASE)
 
 
 def read_model(path: PathLike) -> Model:
@@ -27,17 +33,31 @@ def read_model(path: PathLike) -> Model:
 
 def parse_model(data: bytes, name: str) -> Model:
     """The model that ``data`` states, in any of the formats. Messages call it ``name``."""
-    head = next((block for block in blocks(data, name) if not block.isspace()), b"")
+    return _draft(data, name).model(name)
+
+
+def _draft(data: bytes, name: str) -> Draft:
+    head = _head(blocks(data, name))
     if not head:
         raise InputError(f"{name} is empty. Give a model file.")
-    uncommented = (block for block in lp_tokens.without_comments(data, name) if block.strip())
-    if _LP_START.match(next(uncommented, b"")):
-        draft = folded(read_lp(data, name), is_lp=True)
-    elif _MPS_ROWS.search(head):
-        draft = folded(read_mps(data, name), is_lp=False)
-    else:
-        raise InputError(
-            f"{name} is neither MPS, which has a ROWS section, nor LP, which begins with "
-            "Minimize or Maximize, nor QPLIB or MathOptFormat. Check the file's first lines."
-        )
-    return with_original_names(draft, data, name).model(name)
+    if head.lstrip().startswith(b"{"):
+        size.require_small_mof(data, name)
+        return read_mof(data, name)
+    if is_qplib(head):
+        return read_qplib(data, name)
+    if _LP_START.match(_head(lp_tokens.without_comments(data, name))):
+        size.require_small_lp(data, name)
+        return with_original_names(folded(read_lp(data, name), is_lp=True), data, name)
+    if _MPS_ROWS.search(_head(mps_lines.without_comments(data, name))):
+        size.require_small_mps(data, name)
+        return with_original_names(folded(read_mps(data, name), is_lp=False), data, name)
+    raise InputError(
+        f"{name} is neither MPS, which has a ROWS section, nor LP, which begins with "
+        "Minimize or Maximize, nor QPLIB or MathOptFormat. Check the file's first lines."
+    )
+
+
+def _head(text: Iterator[bytes]) -> bytes:
+    """The start of the first two blocks that hold anything."""
+    filled = (block[:_HEAD_BYTES] for block in text if not block.isspace())
+    return b"".join(itertools.islice(filled, 2))

@@ -64,6 +64,13 @@ def word_starts(characters: Array) -> Array:
     return starts
 
 
+def words_a_line(text: bytes) -> Array:
+    """The number of words in each line that a line feed ends."""
+    characters = np.frombuffer(text, np.uint8)
+    line_ends = np.flatnonzero(characters == ord("\n"))
+    return np.diff(np.searchsorted(np.flatnonzero(word_starts(characters)), line_ends), prepend=0)
+
+
 def numbering() -> defaultdict:
     """A dictionary that gives each new key the next number, without a step in Python."""
     return defaultdict(itertools.count().__next__)
@@ -85,6 +92,12 @@ def in_order_of_appearance(ids: Array, size: int) -> Array:
 def shown(text: object) -> str:
     """A name or word from a file, fit for a message."""
     return printable(one_line(text, 60))
+
+
+def some(names: Sequence[str]) -> str:
+    """Names as the subject of a message: ``x is``, or ``x and 2 more are``."""
+    others = len(names) - 1
+    return f"{shown(names[0])} and {others:,} more are" if others else f"{shown(names[0])} is"
 
 
 def to_float(text: str) -> float:

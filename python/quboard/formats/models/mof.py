@@ -1,0 +1,324 @@
+"""Read and write MathOptFormat, the JSON in which JuMP saves a model."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import IO, Any
+
+import numpy as np
+import orjson
+
+from quboard.core.exact import Array, rational
+from quboard.core.model import Model
+from quboard.errors import InputError
+from quboard.formats.files import decode
+from quboard.formats.models.draft import (
+    Draft,
+    Entries,
+    exact_add,
+    exact_sums,
+    sparse_matrix,
+    unsupported,
+)
+from quboard.formats.models.words import INFINITE, LARGEST, numbered, shown
+from quboard.formats.records import parse_json
+
+Json = dict[str, Any]
+
+_CONES = {"Zeros": (0, 0), "Nonnegatives": (0, math.inf), "Nonpositives": (-math.inf, 0)}
+_UNSUPPORTED = {
+    **dict.fromkeys(("SOS1", "SOS2"), "SOS constraints"),
+    **dict.fromkeys(("Semicontinuous", "Semiinteger"), "semi-continuous variables"),
+    "Indicator": "indicator constraints",
+}
+
+
+def read_mof(data: bytes, name: str) -> Draft:
+    """The model that a MathOptFormat file states."""
+    record = parse_json(decode(data, name), name)
+    if not isinstance(record.get("version"), dict) or "variables" not in record:
+        raise InputError(
+            f"{name} is JSON but not MathOptFormat, which has a version and variables. "
+            "Give a model file."
+        )
+    if record["version"].get("major") != 1:
+        raise InputError(f"{name} is not in version 1 of MathOptFormat. Save it with JuMP 1.")
+    reader = _Reader()
+    try:
+        return reader.draft(record)
+    except InputError as error:
+        cause = str(error)
+    except KeyError as error:
+        cause = f"it lacks {shown(error)}. Correct the file."
+    except (TypeError, ValueError, AttributeError, IndexError):
+        cause = "this is not laid out as MathOptFormat has it. Correct the file."
+    raise InputError(f"{name}, {reader.place}: {cause}")
+
+
+class _Columns(dict[str, int]):
+    def __missing__(self, name: str) -> int:
+        raise InputError(f"{shown(name)} is not among the variables. Add it there.")
+
+
+class _Reader:
+    """Gathers a file's parts, and knows which one it is at, since JSON has no useful lines."""
+
+    def __init__(self) -> None:
+        self.place = "the variables"
+        self.columns = _Columns()
+        self.lower: list[float] = []
+        self.upper: list[float] = []
+        self.integer: list[bool] = []
+        self.row_names: list[str] = []
+        self.sides: list[tuple[float, float]] = []
+        self.constants: list[float] = []
+        self.lengths: list[int] = []
+        self.entry_columns: list[int] = []
+        self.coefficients: list[float] = []
+
+    def draft(self, record: Json) -> Draft:
+        names = [_text(variable["name"]) for variable in record["variables"]]
+        self.columns.update(zip(names, itertools.count()))
+        size = len(names)
+        self.lower, self.upper, self.integer = [-math.inf] * size, [math.inf] * size, [False] * size
+        self.place = "the constraints"
+        for number, constraint in enumerate(record["constraints"], 1):
+            self.place = f"constraint {number}"
+            if label := _text(constraint.get("name", "")):
+                self.place += f" ({shown(label)})"
+            self._constrain(label, constraint["function"], constraint["set"])
+        self.place = "the objective"
+        costs, products, constant = self._objective(record["objective"])
+        sides = np.array(self.sides, float).reshape(-1, 2)
+        shift = -np.array(self.constants, float)
+        rows = np.repeat(np.arange(len(sides)), self.lengths)
+        entries = rows, np.array(self.entry_columns, int), np.array(self.coefficients, float)
+        return Draft(
+            names=names,
+            lower=np.array(self.lower, float),
+            upper=np.array(self.upper, float),
+            integer=np.array(self.integer, bool),
+            row_names=self.row_names,
+            row_lower=exact_add(sides[:, 0], shift),
+            row_upper=exact_add(sides[:, 1], shift),
+            matrix=sparse_matrix(entries, (len(sides), size)),
+            costs=costs,
+            products=products,
+            constant=constant,
+            maximise=record["objective"]["sense"] == "max",
+        )
+
+    def _constrain(self, label: str, function: Json, allowed: Json) -> None:
+        kind = function["type"]
+        if allowed["type"] in _UNSUPPORTED:
+            raise InputError(unsupported(_UNSUPPORTED[allowed["type"]]))
+        if function.get("quadratic_terms"):
+            raise InputError(unsupported("quadratic constraints"))
+        if kind == "Variable":
+            self._restrict(function["name"], allowed)
+        elif kind == "VectorOfVariables":
+            sides = _vector_sides(allowed, len(function["variables"]))
+            for variable, (lower, upper) in zip(function["variables"], sides, strict=True):
+                self._bound(self.columns[variable], lower, upper)
+        elif kind in ("ScalarAffineFunction", "ScalarQuadraticFunction"):
+            self._add_row(label, _affine_terms(function), function["constant"], _sides(allowed))
+        elif kind in ("VectorAffineFunction", "VectorQuadraticFunction"):
+            self._add_rows(label, function, allowed)
+        else:
+            raise InputError(unsupported(f"a {shown(kind)}"))
+
+    def _restrict(self, variable: str, allowed: Json) -> None:
+        column = self.columns[variable]
+        if allowed["type"] in ("ZeroOne", "Integer"):
+            self.integer[column] = True
+        if allowed["type"] == "ZeroOne":
+            self._bound(column, 0, 1)
+        elif allowed["type"] != "Integer":
+            self._bound(column, *_sides(allowed))
+
+    def _bound(self, column: int, lower: float, upper: float) -> None:
+        self.lower[column] = max(self.lower[column], lower)
+        self.upper[column] = min(self.upper[column], upper)
+
+    def _add_row(
+        self, label: str, terms: list[Json], constant: object, sides: tuple[float, float]
+    ) -> None:
+        self.row_names.append(label)
+        self.sides.append(sides)
+        self.constants.append(_number(constant))
+        self.lengths.append(len(terms))
+        self.entry_columns += [self.columns[term["variable"]] for term in terms]
+        self.coefficients += [_number(term["coefficient"]) for term in terms]
+
+    def _add_rows(self, label: str, function: Json, allowed: Json) -> None:
+        constants = function["constants"]
+        sides = _vector_sides(allowed, len(constants))
+        terms: dict[int, list[Json]] = {k: [] for k in range(1, len(constants) + 1)}
+        for term in _affine_terms(function):
+            terms[term["output_index"]].append(term["scalar_term"])
+        for k, constant, side in zip(terms, constants, sides, strict=True):
+            self._add_row(f"{label}[{k}]" if label else "", terms[k], constant, side)
+
+    def _objective(self, objective: Json) -> tuple[Array, Entries, Fraction]:
+        if objective["sense"] not in ("min", "max", "feasibility"):
+            raise InputError(f"{shown(objective['sense'])} is not a sense. Write min or max.")
+        function: Json = {"type": "ScalarAffineFunction", "terms": [], "constant": 0}
+        if objective["sense"] != "feasibility":
+            if objective["function"]["type"] == "Variable":
+                function["terms"] = [{"coefficient": 1, "variable": objective["function"]["name"]}]
+            else:
+                function = objective["function"]
+        if function["type"].startswith("Vector"):
+            raise InputError("Quboard does not take several objectives. Keep one.")
+        if function["type"] not in ("ScalarAffineFunction", "ScalarQuadraticFunction"):
+            raise InputError(
+                f"Quboard does not take a {shown(function['type'])}. "
+                "State the objective with linear terms and products of two variables."
+            )
+        terms, pairs = _affine_terms(function), function.get("quadratic_terms", [])
+        columns = numbered([term["variable"] for term in terms], self.columns)
+        first, second = (
+            numbered([pair[key] for pair in pairs], self.columns)
+            for key in ("variable_1", "variable_2")
+        )
+        # The function is half of x'Qx, and an entry off the diagonal stands for its mirror too.
+        products = _coefficients(pairs) / np.where(first == second, 2, 1)
+        costs = exact_sums(columns, _coefficients(terms), len(self.lower))
+        return costs, (first, second, products), rational(_number(function["constant"]))
+
+
+def _affine_terms(function: Json) -> list[Json]:
+    return function["affine_terms" if "Quadratic" in function["type"] else "terms"]
+
+
+def _coefficients(terms: list[Json]) -> Array:
+    return np.array([_number(term["coefficient"]) for term in terms], float)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"the name {shown(value)} is not text. Put it in quotes.")
+    # JSON can spell half of a character, which no file or terminal takes.
+    value.encode()
+    return value
+
+
+def _number(value: Any) -> float:
+    if type(value) not in (int, float) or not abs(value) < LARGEST:
+        raise InputError(f"{shown(value)} is not a number below {LARGEST:g}. Correct it.")
+    return float(value)
+
+
+def _side(value: Any, absent: float) -> float:
+    """A bound. JSON has no infinity, so some writers put null in its place."""
+    if value is None:
+        return absent
+    if type(value) in (int, float) and abs(value) >= INFINITE:
+        return math.inf if value > 0 else -math.inf
+    return _number(value)
+
+
+def _sides(allowed: Json) -> tuple[float, float]:
+    kind = allowed["type"]
+    if kind in ("EqualTo", "Parameter"):
+        return _number(allowed["value"]), _number(allowed["value"])
+    if kind not in ("LessThan", "GreaterThan", "Interval"):
+        raise InputError(unsupported(f"a function in the set {shown(kind)}"))
+    lower = None if kind == "LessThan" else allowed["lower"]
+    upper = None if kind == "GreaterThan" else allowed["upper"]
+    return _side(lower, -math.inf), _side(upper, math.inf)
+
+
+def _vector_sides(allowed: Json, size: int) -> list[tuple[float, float]]:
+    if allowed["type"] == "HyperRectangle":
+        pairs = zip(allowed["lower"], allowed["upper"], strict=True)
+        return [(_side(lower, -math.inf), _side(upper, math.inf)) for lower, upper in pairs]
+    if allowed["type"] == "Reals":
+        return [(-math.inf, math.inf)] * size
+    if allowed["type"] not in _CONES:
+        raise InputError(unsupported(f"the set {shown(allowed['type'])}"))
+    return [_CONES[allowed["type"]]] * size
+
+
+def write_mof(model: Model, stream: IO[bytes]) -> None:
+    """Write ``model`` to the binary ``stream`` in MathOptFormat, a constraint a line."""
+    names = model.variables.names()
+    head = {
+        "name": "Quboard model",
+        "version": {"major": 1, "minor": 0},
+        "variables": [{"name": name} for name in names],
+        "objective": _objective_record(model, names),
+    }
+    # The constraints are written one by one, since as objects they take far more memory.
+    stream.write(orjson.dumps(head).removesuffix(b"}") + b',"constraints":[')
+    separator = b"\n"
+    for constraint in itertools.chain(_row_records(model, names), _domain_records(model, names)):
+        stream.write(separator + orjson.dumps(constraint))
+        separator = b",\n"
+    stream.write(b"\n]}\n")
+
+
+def _term_records(columns: Array, coefficients: Array, names: list[str]) -> list[Json]:
+    terms = zip(columns.tolist(), coefficients.tolist(), strict=True)
+    return [{"coefficient": value, "variable": names[column]} for column, value in terms]
+
+
+def _objective_record(model: Model, names: list[str]) -> Json:
+    objective = model.objective
+    if objective.is_constant and not objective.constant and not objective.maximise:
+        return {"sense": "feasibility"}
+    used = np.flatnonzero(objective.linear)
+    terms = _term_records(used, objective.linear[used], names)
+    function: Json = {"type": "ScalarAffineFunction", "terms": terms}
+    if objective.is_quadratic:
+        first, second = objective.first.tolist(), objective.second.tolist()
+        pairs = [
+            {"coefficient": 2 * c if i == j else c, "variable_1": names[i], "variable_2": names[j]}
+            for i, j, c in zip(first, second, objective.products.tolist(), strict=True)
+        ]
+        function = {
+            "type": "ScalarQuadraticFunction",
+            "affine_terms": terms,
+            "quadratic_terms": pairs,
+        }
+    function["constant"] = float(objective.constant)
+    return {"sense": "max" if objective.maximise else "min", "function": function}
+
+
+def _set_record(lower: float, upper: float) -> Json | None:
+    if lower == upper:
+        return {"type": "EqualTo", "value": lower}
+    if math.isinf(lower):
+        return None if math.isinf(upper) else {"type": "LessThan", "upper": upper}
+    if math.isinf(upper):
+        return {"type": "GreaterThan", "lower": lower}
+    return {"type": "Interval", "lower": lower, "upper": upper}
+
+
+def _row_records(model: Model, names: list[str]) -> Iterator[Json]:
+    rows = zip(model.row_names(), model.lower.tolist(), model.upper.tolist(), strict=True)
+    for row, (name, lower, upper) in enumerate(rows):
+        if allowed := _set_record(lower, upper):
+            terms = _term_records(*model.row(row), names)
+            function = {"type": "ScalarAffineFunction", "terms": terms, "constant": 0.0}
+            yield {"name": name, "function": function, "set": allowed}
+
+
+def _domain_records(model: Model, names: list[str]) -> Iterator[Json]:
+    variables = model.variables
+    bounds = zip(variables.lower.tolist(), variables.upper.tolist(), strict=True)
+    for name, (lower, upper), integer in zip(names, bounds, variables.integer, strict=True):
+        if integer and (lower, upper) == (0, 1):
+            sets: list[Json | None] = [{"type": "ZeroOne"}]
+        elif lower == upper:
+            sets = [_set_record(lower, upper)]
+        else:
+            # JuMP finds a variable's bounds only where each has a constraint of its own.
+            sets = [_set_record(lower, math.inf), _set_record(-math.inf, upper)]
+        if integer and (lower, upper) != (0, 1):
+            sets.append({"type": "Integer"})
+        for allowed in filter(None, sets):
+            yield {"function": {"type": "Variable", "name": name}, "set": allowed}

@@ -1,0 +1,184 @@
+"""Read QPLIB's format, in which the objective is half of the listed products, plus b'x + q."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.exact import Array
+from quboard.errors import InputError
+from quboard.formats.models.draft import (
+    Draft,
+    Entries,
+    exact_total,
+    require_size,
+    sparse_matrix,
+    unsupported,
+)
+from quboard.formats.models.words import Words, blocks, to_floats, words_a_line
+
+_COMMENT = re.compile(rb"(?<!\S)[#!%][^\n]*")
+_START = re.compile(
+    rb"\s*\S[^\n]*\n\s*(?P<type>[LDCQ][CBMIG][NBLDCQ])\s+(?:min|max)imi[sz]e\s", re.IGNORECASE
+)
+_CONTINUOUS, _INTEGER, _BINARY = range(3)
+
+
+def is_qplib(head: bytes) -> bool:
+    """Whether a file begins with a name, a problem type such as QBL, and a sense."""
+    return bool(_START.match(_COMMENT.sub(b"", head[:10_000])))
+
+
+class _Cursor:
+    """Reads the file's lines in order. Words after a line's values describe them."""
+
+    def __init__(self, words: Words) -> None:
+        counts = np.diff(words.line_starts)
+        self.words = words
+        self._starts, self._counts = words.line_starts[:-1][counts > 0], counts[counts > 0]
+        self._next = 0
+
+    def lines(self, count: int, width: int = 1) -> Array:
+        """The positions at which the next lines begin, each of which has ``width`` values."""
+        span = slice(self._next, self._next + count)
+        if span.stop > len(self._starts):
+            raise InputError(f"{self.words.name} is cut short. Get the whole file.")
+        self._next = span.stop
+        self.words.refuse(
+            self._starts[span][self._counts[span] < width],
+            f"this line should hold {width} values. Check the count of entries before it.",
+        )
+        return self._starts[span]
+
+    def word(self) -> str:
+        return self.words.text(self.lines(1)[0])
+
+    def count(self) -> int:
+        return int(self.whole(self.lines(1), 0, 10**14)[0])
+
+    def whole(self, positions: Array, least: int, most: int) -> Array:
+        numbers = self.words.numbers(positions)
+        wrong = (numbers != np.rint(numbers)) | (numbers < least) | (numbers > most)
+        self.words.refuse(
+            positions[wrong], f"{{word}} is not a whole number from {least} to {most:,}. Check it."
+        )
+        return numbers.astype(np.int64)
+
+    def entries(self, shape: tuple[int, int]) -> Entries:
+        count = self.count()
+        require_size(self.words.name, count)
+        starts = self.lines(count, width=3)
+        rows, columns = self.whole(starts, 1, shape[0]), self.whole(starts + 1, 1, shape[1])
+        return rows - 1, columns - 1, self.words.numbers(starts + 2)
+
+    def vector(self, size: int) -> Array:
+        """The position of each element's value: the default's, or that of its own."""
+        positions = np.repeat(self.lines(1), size)
+        places, own = self._listed(size)
+        positions[places] = own
+        return positions
+
+    def names(self, size: int, prefix: str) -> list[str]:
+        names = [f"{prefix}{k}" for k in range(1, size + 1)]
+        for place, position in zip(*self._listed(size), strict=True):
+            names[place] = self.words.text(position)
+        return names
+
+    def _listed(self, size: int) -> tuple[Array, Array]:
+        starts = self.lines(self.count(), width=2)
+        places = self.whole(starts, 1, size) - 1
+        repeated = np.bincount(places, minlength=size)[places] > 1
+        self.words.refuse(starts[repeated], "the index {word} is listed twice. Keep one.")
+        return places, starts + 1
+
+    def require_end(self) -> None:
+        self.words.refuse(
+            self._starts[self._next :], "{word} stands after the model's end. Check the counts."
+        )
+
+
+def read_qplib(data: bytes, name: str) -> Draft:
+    """The model that a QPLIB file states. Where it gives no names, they are x1, x2 and c1, c2."""
+    _require_few_entries(data, name)
+    words = Words.of((_without_comments(block) for block in blocks(data, name)), name)
+    cursor = _Cursor(words)
+    cursor.word()
+    objective_type, variable_type, row_type = tuple(cursor.word().upper())
+    maximise = cursor.word().lower().startswith("max")
+    has_rows = row_type not in "NB"
+    size, rows = cursor.count(), cursor.count() if has_rows else 0
+    for what, count in (("Variables", size), ("Constraints", rows)):
+        limits.within(f"{what} in {name}", count, limits.NONZEROS, "Give a smaller model.")
+    nothing = np.empty(0, int), np.empty(0, int), np.empty(0)
+    first, second, products = nothing if objective_type == "L" else cursor.entries((size, size))
+    costs, constant = words.numbers(cursor.vector(size)), words.numbers(cursor.lines(1))
+    if row_type in "DCQ":
+        words.refuse(cursor.lines(min(cursor.count(), 1)), unsupported("quadratic constraints"))
+    entries = cursor.entries((rows, size)) if has_rows else nothing
+    infinity = _infinity(words, cursor.lines(1))
+    row_lower = row_upper = np.empty(0)
+    if has_rows:
+        row_lower, row_upper = (_bounds(words, cursor.vector(rows), infinity) for _ in range(2))
+    lower, upper, integer = _domains(cursor, size, variable_type, infinity)
+    # A starting point and its dual values are no part of the model.
+    for length in (size, rows, size) if has_rows else (size, size):
+        cursor.vector(length)
+    names, row_names = cursor.names(size, "x"), cursor.names(rows, "c")
+    cursor.require_end()
+    return Draft(
+        names=names,
+        lower=lower,
+        upper=upper,
+        integer=integer,
+        row_names=row_names,
+        row_lower=row_lower,
+        row_upper=row_upper,
+        matrix=sparse_matrix(entries, (rows, size)),
+        costs=costs,
+        products=(first, second, products / 2),
+        constant=exact_total(constant),
+        maximise=maximise,
+    )
+
+
+def _without_comments(block: bytes) -> bytes:
+    return _COMMENT.sub(b"", block) if any(mark in block for mark in b"#!%") else block
+
+
+def _require_few_entries(data: bytes, name: str) -> None:
+    """A line of three values is an entry of the objective's products or of a constraint."""
+    if data.count(b"\n") <= limits.NONZEROS:
+        return
+    entries = 0
+    for block in blocks(data, name):
+        entries += int(np.count_nonzero(words_a_line(_without_comments(block)) == 3))
+        require_size(name, entries)
+
+
+def _infinity(words: Words, position: Array) -> float:
+    """The size from which the file means a bound to be infinite."""
+    number = words.mapped(position, to_floats)
+    words.refuse(position[~(number > 0)], "{word} cannot stand for infinity. Write 1e30.")
+    return float(number[0])
+
+
+def _bounds(words: Words, positions: Array, infinity: float) -> Array:
+    numbers = words.mapped(positions, to_floats)
+    numbers = np.where(np.abs(numbers) >= infinity, np.copysign(np.inf, numbers), numbers)
+    return words.checked(numbers, positions, bounds=True)
+
+
+def _domains(
+    cursor: _Cursor, size: int, variable_type: str, infinity: float
+) -> tuple[Array, Array, Array]:
+    if variable_type == "B":
+        return np.zeros(size), np.ones(size), np.ones(size, bool)
+    lower, upper = (_bounds(cursor.words, cursor.vector(size), infinity) for _ in range(2))
+    if variable_type in "CI":
+        return lower, upper, np.full(size, variable_type == "I")
+    kinds = cursor.whole(cursor.vector(size), _CONTINUOUS, _BINARY)
+    lower = np.where(kinds == _BINARY, np.maximum(lower, 0), lower)
+    upper = np.where(kinds == _BINARY, np.minimum(upper, 1), upper)
+    return lower, upper, kinds != _CONTINUOUS

@@ -1,0 +1,87 @@
+"""A Model as text for people: its objective, its constraints by name, and its domains."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from quboard.core.model import Model, Variables
+from quboard.errors import printable
+
+
+def number_text(value: float) -> str:
+    """A number to 15 digits, without an exponent."""
+    return np.format_float_positional(value + 0.0, precision=15, fractional=False, trim="-")
+
+
+def sum_text(terms: Iterable[tuple[float, str]], constant: float = 0) -> str:
+    """Pairs of coefficient and name, and a constant, as in ``2 x - y + 3``."""
+    parts = [
+        (coefficient, name if abs(coefficient) == 1 else f"{number_text(abs(coefficient))} {name}")
+        for coefficient, name in terms
+        if coefficient
+    ]
+    if constant or not parts:
+        parts.append((constant, number_text(abs(constant))))
+    text = " ".join(f"{'-' if coefficient < 0 else '+'} {part}" for coefficient, part in parts)
+    return text.removeprefix("+ ")
+
+
+def bounded_text(body: str, lower: float, upper: float) -> str:
+    """``body`` between ``lower`` and ``upper``, of which those that are infinite are left out."""
+    if lower == upper:
+        return f"{body} = {number_text(lower)}"
+    if math.isinf(upper):
+        return f"{body} is free" if math.isinf(lower) else f"{body} >= {number_text(lower)}"
+    if math.isinf(lower):
+        return f"{body} <= {number_text(upper)}"
+    return f"{number_text(lower)} <= {body} <= {number_text(upper)}"
+
+
+def constraint_text(model: Model, row: int, names: Sequence[str]) -> str:
+    """The model's constraint ``row`` without its name, as in ``3 a + 4 b <= 10``.
+
+    ``names`` are the names of all the model's variables.
+    """
+    variables, coefficients = model.row(row)
+    factors = (printable(names[k]) for k in variables.tolist())
+    body = sum_text(zip(coefficients.tolist(), factors, strict=True))
+    return bounded_text(body, model.lower[row], model.upper[row])
+
+
+def readable(model: Model) -> Iterator[str]:
+    """The lines that state ``model``."""
+    names, objective = [printable(name) for name in model.variables.names()], model.objective
+    if model.optimises or objective.constant:
+        terms = list(zip(objective.linear.tolist(), names, strict=True))
+        for i, j, product in zip(
+            objective.first, objective.second, objective.products, strict=True
+        ):
+            terms.append((product, f"{names[i]}^2" if i == j else f"{names[i]} * {names[j]}"))
+        sense = "maximise" if objective.maximise else "minimise"
+        yield f"{sense} {sum_text(terms, float(objective.constant))}"
+        if len(model.lower) or model.variables.fixed.any():
+            yield "subject to"
+    else:
+        yield "find a point such that"
+    for row, name in enumerate(model.row_names()):
+        yield f"  {printable(name)}: {constraint_text(model, row, names)}"
+    for k in np.flatnonzero(model.variables.fixed):
+        yield f"  fixed: {names[k]} = {number_text(model.variables.lower[k])}"
+    yield from _domains(model.variables, names)
+
+
+def _domains(variables: Variables, names: list[str]) -> Iterator[str]:
+    binary = variables.binary & (variables.lower <= variables.upper)
+    if binary.all():
+        which = "the variable" if len(names) == 1 else f"each of the {len(names)} variables"
+        yield f"where {which} is 0 or 1"
+        return
+    yield "where"
+    for k in np.flatnonzero(~binary & ~variables.fixed):
+        kind = "integer" if variables.integer[k] else "continuous"
+        yield f"  {kind}: {bounded_text(names[k], variables.lower[k], variables.upper[k])}"
+    if binary.any():
+        yield "  every other variable is 0 or 1"

@@ -1,0 +1,170 @@
+"""Read a solution of a model, from Quboard, another solver, JSON or a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+from collections.abc import Container
+from dataclasses import replace
+
+from quboard.core.model import Variables
+from quboard.errors import InputError, printable, unknown_name
+from quboard.formats.files import PathLike, decode, read_input, shown_name
+from quboard.formats.models.helper_columns import is_helper_name
+from quboard.formats.models.names import variable_spellings
+from quboard.formats.models.solution_layouts import Entry, Listing, json_listing, solver_listing
+from quboard.formats.models.words import shown, to_float
+from quboard.formats.records import parse_json
+from quboard.runtime.events import Note, emit
+
+INTEGRALITY = 1e-5
+"""By how much a solver's value for an integer may miss a whole number."""
+
+_GUROBI_COMMENTS = ("# Objective value =", "# Solution for model", "# MIP start")
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[-0-9\[\]{"]|\{\s*$)')
+_SEPARATORS = (" ", ",", ";", "\t", "=", ":")
+_LINES_TO_JUDGE_BY = 200
+_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+def read_values(path: PathLike, variables: Variables) -> dict[str, float]:
+    """The values that the solution file at ``path`` gives to ``variables``, by their names.
+
+    A variable that the file leaves out is zero where the file's format says so. Otherwise it is
+    absent from the result.
+    """
+    name = shown_name(path)
+    text, names = decode(read_input(path), name), variables.names()
+    known = _known_spellings(names)
+    listing = _listing(text, name, known)
+    if not listing.named:
+        listing = _named_in_order(listing, names, name)
+    listed = {given for _, given, _ in listing.entries}
+    found: dict[int, float] = {}
+    for line, given, written in listing.entries:
+        place = f"{name}, line {line}" if line else name
+        # An export renames a variable that has a helper's name, so with both this is the helper.
+        renamed = known.get(f"_{given}") == known.get(given) and f"_{given}" in listed
+        if is_helper_name(given) and (given not in known or renamed):
+            continue
+        if given not in known:
+            unknown = unknown_name("variable", shown(given), map(printable, names[:10_000]))
+            raise InputError(f"{place}: {unknown}")
+        if known[given] in found:
+            raise InputError(f"{place}: {shown(given)} is given twice. Keep one value.")
+        value = _value(written, f"{place}: the value of {shown(given)}")
+        near_whole = abs(value - round(value)) <= INTEGRALITY
+        if listing.from_solver and near_whole and variables.integer[known[given]]:
+            value = float(round(value))
+        found[known[given]] = value + 0.0
+    if listing.omits_zeros:
+        return {variable: found.get(k, 0.0) for k, variable in enumerate(names)}
+    return {names[k]: found[k] for k in sorted(found)}
+
+
+def _known_spellings(names: list[str]) -> dict[str, int]:
+    """Each variable's position, by its name, its name as printed, and its name in an export."""
+    printed = [name if name.isprintable() else printable(name) for name in names]
+    known: dict[str, int] = {}
+    # Later spellings take precedence.
+    for spellings in (map(str.strip, printed), variable_spellings(names), printed, names):
+        known.update(zip(spellings, range(len(names)), strict=True))
+    return known
+
+
+def _listing(text: str, name: str, known: Container[str]) -> Listing:
+    if not text.strip():
+        raise InputError(f"{name} is empty, so it holds no solution. Give a file that holds one.")
+    if _JSON_START.match(text):
+        return json_listing(parse_json(text, name), name)
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", text)]
+    return solver_listing(lines, name) or _two_columns(lines, name, known)
+
+
+def _named_in_order(listing: Listing, names: list[str], name: str) -> Listing:
+    entries = listing.entries
+    # An export's column for the constant comes last, and is 1.
+    if len(entries) == len(names) + 1 and to_float(str(entries[-1][2])) == 1:
+        entries = entries[:-1]
+    if len(entries) != len(names):
+        raise InputError(
+            f"{name} gives no names, and its number of values, {len(entries):,}, is not the "
+            f"model's number of variables, {len(names):,}. Write it in a style that has names."
+        )
+    emit(Note(f"{name} gives no names, so its values are taken in the model's order."))
+    pairs = zip(entries, names, strict=True)
+    return replace(listing, entries=[(line, given, value) for (line, _, value), given in pairs])
+
+
+def _two_columns(lines: list[str], name: str, known: Container[str]) -> Listing:
+    """A name and a value a line, with whichever separator brings out the model's names."""
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line]
+    sample = filled[:_LINES_TO_JUDGE_BY] + filled[-_LINES_TO_JUDGE_BY:]
+
+    def fit(separator: str) -> tuple[int, int]:
+        cells = [_cells(line, separator) for _, line in sample]
+        named = sum(given in known and value != "" for given, value in cells)
+        return named, sum(not math.isnan(to_float(value)) for _, value in cells)
+
+    separator = max(_SEPARATORS, key=fit)
+    entries: list[Entry] = []
+    for number, line in filled:
+        given, value = _cells(line, separator)
+        if given not in known:
+            is_title = not entries and (not given or math.isnan(to_float(value.replace(",", "."))))
+            if is_title or given.startswith("#") or not (given or value):
+                continue
+        entries.append((number, given, value))
+    if not entries:
+        raise InputError(
+            f"{name} holds no solution: no line has a variable's name and then its value. "
+            "Give a file that holds one."
+        )
+    from_gurobi = any(line.startswith(_GUROBI_COMMENTS) for line in lines[:3])
+    return Listing(_with_decimal_points(entries, name), from_solver=from_gurobi)
+
+
+def _cells(line: str, separator: str) -> tuple[str, str]:
+    """A line's name and value. A name may hold the separator, as ``x[1,2]`` does."""
+    if separator == " ":
+        cells = line.rsplit(maxsplit=1)
+    elif '"' in line and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    while cells and not cells[-1].strip():
+        cells.pop()
+    if len(cells) < 2:
+        return "".join(cells).strip(), ""
+    return separator.join(cells[:-1]).strip().lstrip(separator), cells[-1].strip()
+
+
+def _with_decimal_points(entries: list[Entry], name: str) -> list[Entry]:
+    """The entries, with a decimal comma as a point. One that may mark thousands is refused."""
+    commas = {str(value) for _, _, value in entries if _DECIMAL_COMMA.fullmatch(str(value))}
+    if not commas:
+        return entries
+    commas_are_decimal = not all(map(_THOUSANDS.fullmatch, commas))
+    mended: list[Entry] = []
+    for line, given, value in entries:
+        text = str(value)
+        if _THOUSANDS.fullmatch(text) and ("." in text or not commas_are_decimal):
+            raise InputError(
+                f"{name}, line {line}: {text} may have decimals or a mark for thousands. "
+                "Write numbers with a decimal point and no other mark."
+            )
+        mended.append((line, given, text.replace(",", ".") if text in commas else text))
+    return mended
+
+
+def _value(written: object, what: str) -> float:
+    text = str(written).replace("−", "-")
+    if not text or written is None:
+        raise InputError(f"{what} is missing. Give a number.")
+    value = _TRUTHS.get(text.lower(), to_float(text))
+    if not math.isfinite(value):
+        raise InputError(f"{what} is {shown(written)}. Give a finite number.")
+    return value
