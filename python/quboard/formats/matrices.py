@@ -191,16 +191,15 @@ def read_matrix(table: Table) -> Pairs:
     headed = _is_heading(top, width, len(firsts))
     size = len(firsts) - headed
     side = labels_from(firsts[headed:])
-    indexed = width == size + 1 and (
-        (headed and (not top.cells[0] or len(top.cells) == size or not is_number(top.cells[0])))
-        or _is_counter(side)
-        or not any(map(is_number, firsts[headed:]))
-    )
+    named = not any(map(is_number, firsts[headed:])) or (headed and not top.cells[0])
+    indexed = named or (width == size + 1 and (headed or _is_counter(side)))
     if not size or (width != size + indexed and len(set(widths[headed:])) == 1):
-        under = " under its heading" if headed else ""
+        shape = f"{counted(size, 'line')} of {counted(width - indexed, 'cell')}"
+        if headed or indexed:
+            shape += " beside its labels"
         raise InputError(
-            f"{table.name} has {counted(size, 'line')} of {counted(width, 'cell')}{under}, which "
-            "is not a square matrix. Check that it is whole, and has no totals or notes."
+            f"{table.name} has {shape}, which is not a square matrix. "
+            "Check that it is whole, and has no totals or notes."
         )
     across = None
     if headed:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import array
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -13,18 +12,9 @@ import numpy as np
 from quboard import limits
 from quboard.core.exact import EXACT, Array
 from quboard.errors import InputError
-from quboard.formats.tables import Numbers, Row, Table, counted, is_number, quoted, whole_number
+from quboard.formats.tables import Row, Table, counted, quoted, whole_number
 
 Labels = Sequence[Hashable]
-
-_FIRST = re.compile(r"source|src|from|tail|start|origin|row|u|i|(node|vertex|var(iable)?)[1aiu]")
-_SECOND = re.compile(
-    r"target|dst|dest(ination)?|to|head|end|col(umn)?|v|j|(node|vertex|var(iable)?)[2bjv]"
-)
-_VALUE = re.compile(r"(edge)?weights?|w|value|bias|coefficient|cost")
-_IGNORED = re.compile(r"|id|index|no|nr|unnamed0|edge(id)?|key|label|type|name|notes?|comments?")
-# 007 and +7 are names of their own, which NumPy would read as 7.
-_PADDED = re.compile(rb"0(?<![0-9.eE+]0)(?<![eE]-0)[0-9]"), re.compile(rb"\+(?<![eE]\+)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +30,7 @@ class Pairs:
     def of(cls, labels: Labels, first: Any, second: Any, values: Any) -> Pairs:
         """Pairs in compact arrays, refused if they are past the limits."""
         require_size(len(labels), len(values))
-        first, second = np.asarray(first, np.int32), np.asarray(second, np.int32)
+        first, second = (np.ascontiguousarray(ends, np.int32) for ends in (first, second))
         return cls(labels, first, second, np.ascontiguousarray(real_numbers(values)))
 
     def repeated(self) -> tuple[int, int] | None:
@@ -130,161 +120,3 @@ def require_count(table: Table, header: Row, stated: int, found: int, *nouns: st
             f"the header says {counted(stated, *nouns)}, but the file has {found:,}. "
             "Check that the file is whole, or correct the header.",
         )
-
-
-@dataclass(frozen=True)
-class _Columns:
-    """Which cells of a line hold the two labels and the value."""
-
-    width: int
-    first: int = 0
-    second: int = 1
-    value: int | None = None
-
-    @classmethod
-    def in_order(cls, width: int, skipped: int = 0) -> _Columns:
-        return cls(width, skipped, skipped + 1, skipped + 2 if width > skipped + 2 else None)
-
-
-def listed_pairs(
-    table: Table, *, certain: bool = False, valued: bool = False
-) -> tuple[Pairs, Table]:
-    """Lines of two labels and perhaps a value, and the table from the first such line on.
-
-    Args:
-        table: The lines, perhaps under a heading and beside an index column.
-        certain: Take a first line that could be a heading or a pair for a pair.
-        valued: Refuse pairs without a value. Otherwise such have the value 1.
-    """
-    top, *below = table.head(2)
-    # R leaves the index column without a heading.
-    unheaded = len(below[0].cells) - len(top.cells) == 1 if below else False
-    cells = [""] * unheaded + top.cells
-    body = table.after(top)
-    if not cells[0] or not any(map(is_number, cells)):
-        named = _columns_by_heading(cells)
-        columns = named or _Columns.in_order(len(cells), skipped=0 if cells[0] else 1)
-        if len(cells) < 2 + (not cells[0]) or (not named and len(cells) > 3 + (not cells[0])):
-            raise _unclear_columns(table, top)
-        if valued and columns.value is None:
-            table.require_width(top, columns.width + 1, "two labels and a number")
-        pairs = _pairs(body, columns)
-        if _is_heading(table, top, pairs, columns, named=named is not None, certain=certain):
-            return pairs, body
-    if valued:
-        table.require_width(top, 3, "two labels and a number")
-    if len(top.cells) not in (2, 3):
-        raise _unclear_columns(table, top)
-    return _pairs(table, _Columns.in_order(len(top.cells))), table
-
-
-def _unclear_columns(table: Table, top: Row) -> InputError:
-    return table.fault(
-        top.line,
-        f"{quoted(' '.join(top.cells))} has {counted(len(top.cells), 'cell')}, where two labels "
-        "and perhaps a number should be. Keep only those, under the heading source, target, "
-        "weight if you like, and start any comment with #.",
-    )
-
-
-def is_pair_heading(cells: list[str]) -> bool:
-    """Whether a line names the columns of a list of pairs, as source, target, weight does."""
-    return _columns_by_heading(cells) is not None
-
-
-def _columns_by_heading(cells: list[str]) -> _Columns | None:
-    words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-    first, second, value = (
-        [k for k, word in enumerate(words) if pattern.fullmatch(word)]
-        for pattern in (_FIRST, _SECOND, _VALUE)
-    )
-    if len(first) != 1 or len(second) != 1:
-        return None
-    others = [k for k, word in enumerate(words) if not _IGNORED.fullmatch(word)]
-    values = value or [k for k in others if k not in first + second]
-    if len(values) > 1:
-        return None
-    return _Columns(len(cells), first[0], second[0], values[0] if values else None)
-
-
-def _is_heading(
-    table: Table, top: Row, below: Pairs, columns: _Columns, *, named: bool, certain: bool
-) -> bool:
-    """Whether a first line without numbers names the columns, and is not a pair itself."""
-    if columns.width > 3 or not top.cells[0] or columns.width != len(top.cells):
-        return True
-    if named and columns.width == 3:
-        return True
-    if not len(below.values):
-        return named
-    if not isinstance(below.labels[0], str):
-        return True
-    if top.cells[0] in below.labels or top.cells[1] in below.labels:
-        return False
-    if named or columns.width == 3:
-        return True
-    if certain:
-        return False
-    raise table.fault(
-        top.line,
-        f"{quoted(top.cells[0])} and {quoted(top.cells[1])} appear nowhere else, so this may be a "
-        "heading or an edge. Make the heading source, target; or give --layout edges if it is "
-        "an edge.",
-    )
-
-
-def _pairs(table: Table, columns: _Columns) -> Pairs:
-    return _numbered_pairs(table, columns) or _named_pairs(table, columns)
-
-
-def _numbered_pairs(table: Table, columns: _Columns) -> Pairs | None:
-    """The pairs at NumPy's speed, if all labels are plain integers."""
-    kinds = [float if k == columns.value else np.int64 for k in range(columns.width)]
-    found = table.plain([(str(k), kind) for k, kind in enumerate(kinds)])
-    if found is None or any(pattern.search(table.data, table.start) for pattern in _PADDED):
-        return None
-    found = found.ravel()
-    values = np.ones(len(found)) if columns.value is None else found[str(columns.value)].copy()
-    ends = np.concatenate([found[str(columns.first)], found[str(columns.second)]])
-    del found
-    return _with_sorted_labels(ends, values)
-
-
-def _with_sorted_labels(ends: Array, values: Array) -> Pairs:
-    """Pairs from the integer labels of all first ends and then all second ends."""
-    positions: Array
-    least, span = int(ends.min()), int(np.ptp(ends)) + 1
-    if span <= 2 * limits.NODES:
-        # A table of the labels takes a fraction of the time and memory of sorting them.
-        ends -= least
-        used = np.zeros(span, bool)
-        used[ends] = True
-        distinct = np.flatnonzero(used) + least
-        positions = (np.cumsum(used, dtype=np.int32) - 1)[ends]
-    else:
-        distinct, positions = np.unique(ends, return_inverse=True)
-    labels = range(least, least + span) if len(distinct) == span else tuple(distinct.tolist())
-    return Pairs.of(labels, positions[: len(values)], positions[len(values) :], values)
-
-
-def _named_pairs(table: Table, columns: _Columns) -> Pairs:
-    position: dict[str, int] = {}
-    first, second, numbers = array.array("i"), array.array("i"), Numbers(table)
-    needed = max(columns.first, columns.second, columns.value or 0) + 1
-    expected = "two labels" if columns.value is None else "two labels and a number"
-    for row in table.rows():
-        cells = row.cells
-        if not needed <= len(cells) <= columns.width:
-            table.require_width(row, columns.width, expected)
-        one, other = cells[columns.first], cells[columns.second]
-        if not one or not other:
-            raise table.fault(row.line, "a label is missing. Fill it in, or delete the line.")
-        first.append(position.setdefault(one, len(position)))
-        second.append(position.setdefault(other, len(position)))
-        if columns.value is not None:
-            numbers.add(cells[columns.value], row.line)
-    values = np.ones(len(first)) if columns.value is None else numbers.array()
-    labels = labels_from(list(position))
-    if labels and not isinstance(labels[0], str):
-        return _with_sorted_labels(np.array(labels)[np.concatenate([first, second])], values)
-    return Pairs.of(labels, first, second, values)

@@ -23,7 +23,11 @@ _NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2},[0-9]{3}")
 _DECIMAL_COMMA = re.compile(r"(?<=\s)[-+]?\d+,\d+(?=\s|$)|^[-+]?\d+,\d+(?=\s+[-+\d])")
 _QUOTED = re.compile(r'"[^"]*"')
+_COMMENTS = ("#", "%", '"# ', "```")
+CELL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+"""What a spreadsheet writes for a formula that failed, such as #REF!."""
 _SAMPLE_LINES = 30
+_PART_BYTES = 2_000_000
 
 
 class Row(NamedTuple):
@@ -70,7 +74,8 @@ class Table:
             end += len(raw)
             text = raw.decode().rstrip("\n")
             content = text.lstrip()
-            if content and not content.startswith(("#", "%", '"# ')):
+            is_comment = content.startswith(_COMMENTS) and not CELL_ERROR.match(content)
+            if content and not is_comment:
                 yield line, text, end
 
     def rows(self) -> Iterator[Row]:
@@ -129,7 +134,7 @@ class Table:
         return Table.of(re.sub(rb"(?m)^[ \t]*c.*", b"", self.data), self.name)
 
     def plain(self, dtype: Any) -> Array | None:
-        """All rows at NumPy's speed, or None unless they hold bare numbers of this type only."""
+        """All rows at NumPy's speed, or None unless each is bare cells of this type."""
         if self.margin or not self.head(1):
             return None
         stream = io.BytesIO(self.data)
@@ -142,9 +147,18 @@ class Table:
         except ValueError:
             return None
         columns = [found[field] for field in found.dtype.names] if found.dtype.names else [found]
-        if all(column.min() > -EXACT and column.max() < EXACT for column in columns):
+        numeric = (column for column in columns if column.dtype != object)
+        if all(column.min() > -EXACT and column.max() < EXACT for column in numeric):
             return found
         return None
+
+    def parts(self) -> Iterator[Table]:
+        """The table in parts of whole lines, each small enough to hold its cells as strings."""
+        start = self.start
+        while start < len(self.data):
+            end = self.data.find(b"\n", start + _PART_BYTES) + 1 or len(self.data)
+            yield replace(self, data=self.data[start:end], start=0)
+            start = end
 
     def numbers(self, width: int, expected: str) -> Array:
         """All rows as numbers. ``expected`` says what the ``width`` cells of a row are."""

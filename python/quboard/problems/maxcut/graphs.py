@@ -18,14 +18,8 @@ from quboard.formats.matrices import (
     read_marked_matrix,
     read_matrix,
 )
-from quboard.formats.pairs import (
-    Pairs,
-    indexed_pairs,
-    is_pair_heading,
-    listed_pairs,
-    require_count,
-    require_size,
-)
+from quboard.formats.pair_lists import is_pair_heading, listed_pairs
+from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
 from quboard.formats.tables import Row, Table, counted, is_number, quoted, whole_number
 from quboard.problems.two_valued import numbered
 
@@ -136,24 +130,26 @@ def _evident_layout(table: Table) -> str | None:
         )
     if _sizes(top) and below and len(below[0].cells) == 3:
         return "gset"
-    if not below:
-        return None
-    side = [row.cells[0] for row in below]
-    across = top.cells[-(len(below[0].cells) - 1) :]
-    if len(across) > 1 and side == across[: len(side)] and not is_number(top.cells[0]):
-        return "matrix"
+    return "matrix" if below and _is_matrix(table, top, below) else None
+
+
+def _is_matrix(table: Table, top: Row, below: list[Row]) -> bool:
+    """Whether a table that starts with these rows is a matrix, and not a list of edges."""
+    width = len(below[0].cells)
+    lines = len(table.head(width + 2))
+    if width < 3 or lines > width + 1 or not all(map(is_number, below[0].cells[1:])):
+        return False
+    side, across = [row.cells[0] for row in below], top.cells[1 - width :]
+    if len(side) > 1 and set(side) <= set(across) and not is_number(top.cells[0]):
+        return True
     if is_pair_heading(top.cells):
-        return None
-    if len(below[0].cells) > 3 and all(map(is_number, below[0].cells[1:])):
-        # An index column beside two nodes and a weight also makes four.
-        lines = len(table.head(len(below[0].cells) + 2))
-        indexed_edges = not top.cells[0] and len(top.cells) == 4
-        return "matrix" if not indexed_edges or (lines == 4 and set(side) == set(across)) else None
-    rows = [row.cells for row in (top, *below)]
-    if len(rows) == 4 and not any(map(is_number, rows[0])):
-        rows = rows[1:]
-    numbers = [[whole_number(cell) or cell.strip("0.,e+") or 0 for cell in row] for row in rows]
-    return "matrix" if len(rows) == 3 and _is_adjacency(numbers) else None
+        return False
+    if width > 3:
+        # An index column beside two nodes and a weight makes four columns too.
+        return width > 4 or top.cells[0] != ""
+    rows = [top, *below] if any(map(is_number, top.cells)) else below
+    numbers = [[0 if whole_number(cell) == 0 else cell for cell in row.cells] for row in rows]
+    return len(rows) == 3 and _is_adjacency(numbers)
 
 
 def _sizes(row: Row) -> tuple[int, int] | None:

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import Array, exact_dot
-from quboard.core.model import Model
+from quboard.core.exact import Array
+from quboard.core.model import Model, Objective
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
 from quboard.formats.matrices import is_instance
@@ -19,6 +19,7 @@ from quboard.problems.maxcut.graphs import edges_of, read_edges
 from quboard.problems.two_valued import (
     TwoValued,
     exact_objective,
+    exact_sum,
     pairs_from_record,
     pairs_record,
     whole_values,
@@ -63,6 +64,10 @@ class MaxCut(TwoValued):
         return cls(given) if is_instance(given, "networkx", "Graph") else None
 
     def build(self) -> Model:
+        objective = self._weight_of_cut()
+        return Model.of(self.variables(), objective=objective)
+
+    def _weight_of_cut(self) -> Objective:
         # An edge of weight w adds w (xu + xv - 2 xu xv).
         edges = self.pairs
         proper = edges.first != edges.second
@@ -72,11 +77,10 @@ class MaxCut(TwoValued):
         np.add.at(linear, first, weights)
         np.add.at(linear, second, weights)
         weights *= -2
-        objective = exact_objective(WholeCosts(linear, weights, step), first, second, maximise=True)
-        return Model.of(self.variables(), objective=objective)
+        return exact_objective(WholeCosts(linear, weights, step), first, second, maximise=True)
 
     def objective(self, solution: Solution) -> Fraction:
-        return exact_dot(self.pairs.values, self._cut(self.values(solution)))
+        return exact_sum(self.pairs.values, self._cut(self.values(solution)))
 
     def _cut(self, sides: Array) -> Array:
         return sides[self.pairs.first] != sides[self.pairs.second]

@@ -12,7 +12,8 @@ from quboard.errors import InputError
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.tables import Numbers, Row, Table, counted, is_number, quoted, whole_number
 
-_PLACE_FIRST = re.compile(r"loc|place|site|position", re.IGNORECASE)
+_FACILITY = re.compile(r"facility|department|item|i", re.IGNORECASE)
+_PLACE = re.compile(r"location|place|site|position|p", re.IGNORECASE)
 _NO_SOLUTION = re.compile(rb"\s*# qap [^\n]*: (?:infeasible|unknown) ")
 
 
@@ -75,26 +76,26 @@ def read_assignment(path: PathLike, size: int) -> tuple[list[Any], Fraction | No
         heading = rows.pop(0).cells
     if not rows:
         raise InputError(f"{name} has no numbers. Give each facility's location, counted from 1.")
-    cells = [[_number(table, row, cell) for cell in row.cells] for row in rows]
-    if len(heading) > 1 and not heading[0]:
-        heading, cells = heading[1:], [line[1:] for line in cells]
-    listed = [number for line in cells for number in line]
-    in_pairs = all(len(line) == 2 for line in cells)
-    if in_pairs and (len(heading) == 2 or (len(cells) == size and not _is_cost(cells, size))):
-        if heading and _PLACE_FIRST.match(heading[0]):
-            cells = [line[::-1] for line in cells]
-        return _by_facility(table, rows, cells, size), None
-    if len(cells[0]) == 2 and len(cells) > 1 and len(listed) != size:
-        if in_pairs and len(cells) > 2:
-            return _by_facility(table, rows, cells, size), None
-        if listed[0] != size:
-            raise table.fault(
-                rows[0].line,
-                f"the header says that n is {listed[0]}, but the problem's is {size}. "
-                "Give a solution of this problem.",
-            )
-        return listed[2:], rational(listed[1])
-    return listed, None
+    if columns := _named_columns(table, heading, rows):
+        return _by_facility(table, rows, columns, size), None
+    if heading[:1] == [""]:
+        rows = [row._replace(cells=row.cells[1:]) for row in rows]
+    listed = [_number(table, row, cell) for row in rows for cell in row.cells]
+    if len(listed) == size or len(rows[0].cells) != 2:
+        return listed, None
+    # With n = 2, QAPLIB's layout is two lines of two numbers, and so is a table.
+    is_table = len(rows) > 2 or sorted(listed[1::2]) == list(range(1, size + 1))
+    if is_table and all(len(row.cells) == 2 for row in rows):
+        return _by_facility(table, rows, (0, 1), size), None
+    if len(rows) == 1:
+        return listed, None
+    if listed[0] != size:
+        raise table.fault(
+            rows[0].line,
+            f"the header says that n is {listed[0]}, but the problem's is {size}. "
+            "Give a solution of this problem.",
+        )
+    return listed[2:], rational(listed[1])
 
 
 def _split_further(row: Row) -> Row:
@@ -106,12 +107,24 @@ def _split_further(row: Row) -> Row:
 
 
 def _is_heading(row: Row) -> bool:
-    return not row.cells[0] or not any(map(is_number, row.cells))
+    """Whether a line is words, or the numbers that pandas gives to columns without names."""
+    return not any(map(is_number, row.cells)) or row.cells in (["", "0"], ["", "0", "1"])
 
 
-def _is_cost(cells: list[list[Any]], size: int) -> bool:
-    """Whether two lines of two numbers are QAPLIB's layout for n = 2, and not a table."""
-    return size == 2 and cells[0][0] == 2 and sorted(line[1] for line in cells) != [1, 2]
+def _named_columns(table: Table, heading: list[str], rows: list[Row]) -> tuple[int, int] | None:
+    """The columns of the facility and of the location, if the heading names both."""
+    facility, place = (
+        next((k for k, cell in enumerate(heading) if pattern.fullmatch(cell)), None)
+        for pattern in (_FACILITY, _PLACE)
+    )
+    if facility is not None and len(heading) == 1:
+        raise InputError(f"{table.name} lists facilities, but no locations. Add their column.")
+    if facility is None or place is None:
+        return None
+    for row in rows:
+        if len(row.cells) <= max(facility, place):
+            table.require_width(row, len(heading), "a facility and its location")
+    return facility, place
 
 
 def _number(table: Table, row: Row, cell: str) -> int | float:
@@ -121,9 +134,10 @@ def _number(table: Table, row: Row, cell: str) -> int | float:
     return int(value) if value.is_integer() else value
 
 
-def _by_facility(table: Table, rows: list[Row], cells: list[list[Any]], size: int) -> list[Any]:
-    places: dict[int, Any] = {}
-    for row, (facility, place) in zip(rows, cells, strict=True):
+def _by_facility(table: Table, rows: list[Row], columns: tuple[int, int], size: int) -> list[Any]:
+    places: dict[float, Any] = {}
+    for row in rows:
+        facility, place = (_number(table, row, row.cells[k]) for k in columns)
         if facility not in range(1, size + 1):
             raise table.fault(
                 row.line, f"there is no facility {facility}. Count them from 1 to {size}."

@@ -12,14 +12,8 @@ from quboard.errors import InputError, unknown_name
 from quboard.formats.dimod_files import read_dimod
 from quboard.formats.files import PathLike, read_input, shown_name
 from quboard.formats.matrices import is_instance, read_marked_matrix, read_matrix
-from quboard.formats.pairs import (
-    Pairs,
-    indexed_pairs,
-    is_pair_heading,
-    listed_pairs,
-    require_count,
-    require_size,
-)
+from quboard.formats.pair_lists import is_pair_heading, listed_pairs
+from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
 from quboard.problems.qubo.terms import Terms, terms_of
 
@@ -88,15 +82,15 @@ def _matrix_or_refusal(table: Table) -> str:
             "Save it with to_serializable(), or as a matrix in CSV."
         )
     widths = [len(row.cells) for row in rows]
+    headed = len(top) == 3 and top[0] != "" and not any(map(is_number, top))
+    listed = rows[1:] if headed else rows
     sized = all(whole_number(cell) is not None for cell in top)
     if sized and widths[:2] == [1, 2]:
         likely = ["orlib"]
     elif sized and widths[0] == 2 and all(map(_is_triple, rows[1:])):
         likely = ["biqmac", "qs"]
-    elif all(map(_is_triple, rows)):
-        likely = ["coo", "matrix"] if len(rows) == 3 else ["coo"]
-    elif len(top) == 3 and top[0] and 1 < len(rows) < 5 and all(map(_is_triple, rows[1:])):
-        likely = ["coo", "matrix"]
+    elif listed and all(map(_is_triple, listed)):
+        likely = ["coo", "matrix"] if len(listed) == 3 else ["coo"]
     elif is_pair_heading(top) or (set(widths[1:]) == {3} and len(rows) > 4):
         likely = ["coo"]
     else:

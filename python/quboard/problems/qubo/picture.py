@@ -20,7 +20,7 @@ def draw_qubo(axes: Any, problem: QuboProblem, ones: Array) -> None:
     place = np.argsort(order)
     first, second = place[entries.first], place[entries.second]
     share = np.where(problem.doubled & (first != second), 1, 0.5)
-    show_matrix(axes, size, first, second, entries.values * share, "coefficient")
+    show_matrix(axes, size, first, second, entries.values * share, "entry of Q")
     label_ticks(axes, entries.labels, order)
     corners = np.array([0, count, count, 0, 0]), np.array([0, 0, count, count, 0])
     if count:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import Array, exact_dot, rational
+from quboard.core.exact import Array, rational
 from quboard.core.model import Model
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
@@ -19,6 +19,7 @@ from quboard.problems.qubo.terms import Terms, is_qubo, terms_of
 from quboard.problems.two_valued import (
     TwoValued,
     exact_objective,
+    exact_sum,
     pairs_from_record,
     pairs_record,
     whole_values,
@@ -96,7 +97,7 @@ class QuboProblem(TwoValued):
         return Model.of(model.variables, objective=over_spins.objective)
 
     def objective(self, solution: Solution) -> Fraction:
-        return rational(self.offset) + exact_dot(self.pairs.values, self.multipliers(solution))
+        return rational(self.offset) + exact_sum(self.pairs.values, self.multipliers(solution))
 
     def multipliers(self, solution: Solution) -> Array:
         """What each entry is multiplied by in a solution."""
