@@ -96,3 +96,52 @@ def random_small(seed, *, integers=2, binaries=3):
         rows.append((f"r{r}", row, *sides))
     linear, products = random_objective(rng, len(bounds))
     return Small(bounds, rows, linear, products, int(rng.integers(9)), bool(rng.integers(2)))
+
+
+def random_structured(seed):
+    """A model of a kind for which weights have an argument of their own, with random costs."""
+    rng = np.random.default_rng(seed)
+    build = [assignment, cardinality, facilities, covering, knapsacks][seed % 5]
+    bounds, rows = build(rng)
+    linear, products = random_objective(rng, len(bounds), least=int(rng.choice([-9, 0])))
+    named = [(f"r{r}", list(map(int, row)), low, high) for r, (row, low, high) in enumerate(rows)]
+    return Small(bounds, named, linear, products, maximise=rng.random() < 0.3)
+
+
+def assignment(rng):
+    """Square or not, with lines that need their 1 or not, and at times with one more row."""
+    height, width = [(3, 3), (3, 3), (2, 4), (2, 2)][rng.integers(4)]
+    lows = [[1], [0], [0, 1]][rng.choice([0, 0, 1, 2])]
+    rows = [(row, rng.choice([1, 1, 1, 1, 0]), 1) for row in np.kron(np.eye(height), [1] * width)]
+    rows += [(row, rng.choice(lows), 1) for row in np.kron([1] * height, np.eye(width))]
+    if rng.random() < 0.3:
+        rows.append((rng.random(height * width) < 0.3, -INF, 1))
+    return [(0, 1)] * (height * width), rows
+
+
+def cardinality(rng):
+    held = int(rng.integers(1, 6))
+    rows = [([1] * 7 + [0], held, held + int(rng.integers(2)))]
+    if rng.random() < 0.3:
+        rows.append((rng.integers(1, 9, 8), -INF, 5 * held))
+    return [(0, 1)] * 8, rows
+
+
+def facilities(rng):
+    """Two sites, and three customers that each need an open one."""
+    served = np.hstack([np.zeros((3, 2)), np.kron(np.eye(3), [1, 1])])
+    linked = np.hstack([-np.tile(np.eye(2), (3, 1)), np.eye(6)])
+    most = [1, INF][rng.integers(2)]
+    return [(0, 1)] * 8, [(row, 1, most) for row in served] + [(row, -INF, 0) for row in linked]
+
+
+def covering(rng):
+    rows = [(rng.choice([0, 0, 1, 1, 3], 6), int(rng.integers(1, 4)), INF) for _ in range(4)]
+    return [(0, 1)] * 4 + [(0, 2), (-1, 2)], rows
+
+
+def knapsacks(rng):
+    rows = [(rng.integers(1, 12, 6), -INF, int(rng.integers(10, 30))) for _ in range(2)]
+    if rng.random() < 0.5:
+        rows[0] = (rng.integers(1, 4, 6), 4, int(rng.integers(4, 7)))
+    return [(0, 1)] * 5 + [(0, 3)], rows

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -47,6 +47,8 @@ class Qubo:
     """How the QUBO falls short of the model, such as by a grid or by rounded rows."""
     encodings: dict[str, int] = field(default_factory=dict)
     """How many integers have each encoding."""
+    restricted: Literal["grid", "rounded"] | None = None
+    """Why some of the model's solutions may have no valid state. A grid goes before rounding."""
 
     @property
     def objective(self) -> Objective:
@@ -162,6 +164,24 @@ class Qubo:
             variable_order=self.names() if named else None,
         )
         return bqm.change_vartype(dimod.SPIN) if spin else bqm
+
+    def beta_range(self) -> tuple[float, float] | None:
+        """Inverse temperatures for simulated annealing, or None where there are no penalties.
+
+        At the first, a flip that breaks all of its rows is still taken now and then. At the last,
+        neither the cheapest miss nor a tenth of a mean cost is. Ocean's own rule looks at the
+        coefficients, in which large penalties hide both.
+        """
+        if not len(self.price):
+            return None
+        objective = self.objective
+        barriers = self.penalties.terms.power(2).T @ self.price
+        products = abs(objective.quadratic + objective.quadratic.T).sum(axis=1)
+        barriers[: self.penalties.bits] += (np.abs(objective.linear) + products) / 2
+        gap, costs = self.price.min(), np.abs(np.append(objective.linear, objective.products))
+        if costs.any():
+            gap = min(gap, max(finest_step(objective), costs[costs > 0].mean() / 10))
+        return float(1 / barriers.max(initial=gap)), float(np.log(100 * (self.size + 1)) / gap)
 
     def describe(self) -> dict[str, Any]:
         """The formulation, its size and, if they are cheap to find, its coefficients' range.

@@ -28,6 +28,7 @@ def qubo_record(qubo: Qubo) -> dict[str, Any]:
         "weights": qubo.weights,
         "encodings": qubo.encodings,
         "notes": list(qubo.notes),
+        "restricted": qubo.restricted,
         "safe": bool(qubo.safe),
         "valid_energy": qubo.valid_energy,
         "soft_pin": qubo.soft_pin,
@@ -74,6 +75,7 @@ def qubo_from_record(record: dict[str, Any]) -> Qubo:
         valid_energy=None if record["valid_energy"] is None else float(record["valid_energy"]),
         soft_pin=None if record["soft_pin"] is None else float(record["soft_pin"]),
         notes=tuple(map(str, record["notes"])),
+        restricted=record["restricted"],
         encodings={str(name): int(count) for name, count in record["encodings"].items()},
     )
     penalties, decoding = qubo.penalties, qubo.decoding

@@ -139,4 +139,5 @@ def _weighted(draft: _Draft, formulation: str, given: Mapping[str, float]) -> Qu
         valid_energy=float(model.objective.constant) if level else None,
         notes=draft.program.notes,
         encodings=draft.bits.encodings,
+        restricted=draft.program.restricted,
     )

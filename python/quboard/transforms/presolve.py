@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -37,6 +38,13 @@ class IntegerProgram:
     rounded: tuple[int, ...] = ()
     """The rows that were rounded inward."""
     grid_notes: tuple[str, ...] = ()
+
+    @property
+    def restricted(self) -> Literal["grid", "rounded"] | None:
+        """Why some of the model's solutions may be missing."""
+        if self.grid_notes:
+            return "grid"
+        return "rounded" if self.rounded else None
 
 
 def integer_program(

@@ -19,7 +19,7 @@ MOST_ENTRIES = 40
 def just_above(bounds: Array, step: float) -> Array:
     """For each bound, a round number a little above it, on the objective's own step."""
     distinct, position = np.unique(bounds, return_inverse=True)
-    round_step = Fraction(f"{step:.2g}")
+    round_step = Fraction(f"{step:.1g}")
     return np.array([_just_above(bound, round_step) for bound in distinct.tolist()])[position]
 
 
@@ -39,7 +39,7 @@ def named_weights(wanted: Array, rows: Named, given: Mapping[str, float]) -> dic
         if name not in given and group not in given
     ]
     if not left:
-        return {"all": 1.0, **given} if rows else dict(given)
+        return {"all": float(wanted.max()), **given} if rows else dict(given)
     by_group: dict[str, float] = {}
     by_row: dict[str, float] = {}
     for name, group, weight in left:
