@@ -145,16 +145,16 @@ LAYOUTS = [
 @pytest.mark.parametrize(("weights", "size", "density", "dtype", "dense"), LAYOUTS)
 def test_each_layout_descends_and_knows_its_energies(weights, size, density, dtype, dense):
     ising = model(size, weights, density)
-    annealer = Annealer(ising, dense_width=4)
+    annealer = Annealer(ising)
     assert (annealer.precision.dtype, annealer.is_dense) == (dtype, dense)
-    batch = annealer.batch(np.random.default_rng(0))
+    batch = annealer.random_batch(np.random.default_rng(0), dense_reads=4)
     assert batch.anneal(annealer.temperatures.falling(5), 5, never) and batch.descend(never)
     reads = batch.states(slice(None))
     assert batch.energies() == pytest.approx(energies(ising, reads), rel=1e-5)
     local_fields = reads @ ising.couplers.toarray() + ising.fields
     assert (reads * local_fields).max() <= 1e-3
 
-    parents = np.arange(annealer.width) // 2
+    parents = np.arange(len(reads)) // 2
     batch.resample(parents)
     assert np.array_equal(batch.states(slice(None)), reads[parents])
     assert batch.energies() == pytest.approx(energies(ising, reads[parents]), rel=1e-5)
@@ -259,7 +259,7 @@ def test_merging_beats_every_read_of_a_lattice():
     ising, least = planted_lattice(30)
     reads = sample(ising, reads=16, sweeps=10, seed=0, threads=1)
     reads = reads[np.argsort(energies(ising, reads))]
-    merged = merge(ising, reads, np.random.default_rng(0), never)
+    merged = merge(ising, reads, 10**8, np.random.default_rng(0), never)
     assert energies(ising, merged)[0] == least < energies(ising, reads[0])[0]
 
 

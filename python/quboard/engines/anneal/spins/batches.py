@@ -39,12 +39,9 @@ class Annealer:
     Args:
         ising: The model.
         temperatures: The range of temperatures, if it is not to be fitted to the model.
-        dense_width: The reads in a batch if the model is dense. Otherwise they fill a vector.
     """
 
-    def __init__(
-        self, ising: Ising, temperatures: Temperatures | None = None, dense_width: int = 1
-    ) -> None:
+    def __init__(self, ising: Ising, temperatures: Temperatures | None = None) -> None:
         self.ising = ising
         self.temperatures = temperatures or freezing_range(ising)
         self.precision = narrowest(ising, self.temperatures.cold)
@@ -52,17 +49,23 @@ class Annealer:
         self.all_up = self.precision.convert(ising.local_fields(np.ones(ising.size)))
         size, couplers, itemsize = ising.size, ising.couplers.nnz, self.precision.dtype.itemsize
         self.is_dense = couplers > size * max(_DENSE_DEGREE, _DENSE_SHARE * size)
+        # The fewest reads in a batch, and the work of sweeping that many once.
         if self.is_dense:
-            self.width = dense_width
-            self.sweep_work = dense_width * size * (4 + size * itemsize // 200)
+            self.width = 1
+            self.sweep_work = size * (4 + size * itemsize // 400)
         else:
             self.width = VECTOR_BYTES // itemsize
             self.sweep_work = 1 + 6 * size + couplers
 
-    def batch(self, random: np.random.Generator, states: Array | None = None) -> Batch:
-        """A batch of `width` reads that start from the given states, or else from random ones."""
+    def batch(self, random: np.random.Generator, states: Array) -> Batch:
+        """A batch of reads that start from the states: `width` of them, or any number if dense."""
         layout = DenseBatch if self.is_dense else LaneBatch
         return layout(self, random, states)
+
+    def random_batch(self, random: np.random.Generator, dense_reads: int = 1) -> Batch:
+        """A batch of reads that start at random: `width` of them, or `dense_reads` if dense."""
+        reads = dense_reads if self.is_dense else self.width
+        return self.batch(random, random_states(random, self.ising.size, reads).T)
 
     @cached_property
     def lane_graph(self) -> Graph:
@@ -89,8 +92,9 @@ class Batch(ABC):
     down: Array
     """-1 where a spin is down, and 0 where it is up."""
 
-    def __init__(self, annealer: Annealer, random: np.random.Generator) -> None:
+    def __init__(self, annealer: Annealer, random: np.random.Generator, reads: int) -> None:
         self.annealer = annealer
+        self.sweep_work = annealer.sweep_work * reads // annealer.width
         self.stream = random.integers(2**64, size=1, dtype=np.uint64)
 
     def anneal(self, temperatures: Array, sweeps: int, halted: Halted) -> bool:
@@ -98,7 +102,7 @@ class Batch(ABC):
         precision = self.annealer.precision
         with np.errstate(over="ignore"):
             scaled = np.minimum(temperatures / precision.unit, 1e30)
-        sweeps_per_call = math.ceil(WORK_PER_CALL / self.annealer.sweep_work)
+        sweeps_per_call = math.ceil(WORK_PER_CALL / self.sweep_work)
         for done in range(0, sweeps, sweeps_per_call):
             numbers = np.arange(done, min(done + sweeps_per_call, sweeps))
             if halted() or not self._sweep(scaled[numbers * len(scaled) // sweeps], halted):
@@ -135,17 +139,14 @@ class Batch(ABC):
 class LaneBatch(Batch):
     """As many reads as fill a vector. One pass over the couplers serves them all."""
 
-    def __init__(
-        self, annealer: Annealer, random: np.random.Generator, states: Array | None
-    ) -> None:
-        super().__init__(annealer, random)
+    def __init__(self, annealer: Annealer, random: np.random.Generator, states: Array) -> None:
+        super().__init__(annealer, random, len(states))
         size, dtype = annealer.ising.size, annealer.precision.dtype
         self.thresholds = np.empty(len(metropolis.VARIATES), dtype)
         self.down = _aligned(size * VECTOR_BYTES).view(f"i{dtype.itemsize}")
         self.by_spin = self.down.reshape(size, annealer.width)
-        spins = random_states(random, size, annealer.width) if states is None else states.T
         # The sign bit, spread over the whole lane.
-        np.right_shift(spins, 7, out=self.by_spin)
+        np.right_shift(states.T, 7, out=self.by_spin)
 
     def states(self, reads: Array | slice) -> Array:
         return np.ascontiguousarray(self.by_spin[:, reads].T, dtype=np.int8) | 1
@@ -166,7 +167,7 @@ class LaneBatch(Batch):
         annealer = self.annealer
         size = annealer.ising.size
         # A model that takes several calls for a sweep is given one temperature at a time.
-        parts = math.ceil(annealer.sweep_work / WORK_PER_CALL)
+        parts = math.ceil(self.sweep_work / WORK_PER_CALL)
         for part in range(parts):
             if part > 0 and halted():
                 return False
@@ -190,12 +191,8 @@ class DenseBatch(Batch):
     pulls: Array
     """For each read and spin, the sum of its couplers to the spins that are down."""
 
-    def __init__(
-        self, annealer: Annealer, random: np.random.Generator, states: Array | None
-    ) -> None:
-        super().__init__(annealer, random)
-        if states is None:
-            states = random_states(random, annealer.width, annealer.ising.size)
+    def __init__(self, annealer: Annealer, random: np.random.Generator, states: Array) -> None:
+        super().__init__(annealer, random, len(states))
         self.down = np.ascontiguousarray(states >> 7)
         self._sum_pulls()
 

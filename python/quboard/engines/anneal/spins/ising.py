@@ -122,7 +122,10 @@ def random_states(random: np.random.Generator, *shape: int) -> Array:
     """Spins that are 1 or -1 with equal chance."""
     count = int(np.prod(shape))
     bits = np.unpackbits(np.frombuffer(random.bytes(count // 8 + 1), np.uint8), count=count)
-    return 2 * bits.view(np.int8).reshape(shape) - 1
+    spins = bits.view(np.int8).reshape(shape)
+    spins *= 2
+    spins -= 1
+    return spins
 
 
 @kernel

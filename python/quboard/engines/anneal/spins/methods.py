@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.batches import Annealer, Batch, Halted
+from quboard.engines.anneal.spins.batches import LANES, Annealer, Batch, Halted
 from quboard.engines.anneal.spins.ising import Array, random_states
-from quboard.engines.anneal.spins.merging import GROUP, merge
+from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.tabu import move_work, tabu_walk
 
-# An anneal pauses to look at its energies, which costs as much as a few sweeps.
+# An anneal pauses between stages to look at its energies, which costs as much as a few sweeps.
 _MOST_STAGES = 64
 _LEAST_STAGE_SWEEPS = 24
-# Merging one group of reads costs about as much as this many sweeps.
-MERGE_SWEEPS = 400
 # The full Boltzmann weights would soon leave a population this small with a single ancestor.
 _SELECTION = 0.5
+# A move of tabu search looks at every spin, which beyond this size leaves it too few moves.
+_TABU_SIZE = 5000
 
 
 class Found(NamedTuple):
@@ -29,107 +32,132 @@ class Found(NamedTuple):
     method: str
 
 
+@dataclass
 class Attempt:
-    """One run of one method, which keeps its best state and reports each better one.
+    """One run of one method, which keeps its best state and reports each better one."""
 
-    Args:
-        annealer: The model, ready for annealing.
-        work: How much to spend.
-        start: The best state from earlier attempts.
-        random: The source of chance.
-        halted: Tells when to give up.
-        report: Is called with each state that is the attempt's best so far.
-    """
+    annealer: Annealer
+    work: int
+    deadline: float
+    random: np.random.Generator
+    halted: Halted
+    report: Callable[[Found], None]
+    best: Found | None = None
 
-    def __init__(
-        self,
-        annealer: Annealer,
-        *,
-        work: int,
-        start: Array,
-        random: np.random.Generator,
-        halted: Halted,
-        report: Callable[[Found], None],
-    ) -> None:
-        self.annealer, self.ising = annealer, annealer.ising
-        self.work, self.start, self.random = work, start, random
-        self.halted, self.report = halted, report
-        self.sweeps = max(1, work // annealer.sweep_work)
-        self.best = Found(start, np.inf, "")
+    @property
+    def energy(self) -> float:
+        """The least energy so far."""
+        return math.inf if self.best is None else self.best.energy
 
-    def offer(self, state: Array, method: str) -> None:
-        """Keep and report the state if it is the best so far."""
-        energy = self.ising.energy(state)
-        if energy < self.best.energy:
+    def offer(self, state: Array, method: str) -> Array:
+        """Keep and report the state if it is the best so far. Returns the best."""
+        energy = self.annealer.ising.energy(state)
+        if self.best is None or energy < self.best.energy:
             self.best = Found(state, energy, method)
             self.report(self.best)
+        return self.best.state
 
 
 Method = Callable[[Attempt], None]
 
 
+def worth_trying(annealer: Annealer, work: int) -> list[Method]:
+    """The methods that can do something with this much work, the likeliest first."""
+    methods: list[Method] = [population_annealing]
+    if work >= 2 * merge_work(annealer.ising):
+        methods.append(annealing_and_merging)
+    if annealer.ising.size <= _TABU_SIZE:
+        methods.append(tabu_search)
+    return methods
+
+
 def population_annealing(attempt: Attempt) -> None:
     """Anneal, and between stages let the low reads replace the high ones."""
-    _anneal(attempt, attempt.sweeps, resample=True)
+    _anneal(attempt, share=1.0, resample=True)
 
 
 def annealing_and_merging(attempt: Attempt) -> None:
     """Anneal independent reads, merge them in groups, and merge the groups' results."""
-    groups = min(attempt.sweeps // (2 * MERGE_SWEEPS), max(1, attempt.annealer.width // GROUP))
-    groups = max(groups, 1)
-    sweeps = max(attempt.sweeps - groups * MERGE_SWEEPS, attempt.sweeps // 2, 1)
-    batch = _anneal(attempt, sweeps, resample=False)
-    ranking = np.argsort(batch.energies())[: groups * GROUP]
+    ising = attempt.annealer.ising
+    batch = _anneal(attempt, share=0.6, resample=False)
+    if attempt.halted():
+        return
+    ranking = np.argsort(batch.energies())
+    groups = max(1, min(len(ranking) // GROUP, attempt.work // (6 * merge_work(ising))))
+    work = attempt.work // (4 * groups)
     merged = []
     for group in range(groups):
-        if attempt.halted():
-            return
-        states = batch.states(ranking[group::groups])
-        merged.append(merge(attempt.ising, states, attempt.random, attempt.halted))
-        attempt.offer(merged[-1], "merging reads")
-    states = np.array([attempt.best.state, *merged])
-    attempt.offer(merge(attempt.ising, states, attempt.random, attempt.halted), "merging reads")
+        states = batch.states(ranking[group : groups * GROUP : groups])
+        merged.append(merge(ising, states, work, attempt.random, attempt.halted))
+        best = attempt.offer(merged[-1], "merging reads")
+    states = np.array([best, *merged])
+    attempt.offer(merge(ising, states, work, attempt.random, attempt.halted), "merging reads")
 
 
 def tabu_search(attempt: Attempt) -> None:
     """Walk again and again, each time from the attempt's best state with some spins flipped."""
-    ising, random = attempt.ising, attempt.random
-    moves = attempt.work // move_work(ising)
+    ising, random = attempt.annealer.ising, attempt.random
+    moves = 1 + attempt.work // move_work(ising)
     walk_moves = max(2000, 20 * ising.size)
     start = random_states(random, ising.size)
-    for done in range(0, moves + 1, walk_moves):
+    for done in range(0, moves, walk_moves):
         state = tabu_walk(ising, start, min(walk_moves, moves - done), random, attempt.halted)
-        attempt.offer(state, "tabu search")
+        best = attempt.offer(state, "tabu search")
         if attempt.halted():
             return
         flipped = random.random(ising.size) < random.uniform(0.02, 0.4)
-        start = np.where(flipped, -attempt.best.state, attempt.best.state)
+        start = np.where(flipped, -best, best)
 
 
-def _anneal(attempt: Attempt, sweeps: int, resample: bool) -> Batch:
-    """Anneal a batch in stages, and offer its best read after each."""
-    batch = attempt.annealer.batch(attempt.random)
+def _anneal(attempt: Attempt, share: float, resample: bool) -> Batch:
+    """Spend a share of the attempt on annealing in stages, and offer the best read after each."""
+    annealer, work = attempt.annealer, int(share * attempt.work)
+    # Where the number of reads is free, it grows in step with their length.
+    dense_reads = min(LANES, 1 + math.isqrt(work // annealer.sweep_work) // 8)
+    batch = annealer.random_batch(attempt.random, dense_reads)
+    sweeps = max(1, work // batch.sweep_work)
     count = min(_MOST_STAGES, 1 + sweeps // _LEAST_STAGE_SWEEPS)
-    stages = np.array_split(attempt.annealer.temperatures.falling(sweeps), count)
+    stages = np.array_split(annealer.temperatures.falling(sweeps), count)
+    pace = _Pace(seconds=0.92 * share * (attempt.deadline - time.monotonic()))
     method = "annealing"
     for number, stage in enumerate(stages, start=1):
-        batch.anneal(stage, sweeps // count, attempt.halted)
-        if number == count:
-            batch.descend(attempt.halted)
-        energies = batch.energies()
-        if attempt.halted() or number == count:
+        stage_sweeps = pace.sweeps(planned=sweeps // count, stages_left=count - number + 1)
+        if not batch.anneal(stage, stage_sweeps, attempt.halted) or number == count:
             break
-        if energies.min() < attempt.best.energy:
+        energies = batch.energies()
+        if energies.min() < attempt.energy:
             attempt.offer(batch.states(np.argmin(energies, keepdims=True))[0], method)
         if resample:
-            temperatures = stage.mean(), stages[number].mean()
-            batch.resample(_parents(energies, *temperatures, attempt.random))
+            batch.resample(_parents(energies, stage.mean(), stages[number].mean(), attempt.random))
             method = "population annealing"
+    if not batch.descend(attempt.halted):
+        attempt.offer(annealer.ising.descend(batch.states(slice(1))[0]), method)
+        return batch
     # Rounded energies may rank close reads wrongly.
-    finalists = 1 if attempt.annealer.precision.is_exact or attempt.halted() else None
-    for state in batch.states(np.argsort(energies)[:finalists]):
+    finalists = 1 if annealer.precision.is_exact else GROUP
+    for state in batch.states(np.argsort(batch.energies())[:finalists]):
         attempt.offer(state, method)
+        if attempt.halted():
+            break
     return batch
+
+
+class _Pace:
+    """Shortens the stages of an anneal that would still be warm when its time is up."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.began = time.monotonic()
+        self.done = 0
+
+    def sweeps(self, planned: int, stages_left: int) -> int:
+        """The sweeps for the next stage."""
+        spent = time.monotonic() - self.began
+        if self.done > 0 and spent > 0:
+            affordable = (self.seconds - spent) * self.done / spent / stages_left
+            planned = int(min(planned, max(affordable, 1)))
+        self.done += planned
+        return planned
 
 
 def _parents(energies: Array, warmer: float, colder: float, random: np.random.Generator) -> Array:

@@ -63,11 +63,12 @@ def sample(
         rows = slice(max(start, 0), min(start + width, reads))
         lanes = slice(rows.start - start, rows.stop - start)
         random = np.random.default_rng([seed, (first_read + start) // width])
-        given = None
-        if initial_states is not None:
+        if initial_states is None:
+            batch = annealer.random_batch(random)
+        else:
             given = np.ones((width, ising.size), np.int8)
             given[lanes] = initial_states[rows]
-        batch = annealer.batch(random, given)
+            batch = annealer.batch(random, given)
         complete = batch.anneal(temperatures, sweeps, halted)
         if complete and schedule is None:
             complete = batch.descend(halted)

@@ -11,7 +11,7 @@ from quboard.engines.anneal.spins.ising import Array, Ising, random_states
 
 # Thresholds are tabulated anew at each temperature, so a long anneal dwells on each.
 _MOST_TEMPERATURES = 128
-_LINEAR_RANGE = 6.0
+_LINEAR_RANGE = 8.0
 
 
 class Temperatures(NamedTuple):
@@ -42,7 +42,8 @@ def freezing_range(ising: Ising) -> Temperatures:
         return Temperatures(hot=1.0, cold=1.0)
     loose, stiff = np.quantile(costs, [0.05, 0.8], method="nearest")
     tiny = float(np.finfo(np.float64).tiny)
-    return Temperatures(hot=max(float(stiff) / 6, tiny), cold=max(float(loose) / 10, tiny))
+    hot, cold = float(stiff) / 5, float(min(loose / 6, stiff / 20))
+    return Temperatures(hot=max(hot, tiny), cold=max(cold, tiny))
 
 
 def _flip_costs(ising: Ising) -> Array:

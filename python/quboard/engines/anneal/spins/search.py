@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +15,15 @@ import numpy as np
 from quboard.engines.anneal.spins import methods
 from quboard.engines.anneal.spins.batches import Annealer
 from quboard.engines.anneal.spins.ising import Array, Ising, random_states
-from quboard.engines.anneal.spins.merging import GROUP, merge
+from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.methods import Attempt, Found, Method
 from quboard.engines.anneal.spins.reads import checked_states
 from quboard.engines.anneal.spins.reduction import Elimination, eliminate
 
 _FIRST_SWEEPS = 32
-_DENSE_POPULATION = 16
-# A move of tabu search looks at every spin, which beyond this size leaves it too few moves.
-_TABU_SIZE = 5000
+_LEAST_WORK = 200_000
 # The methods that trail do the work that the leader did this many rounds before.
-_LAG = 3
+_LAG = 2
 # An impatient search ends once it has done this many times the work that found its best.
 _PATIENCE = 8
 
@@ -133,83 +132,83 @@ class _Rounds:
     ) -> None:
         self.elimination, self.core, self.progress = elimination, elimination.core, progress
         self.random, self.threads = random, threads
-        self.annealer = Annealer(self.core, dense_width=_DENSE_POPULATION)
+        self.annealer = Annealer(self.core)
         self.elite = [Found(start, self.core.energy(start), progress.best.method)]
+        self.leader: Method = methods.population_annealing
+        # The work of each round, and the energy that each method reached with that work.
         self.works: list[int] = []
-        # The energy that each method reached with the work of each round. Ties go to the first.
-        self.scores: dict[Method, dict[int, float]] = {methods.population_annealing: {}}
-        self.scores[methods.annealing_and_merging] = {}
-        if self.core.size <= _TABU_SIZE:
-            self.scores[methods.tabu_search] = {}
+        self.scores: dict[Method, dict[int, float]] = defaultdict(dict)
 
     def run(self, patient: bool) -> None:
-        work = _FIRST_SWEEPS * self.annealer.sweep_work
+        work = max(_LEAST_WORK, _FIRST_SWEEPS * self.annealer.sweep_work)
         enough = min(max(500, 20 * self.core.size), 10_000) * self.annealer.sweep_work
+        is_last = False
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 while not self.progress.halted():
                     if not patient and sum(self.works) >= enough:
                         self._settle_ties()
                         return
-                    began, before = time.monotonic(), self.elite[0].energy
-                    self._play_round(pool, work)
+                    before = self.elite[0].energy
+                    seconds = self._play_round(pool, work, with_rivals=not is_last)
                     if self.elite[0].energy < before - self.core.rounding:
                         enough = max(enough, _PATIENCE * sum(self.works))
-                    work = self._next_work(work, seconds=time.monotonic() - began)
+                    # The last round takes all the time that is left, since long anneals do best.
+                    rounds_left = self.progress.seconds_left() / max(seconds, 1e-6)
+                    is_last = rounds_left < 6
+                    work = max(int(work * (rounds_left if is_last else 2)), self.works[0])
             finally:
                 self.progress.abandoned = True
 
-    def _play_round(self, pool: ThreadPoolExecutor, work: int) -> None:
+    def _play_round(self, pool: ThreadPoolExecutor, work: int, with_rivals: bool) -> float:
+        """Run the leader on every thread and its rivals once. Returns the leader's seconds."""
+        level = len(self.works)
         self.works.append(work)
-        entries = self._entries()
-        streams = self.random.spawn(len(entries))
-        results = list(pool.map(self._attempt, entries, streams))
-        for (method, level), found in zip(entries, results, strict=True):
-            self.scores[method].setdefault(level, found.energy)
-        self._admit(results)
-        if work >= methods.MERGE_SWEEPS * self.annealer.sweep_work:
+        if with_rivals and level >= _LAG:
+            worth_trying = methods.worth_trying(self.annealer, self.works[level - _LAG])
+            rivals = [method for method in worth_trying if level - _LAG not in self.scores[method]]
+            self._run(pool, rivals, level - _LAG)
+            self._choose_leader(level - _LAG)
+        began = time.monotonic()
+        self._run(pool, [self.leader] * self.threads, level)
+        seconds = time.monotonic() - began
+        if work >= 4 * merge_work(self.core):
             states = np.array([found.state for found in self.elite])
-            merged = merge(self.core, states, self.random, self.progress.halted)
+            merged = merge(self.core, states, work // 16, self.random, self.progress.halted)
             self._admit([Found(merged, self.core.energy(merged), "merging reads")])
             self._report(self.elite[0])
+        return seconds
 
-    def _entries(self) -> list[tuple[Method, int]]:
-        """This round's attempts: the method of each, and the round whose work it does."""
-        level = len(self.works) - 1
-        leader = self._leader()
-        entries = [(leader, level)] * self.threads
-        if level >= _LAG:
-            for method, scores in self.scores.items():
-                if level - _LAG not in scores:
-                    entries.append((method, level - _LAG))
-        return entries
+    def _choose_leader(self, level: int) -> None:
+        """Hand the lead to a method that beat all that the leader did with as much work or less."""
+        records = {
+            method: min((scores[tried] for tried in scores if tried <= level), default=math.inf)
+            for method, scores in self.scores.items()
+        }
+        challenger = min(records, key=records.__getitem__)
+        if records[challenger] < records[self.leader] - self.core.rounding:
+            self.leader = challenger
 
-    def _leader(self) -> Method:
-        """The method that did best at the greatest work that all have tried."""
-        shared = set.intersection(*(set(scores) for scores in self.scores.values()))
-        level = max(shared, default=None)
-        if level is None:
-            return methods.population_annealing
-        return min(self.scores, key=lambda method: self.scores[method][level])
-
-    def _attempt(self, entry: tuple[Method, int], random: np.random.Generator) -> Found:
-        method, level = entry
-        attempt = Attempt(
-            self.annealer,
-            work=self.works[level],
-            start=self.elite[0].state,
-            random=random,
-            halted=self.progress.halted,
-            report=self._report,
-        )
-        if not self.progress.halted():
-            try:
-                method(attempt)
-            except BaseException:
-                # The other threads must not run on to the end of the round.
-                self.progress.abandoned = True
-                raise
-        return attempt.best
+    def _run(self, pool: ThreadPoolExecutor, entrants: list[Method], level: int) -> None:
+        """Run methods side by side, each with the work of one round, and keep what they find."""
+        attempts = [
+            Attempt(
+                annealer=self.annealer,
+                work=self.works[level],
+                deadline=self.progress.deadline,
+                random=random,
+                halted=self.progress.halted,
+                report=self._report,
+            )
+            for random in self.random.spawn(len(entrants))
+        ]
+        running = [pool.submit(*entry) for entry in zip(entrants, attempts, strict=True)]
+        for future in as_completed(running):
+            future.result()
+        for method, attempt in zip(entrants, attempts, strict=True):
+            # One attempt is scored, since the best of several would favour the leader.
+            self.scores[method].setdefault(level, attempt.energy)
+        self._admit([attempt.best for attempt in attempts if attempt.best is not None])
 
     def _report(self, found: Found) -> None:
         if found.energy < self.progress.best.energy + self.core.rounding:
@@ -221,13 +220,6 @@ class _Rounds:
         for found in self.elite + results:
             different.setdefault(found.state.tobytes(), found)
         self.elite = sorted(different.values(), key=lambda found: found.energy)[: GROUP // 2]
-
-    def _next_work(self, work: int, seconds: float) -> int:
-        """Twice the work, or all that fits if too little would be left for another round."""
-        rounds_left = self.progress.seconds_left() / max(seconds, 1e-6)
-        if rounds_left > 4:
-            return 2 * work
-        return max(int(0.9 * rounds_left * work), self.works[0])
 
     def _settle_ties(self) -> None:
         """Of equally good states, return the one that does not depend on which thread was first."""
