@@ -10,7 +10,7 @@ from quboard.engines.anneal.spins import LANES, Ising, batches, minimise, sample
 from quboard.engines.anneal.spins.batches import Annealer
 from quboard.engines.anneal.spins.merging import merge
 from quboard.engines.anneal.spins.reduction import contract, eliminate
-from quboard.engines.anneal.spins.tabu import tabu_walk
+from quboard.engines.anneal.spins.tabu import tabu_walks
 from quboard.errors import InputError
 from scipy import sparse
 
@@ -263,13 +263,11 @@ def test_merging_beats_every_read_of_a_lattice():
     assert energies(ising, merged)[0] == least < energies(ising, reads[0])[0]
 
 
-def test_tabu_search_leaves_local_minima():
-    ising = model(14, "cents", density=1)
-    random = np.random.default_rng(0)
-    traps = [ising.descend(state) for state in all_states(14)[::1000]]
-    assert energies(ising, traps).max() > lowest(ising) + 1
-    walks = [tabu_walk(ising, trap, 2000, random, never) for trap in traps]
-    assert energies(ising, walks) == close(lowest(ising))
+@pytest.mark.parametrize("size", [1, 2, 7, 8, 16])
+def test_tabu_search_alone_finds_the_minimum(size):
+    ising = model(size, "cents", density=1)
+    *_, best = tabu_walks(ising, 1_000_000, np.random.default_rng(0))
+    assert energies(ising, best)[0] == close(lowest(ising))
 
 
 def test_cents_decide_under_a_large_penalty():

@@ -20,6 +20,7 @@ from quboard.engines.anneal.spins.ising import (
 )
 from quboard.engines.anneal.spins.precision import narrowest
 from quboard.engines.anneal.spins.schedule import Temperatures, freezing_range
+from quboard.engines.anneal.spins.streams import new_stream
 from quboard.engines.anneal.spins.vectors import VECTOR_BYTES
 
 LANES = VECTOR_BYTES
@@ -95,7 +96,7 @@ class Batch(ABC):
     def __init__(self, annealer: Annealer, random: np.random.Generator, reads: int) -> None:
         self.annealer = annealer
         self.sweep_work = annealer.sweep_work * reads // annealer.width
-        self.stream = random.integers(2**64, size=1, dtype=np.uint64)
+        self.stream = new_stream(random)
 
     def anneal(self, temperatures: Array, sweeps: int, halted: Halted) -> bool:
         """Spread the sweeps evenly over the temperatures. Tells whether all were made."""

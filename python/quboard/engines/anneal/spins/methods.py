@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from quboard.engines.anneal.spins.batches import LANES, Annealer, Batch, Halted
-from quboard.engines.anneal.spins.ising import Array, random_states
+from quboard.engines.anneal.spins.ising import Array
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
-from quboard.engines.anneal.spins.tabu import move_work, tabu_walk
+from quboard.engines.anneal.spins.tabu import tabu_walks
 
 # An anneal pauses between stages to look at its energies, which costs as much as a few sweeps.
 _MOST_STAGES = 64
@@ -95,18 +95,11 @@ def annealing_and_merging(attempt: Attempt) -> None:
 
 
 def tabu_search(attempt: Attempt) -> None:
-    """Walk again and again, each time from the attempt's best state with some spins flipped."""
-    ising, random = attempt.annealer.ising, attempt.random
-    moves = 1 + attempt.work // move_work(ising)
-    walk_moves = max(2000, 20 * ising.size)
-    start = random_states(random, ising.size)
-    for done in range(0, moves, walk_moves):
-        state = tabu_walk(ising, start, min(walk_moves, moves - done), random, attempt.halted)
-        best = attempt.offer(state, "tabu search")
+    """Walk by the best flip that is not tabu, from mixes of the best states so far."""
+    for state in tabu_walks(attempt.annealer.ising, attempt.work, attempt.random):
+        attempt.offer(state, "tabu search")
         if attempt.halted():
             return
-        flipped = random.random(ising.size) < random.uniform(0.02, 0.4)
-        start = np.where(flipped, -best, best)
 
 
 def _anneal(attempt: Attempt, share: float, resample: bool) -> Batch:

@@ -12,6 +12,7 @@ from __future__ import annotations
 import numpy as np
 
 from quboard.engines.anneal.spins.ising import Array, Graph
+from quboard.engines.anneal.spins.streams import advance
 from quboard.engines.anneal.spins.vectors import (
     VECTOR_BYTES,
     Vector,
@@ -42,14 +43,7 @@ VARIATES = _exponential_variates()
 
 
 @inlined
-def _advance(random: np.uint64) -> np.uint64:
-    """One step of Knuth's 64-bit linear congruential generator."""
-    return random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-
-
-@inlined
 def _place_in_table(random: np.uint64) -> np.uint64:
-    """The generator's highest bits, which are its best."""
     return random >> np.uint64(64 - _TABLE_BITS)
 
 
@@ -103,7 +97,7 @@ def sweep_lanes(
             _tabulate(thresholds, variates, temperature, largest)
             tabulated = temperature
         for spin in range(first, last):
-            random = _advance(random)
+            random = advance(random)
             is_down = load(down, spin * lanes)
             costs = negate_outside(_local_fields(graph, down, spin), is_down)
             flips = less(costs, load(thresholds, _place_in_table(random)))
@@ -175,7 +169,7 @@ def sweep_dense(
         for spin in range(len(matrix)):
             # The reads take turns at each spin, so that its row is fetched from memory once.
             for read in range(len(down)):
-                random = _advance(random)
+                random = advance(random)
                 field = all_up[spin] - 2 * pulls[read, spin]
                 cost = field if down[read, spin] else -field
                 if cost < variates[_place_in_table(random)] * (temperature / 2):

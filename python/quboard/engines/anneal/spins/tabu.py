@@ -1,21 +1,27 @@
 """Tabu search: always take the best flip, but leave a spin alone for a while after its flip.
 
 It crosses a penalty's barrier at the cheapest place, where annealing that is hot enough to cross
-at all no longer feels the objective.
+at all no longer feels the objective. The walks are short, and each starts from a mix of two of the
+best states so far.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.batches import WORK_PER_CALL, Halted
-from quboard.engines.anneal.spins.ising import Array, Graph, Ising
+from quboard.engines.anneal.spins.batches import WORK_PER_CALL
+from quboard.engines.anneal.spins.ising import Array, Graph, Ising, random_states
+from quboard.engines.anneal.spins.streams import below, new_stream
 from quboard.engines.anneal.spins.vectors import VECTOR_BYTES, inlined, load, minimum, store
 from quboard.engines.compiled import kernel
 
 _LANES = VECTOR_BYTES // 8
+_LONGEST_TENURE = 40
+_RING = 128
+_MUTATIONS = 3
 
 
 class _Walk(NamedTuple):
@@ -28,44 +34,76 @@ class _Walk(NamedTuple):
     releases: Array
     """A ring with the spin that is freed at each of the coming moves, or -1."""
     best_state: Array
-    height: Array
-    """Half the energy above that of the best state."""
+    stream: Array
     scratch: Array
 
 
-def move_work(ising: Ising) -> int:
-    """The work of one move."""
-    return 50 + ising.size // 5 + 2 * ising.couplers.nnz // ising.size
-
-
-def tabu_walk(
-    ising: Ising, start: Array, moves: int, random: np.random.Generator, halted: Halted
-) -> Array:
-    """The best state on a walk of this many moves."""
+def tabu_walks(ising: Ising, work: int, random: np.random.Generator) -> Iterator[Array]:
+    """Spend the work on walks, and yield the best state so far every few milliseconds."""
     size = ising.size
-    local_fields = ising.local_fields(start)
-    costs = np.full(_LANES * (size // _LANES + 1), np.inf)
-    costs[:size] = -start * local_fields
-    # The best tenure depends on the model, so each walk draws its own.
-    shortest = random.integers(1, 2 + min(size // 8, 5 + size // 50))
-    longest = shortest + min(10, 1 + size // 4)
+    moves = max(300, size // 2)
+    walk_work = moves * (40 + size // 6 + 2 * ising.couplers.nnz // size)
+    walks = 1 + work // walk_work
+    # A small population would settle long before the work is spent.
+    population = random_states(random, 2 + int(walks**0.5 / 4), size)
+    energies = np.full(len(population), np.inf)
     walk = _Walk(
-        state=start.copy(),
-        local_fields=local_fields,
-        costs=costs,
-        releases=np.full(1 << int(2 * longest).bit_length(), -1),
-        best_state=start.copy(),
-        height=np.zeros(1),
+        state=population[0].copy(),
+        local_fields=np.empty(size),
+        costs=np.full(_LANES * (size // _LANES + 1), np.inf),
+        releases=np.empty(_RING, np.int64),
+        best_state=population[0].copy(),
+        stream=new_stream(random),
         scratch=np.empty(_LANES),
     )
-    moves_per_call = 1 + WORK_PER_CALL // move_work(ising)
-    for done in range(0, moves, moves_per_call):
-        if halted():
-            break
-        count = min(moves_per_call, moves - done)
-        tenures = random.integers(shortest, longest, count)
-        _move(ising.graph, walk, done, tenures, random.integers(0, len(costs), count))
-    return walk.best_state
+    walks_per_call = 1 + WORK_PER_CALL // walk_work
+    for done in range(0, walks, walks_per_call):
+        # The best tenure depends on the model, so each walk draws its own scale.
+        scales = random.random(min(walks_per_call, walks - done))
+        tenures = (3 * np.clip(size / 9, 1, _LONGEST_TENURE / 3) ** scales).astype(np.int64)
+        walk.local_fields[:] = ising.local_fields(walk.state)
+        _evolve(ising.graph, walk, population, energies, tenures, moves)
+        yield population[np.argmin(energies)].copy()
+
+
+@inlined
+def _flip(graph: Graph, walk: _Walk, spin: int) -> None:
+    state, local_fields, costs = walk.state, walk.local_fields, walk.costs
+    state[spin] = -state[spin]
+    step = 2.0 * state[spin]
+    for coupler in range(graph.starts[spin], graph.starts[spin + 1]):
+        neighbour = graph.neighbours[coupler]
+        change = step * graph.weights[coupler]
+        local_fields[neighbour] += change
+        costs[neighbour] -= state[neighbour] * change
+
+
+@inlined
+def _copy(source: Array, destination: Array) -> None:
+    for spin in range(len(source)):
+        destination[spin] = source[spin]
+
+
+@inlined
+def _go_to_child(graph: Graph, walk: _Walk, mother: Array, father: Array) -> None:
+    """Take each spin from either parent, and flip a few at random."""
+    for spin in range(len(mother)):
+        if walk.state[spin] != (mother[spin] if below(walk.stream, 2) else father[spin]):
+            _flip(graph, walk, spin)
+    for _ in range(_MUTATIONS):
+        _flip(graph, walk, below(walk.stream, len(mother)))
+
+
+@inlined
+def _free_all(graph: Graph, walk: _Walk) -> float:
+    """Leave no spin tabu. Returns half the energy, without the offset."""
+    for place in range(_RING):
+        walk.releases[place] = -1
+    energy = 0.0
+    for spin in range(len(walk.state)):
+        walk.costs[spin] = -walk.state[spin] * walk.local_fields[spin]
+        energy += walk.state[spin] * (walk.local_fields[spin] + graph.fields[spin]) / 4
+    return energy
 
 
 @inlined
@@ -86,49 +124,77 @@ def _cheapest(costs: Array, scratch: Array, origin: int) -> int:
 
 
 @inlined
-def _flip(graph: Graph, walk: _Walk, spin: int) -> None:
-    state, local_fields, costs = walk.state, walk.local_fields, walk.costs
-    state[spin] = -state[spin]
-    step = 2.0 * state[spin]
-    for coupler in range(graph.starts[spin], graph.starts[spin + 1]):
-        neighbour = graph.neighbours[coupler]
-        change = step * graph.weights[coupler]
-        local_fields[neighbour] += change
-        costs[neighbour] -= state[neighbour] * change
-
-
-@inlined
 def _forbid(walk: _Walk, spin: int, until: int) -> None:
     """Make a spin tabu until the first move from `until` on that frees no other."""
-    ring = len(walk.releases) - 1
-    while walk.releases[until & ring] >= 0:
+    while walk.releases[until % _RING] >= 0:
         until += 1
-    walk.releases[until & ring] = spin
+    walk.releases[until % _RING] = spin
     walk.costs[spin] = np.inf
 
 
 @inlined
 def _release(walk: _Walk, move: int) -> None:
-    place = move & (len(walk.releases) - 1)
-    spin = walk.releases[place]
+    spin = walk.releases[move % _RING]
     if spin >= 0:
-        walk.releases[place] = -1
+        walk.releases[move % _RING] = -1
         walk.costs[spin] = -walk.state[spin] * walk.local_fields[spin]
 
 
-@kernel
-def _move(graph: Graph, walk: _Walk, first_move: int, tenures: Array, origins: Array) -> None:
-    """Make one move for each tenure."""
-    for step in range(len(tenures)):
-        move = first_move + step
+@inlined
+def _take_walk(graph: Graph, walk: _Walk, longest_tenure: int, moves: int) -> float:
+    """Make the moves, and keep the best state on the way. Returns half its energy."""
+    energy = least = _free_all(graph, walk)
+    at_best = True
+    for move in range(moves):
         _release(walk, move)
-        spin = _cheapest(walk.costs, walk.scratch, origins[step])
+        spin = _cheapest(walk.costs, walk.scratch, below(walk.stream, len(walk.costs)))
         if walk.costs[spin] == np.inf:
             continue
-        walk.height[0] += walk.costs[spin]
+        energy += walk.costs[spin]
+        # A best state is copied only on leaving it, which spares a copy for each step downhill.
+        if at_best and energy >= least:
+            _copy(walk.state, walk.best_state)
+        at_best, least = energy < least, min(energy, least)
         _flip(graph, walk, spin)
-        _forbid(walk, spin, move + 1 + tenures[step])
-        if walk.height[0] < 0:
-            walk.height[0] = 0
-            for other in range(len(walk.state)):
-                walk.best_state[other] = walk.state[other]
+        _forbid(walk, spin, move + 2 + below(walk.stream, longest_tenure))
+    if at_best:
+        _copy(walk.state, walk.best_state)
+    return least
+
+
+@inlined
+def _is_among(state: Array, population: Array) -> bool:
+    for member in range(len(population)):
+        spin = 0
+        while spin < len(state) and population[member, spin] == state[spin]:
+            spin += 1
+        if spin == len(state):
+            return True
+    return False
+
+
+@inlined
+def _worst(energies: Array) -> int:
+    worst = 0
+    for member in range(len(energies)):
+        if energies[member] > energies[worst]:
+            worst = member
+    return worst
+
+
+@kernel
+def _evolve(
+    graph: Graph, walk: _Walk, population: Array, energies: Array, tenures: Array, moves: int
+) -> None:
+    """Take a walk for each tenure. Its best state, if new, may replace the population's worst."""
+    for longest_tenure in tenures:
+        worst = mother = father = _worst(energies)
+        # Each random state gets a walk of its own before any are mixed.
+        if energies[worst] < np.inf:
+            mother, father = below(walk.stream, len(energies)), below(walk.stream, len(energies))
+        _go_to_child(graph, walk, population[mother], population[father])
+        energy = _take_walk(graph, walk, longest_tenure, moves)
+        is_new = energies[worst] == np.inf or not _is_among(walk.best_state, population)
+        if is_new and energy <= energies[worst]:
+            _copy(walk.best_state, population[worst])
+            energies[worst] = energy
