@@ -93,9 +93,9 @@ class Batch(ABC):
     down: Array
     """-1 where a spin is down, and 0 where it is up."""
 
-    def __init__(self, annealer: Annealer, random: np.random.Generator, reads: int) -> None:
+    def __init__(self, annealer: Annealer, random: np.random.Generator, sweep_work: int) -> None:
         self.annealer = annealer
-        self.sweep_work = annealer.sweep_work * reads // annealer.width
+        self.sweep_work = sweep_work
         self.stream = new_stream(random)
 
     def anneal(self, temperatures: Array, sweeps: int, halted: Halted) -> bool:
@@ -141,7 +141,7 @@ class LaneBatch(Batch):
     """As many reads as fill a vector. One pass over the couplers serves them all."""
 
     def __init__(self, annealer: Annealer, random: np.random.Generator, states: Array) -> None:
-        super().__init__(annealer, random, len(states))
+        super().__init__(annealer, random, annealer.sweep_work)
         size, dtype = annealer.ising.size, annealer.precision.dtype
         self.thresholds = np.empty(len(metropolis.VARIATES), dtype)
         self.down = _aligned(size * VECTOR_BYTES).view(f"i{dtype.itemsize}")
@@ -193,7 +193,7 @@ class DenseBatch(Batch):
     """For each read and spin, the sum of its couplers to the spins that are down."""
 
     def __init__(self, annealer: Annealer, random: np.random.Generator, states: Array) -> None:
-        super().__init__(annealer, random, len(states))
+        super().__init__(annealer, random, annealer.sweep_work * len(states))
         self.down = np.ascontiguousarray(states >> 7)
         self._sum_pulls()
 
@@ -226,6 +226,42 @@ class DenseBatch(Batch):
             self.down,
             self.pulls,
             temperatures,
+            metropolis.VARIATES,
+            self.stream,
+        )
+        return True
+
+
+class SingleRead(Batch):
+    """One read of a sparse model, which keeps its local fields.
+
+    On a large model it stays in the cache, and gets many times the sweeps that a full vector gets.
+    """
+
+    def __init__(self, annealer: Annealer, random: np.random.Generator) -> None:
+        ising = annealer.ising
+        super().__init__(annealer, random, 5 * ising.size + ising.couplers.nnz // 4)
+        state = random_states(random, ising.size)
+        self.down = state >> 7
+        self.local_fields = ising.local_fields(state)
+
+    def states(self, reads: Array | slice) -> Array:
+        return self.down[np.newaxis][reads] | 1
+
+    def energies(self) -> Array:
+        ising = self.annealer.ising
+        twice = ((self.down | 1) * (self.local_fields + ising.fields)).sum()
+        return np.array([ising.offset + twice / 2])
+
+    def resample(self, parents: Array) -> None:
+        """A single read is its own parent."""
+
+    def _sweep(self, temperatures: Array, halted: Halted) -> bool:
+        metropolis.sweep_single(
+            self.annealer.ising.graph,
+            self.down,
+            self.local_fields,
+            temperatures * self.annealer.precision.unit,
             metropolis.VARIATES,
             self.stream,
         )

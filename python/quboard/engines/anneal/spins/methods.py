@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.batches import LANES, Annealer, Batch, Halted
+from quboard.engines.anneal.spins.batches import LANES, Annealer, Batch, Halted, SingleRead
 from quboard.engines.anneal.spins.ising import Array
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.tabu import tabu_walks
@@ -22,6 +22,8 @@ _LEAST_STAGE_SWEEPS = 24
 _SELECTION = 0.5
 # A move of tabu search looks at every spin, which beyond this size leaves it too few moves.
 _TABU_SIZE = 5000
+# Beyond this size the reads of a batch differ too little for a choice among them to pay.
+_POPULATION_SIZE = 50_000
 
 
 class Found(NamedTuple):
@@ -63,23 +65,34 @@ Method = Callable[[Attempt], None]
 
 def worth_trying(annealer: Annealer, work: int) -> list[Method]:
     """The methods that can do something with this much work, the likeliest first."""
-    methods: list[Method] = [population_annealing]
+    size = annealer.ising.size
+    methods: list[Method] = []
+    if size <= _POPULATION_SIZE or annealer.is_dense:
+        methods.append(population_annealing)
+    if size > _TABU_SIZE and not annealer.is_dense:
+        methods.append(long_annealing)
     if work >= 2 * merge_work(annealer.ising):
         methods.append(annealing_and_merging)
-    if annealer.ising.size <= _TABU_SIZE:
+    if size <= _TABU_SIZE:
         methods.append(tabu_search)
     return methods
 
 
 def population_annealing(attempt: Attempt) -> None:
     """Anneal, and between stages let the low reads replace the high ones."""
-    _anneal(attempt, share=1.0, resample=True)
+    _anneal(attempt, _random_batch(attempt), resample=True)
+
+
+def long_annealing(attempt: Attempt) -> None:
+    """Give all the sweeps to one read."""
+    _anneal(attempt, SingleRead(attempt.annealer, attempt.random))
 
 
 def annealing_and_merging(attempt: Attempt) -> None:
     """Anneal independent reads, merge them in groups, and merge the groups' results."""
     ising = attempt.annealer.ising
-    batch = _anneal(attempt, share=0.6, resample=False)
+    batch = _random_batch(attempt)
+    _anneal(attempt, batch, share=0.6)
     if attempt.halted():
         return
     ranking = np.argsort(batch.energies())
@@ -102,20 +115,29 @@ def tabu_search(attempt: Attempt) -> None:
             return
 
 
-def _anneal(attempt: Attempt, share: float, resample: bool) -> Batch:
-    """Spend a share of the attempt on annealing in stages, and offer the best read after each."""
-    annealer, work = attempt.annealer, int(share * attempt.work)
+def _random_batch(attempt: Attempt) -> Batch:
     # Where the number of reads is free, it grows in step with their length.
-    dense_reads = min(LANES, 1 + math.isqrt(work // annealer.sweep_work) // 8)
-    batch = annealer.random_batch(attempt.random, dense_reads)
-    sweeps = max(1, work // batch.sweep_work)
+    sweeps = attempt.work // attempt.annealer.sweep_work
+    dense_reads = min(LANES, 1 + math.isqrt(sweeps) // 8)
+    return attempt.annealer.random_batch(attempt.random, dense_reads)
+
+
+def _anneal(attempt: Attempt, batch: Batch, share: float = 1.0, resample: bool = False) -> None:
+    """Spend a share of the attempt on annealing in stages, and offer the best read after each."""
+    annealer = attempt.annealer
+    sweeps = max(1, int(share * attempt.work) // batch.sweep_work)
     count = min(_MOST_STAGES, 1 + sweeps // _LEAST_STAGE_SWEEPS)
     stages = np.array_split(annealer.temperatures.falling(sweeps), count)
-    pace = _Pace(seconds=0.92 * share * (attempt.deadline - time.monotonic()))
+    pace = _Pace(seconds=0.95 * share * (attempt.deadline - time.monotonic()))
     method = "annealing"
     for number, stage in enumerate(stages, start=1):
         stage_sweeps = pace.sweeps(planned=sweeps // count, stages_left=count - number + 1)
-        if not batch.anneal(stage, stage_sweeps, attempt.halted) or number == count:
+        if not batch.anneal(stage, stage_sweeps, attempt.halted):
+            # A read that is still hot is not worth the delay of a descent.
+            if number - 1 < count / 2:
+                return
+            break
+        if number == count:
             break
         energies = batch.energies()
         if energies.min() < attempt.energy:
@@ -123,16 +145,21 @@ def _anneal(attempt: Attempt, share: float, resample: bool) -> Batch:
         if resample:
             batch.resample(_parents(energies, stage.mean(), stages[number].mean(), attempt.random))
             method = "population annealing"
+    _offer_minima(attempt, batch, method)
+
+
+def _offer_minima(attempt: Attempt, batch: Batch, method: str) -> None:
+    """Take the reads down to local minima, or just one if time is up, and offer the best."""
+    annealer = attempt.annealer
     if not batch.descend(attempt.halted):
         attempt.offer(annealer.ising.descend(batch.states(slice(1))[0]), method)
-        return batch
+        return
     # Rounded energies may rank close reads wrongly.
     finalists = 1 if annealer.precision.is_exact else GROUP
     for state in batch.states(np.argsort(batch.energies())[:finalists]):
         attempt.offer(state, method)
         if attempt.halted():
             break
-    return batch
 
 
 class _Pace:

@@ -176,3 +176,25 @@ def sweep_dense(
                     down[read, spin] = ~down[read, spin]
                     _update_pulls(pulls[read], matrix[spin], down[read, spin] != 0)
     stream[0] = random
+
+
+@kernel
+def sweep_single(
+    graph: Graph,
+    down: Array,
+    local_fields: Array,
+    temperatures: Array,
+    variates: Array,
+    stream: Array,
+) -> None:
+    """Sweep one read of a sparse model once at each temperature."""
+    random = stream[0]
+    for temperature in temperatures:
+        for spin in range(len(down)):
+            random = advance(random)
+            sign = down[spin] | 1
+            if -sign * local_fields[spin] < variates[_place_in_table(random)] * (temperature / 2):
+                down[spin] = ~down[spin]
+                for coupler in range(graph.starts[spin], graph.starts[spin + 1]):
+                    local_fields[graph.neighbours[coupler]] -= 2 * sign * graph.weights[coupler]
+    stream[0] = random

@@ -21,9 +21,11 @@ from quboard.engines.anneal.spins.reads import checked_states
 from quboard.engines.anneal.spins.reduction import Elimination, eliminate
 
 _FIRST_SWEEPS = 32
-_LEAST_WORK = 200_000
+_FIRST_WORK = (200_000, 100_000_000)
 # The methods that trail do the work that the leader did this many rounds before.
 _LAG = 2
+# The last round begins once the time that is left would hold fewer rounds like the latest.
+_LAST_ROUND = 10
 # An impatient search ends once it has done this many times the work that found its best.
 _PATIENCE = 8
 
@@ -134,13 +136,13 @@ class _Rounds:
         self.random, self.threads = random, threads
         self.annealer = Annealer(self.core)
         self.elite = [Found(start, self.core.energy(start), progress.best.method)]
-        self.leader: Method = methods.population_annealing
+        self.leader = methods.worth_trying(self.annealer, work=0)[0]
         # The work of each round, and the energy that each method reached with that work.
         self.works: list[int] = []
         self.scores: dict[Method, dict[int, float]] = defaultdict(dict)
 
     def run(self, patient: bool) -> None:
-        work = max(_LEAST_WORK, _FIRST_SWEEPS * self.annealer.sweep_work)
+        work = int(np.clip(_FIRST_SWEEPS * self.annealer.sweep_work, *_FIRST_WORK))
         enough = min(max(500, 20 * self.core.size), 10_000) * self.annealer.sweep_work
         is_last = False
         with ThreadPoolExecutor(self.threads) as pool:
@@ -155,7 +157,7 @@ class _Rounds:
                         enough = max(enough, _PATIENCE * sum(self.works))
                     # The last round takes all the time that is left, since long anneals do best.
                     rounds_left = self.progress.seconds_left() / max(seconds, 1e-6)
-                    is_last = rounds_left < 6
+                    is_last = rounds_left < _LAST_ROUND
                     work = max(int(work * (rounds_left if is_last else 2)), self.works[0])
             finally:
                 self.progress.abandoned = True
