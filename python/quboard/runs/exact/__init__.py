@@ -14,7 +14,7 @@ import numpy as np
 from quboard.core.model import Model, Objective
 from quboard.core.solver import OUT_OF_TIME, ModelSolver, Outcome, Settings, Takes, ignore
 from quboard.errors import InputError, printable
-from quboard.runs.exact.optimum import find_optimum
+from quboard.runs.exact.optimum import find_optimum, is_plainly_infeasible
 from quboard.runs.exact.rays import has_unbounded_product, may_be_unbounded, ray_model
 from quboard.runs.exact.record import Engine, Record
 from quboard.transforms.bounds import tightened
@@ -78,7 +78,7 @@ def _require_integers(model: Model) -> None:
 
 def _decide(engine: Engine, takes: Takes, model: Model, settings: Settings) -> Outcome:
     variables = model.variables
-    if _is_plainly_infeasible(model):
+    if is_plainly_infeasible(model):
         return Outcome("infeasible")
     record = Record(model, settings)
     if settings.start is not None and settings.start.shape == variables.lower.shape:
@@ -101,16 +101,6 @@ def _decide(engine: Engine, takes: Takes, model: Model, settings: Settings) -> O
     if ending == "precision":
         return record.unproved("precision", _IMPRECISE)
     return record.unproved("target" if ending == "target" else "time_limit")
-
-
-def _is_plainly_infeasible(model: Model) -> bool:
-    """Whether bounds cross, or a row without entries asks for anything but zero."""
-    empty = model.matrix.indptr[1:] == model.matrix.indptr[:-1]
-    return bool(
-        (model.variables.lower > model.variables.upper).any()
-        or (model.lower > model.upper).any()
-        or ((model.lower > 0) | (model.upper < 0))[empty].any()
-    )
 
 
 def _with_missing_bounds(model: Model) -> Model:

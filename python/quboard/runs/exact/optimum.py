@@ -28,10 +28,21 @@ def find_optimum(engine: Engine, takes: Takes, record: Record) -> Ending:
     return _attempt(engine, replace(takes, widest_coefficient=widest), model, record)
 
 
+def is_plainly_infeasible(model: Model) -> bool:
+    """Whether bounds cross, or a row without entries asks for anything but zero."""
+    empty = model.matrix.indptr[1:] == model.matrix.indptr[:-1]
+    return bool(
+        (model.variables.lower > model.variables.upper).any()
+        or (model.lower > model.upper).any()
+        or ((model.lower > 0) | (model.upper < 0))[empty].any()
+    )
+
+
 def _attempt(engine: Engine, takes: Takes, model: Model, record: Record) -> Ending:
-    if (model.variables.lower > model.variables.upper).any():
+    narrow = narrowed(model, takes.widest_coefficient)
+    if narrow.model is not record.model and is_plainly_infeasible(narrow.model):
         return "infeasible"
-    goal = plain_goal(narrowed(model, takes.widest_coefficient), takes)
+    goal = plain_goal(narrow, takes)
     ending = minimise(engine, goal, record)
     if record.point is None or ending not in ("optimal", "precision"):
         return ending
