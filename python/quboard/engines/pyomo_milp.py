@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import math
+import re
 import subprocess
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.common.errors import ApplicationError
+from pyomo.common.log import LoggingIntercept
 from pyomo.opt import SolutionStatus, TerminationCondition
 
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings
 from quboard.engines.highs_threads import use_threads
-from quboard.engines.milp import Options, conclude, highs_options, presolves, require_linear
+from quboard.engines.milp import (
+    Options,
+    Reporter,
+    conclude,
+    finite,
+    highs_options,
+    presolves,
+    require_linear,
+)
+from quboard.errors import SolverError, one_line
 from quboard.formats.from_pyomo import model_of_pyomo
 from quboard.formats.pyomo_model import to_pyomo
 
@@ -30,7 +45,19 @@ _ENDINGS = {
     # GLPK's word for a point found before its limit.
     TerminationCondition.feasible: "time_limit",
     TerminationCondition.minFunctionValue: "target",
+    # What Pyomo makes of a solver's numerical trouble.
+    TerminationCondition.error: "precision",
+    TerminationCondition.other: "precision",
+    TerminationCondition.unknown: "precision",
 }
+_GLPK_BOUND = re.compile(r"^\+.* [<>]= +(-?\d\.\d+e[+-]\d+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    ending: str
+    values: Array | None = None
+    bound: float | None = None
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
@@ -40,67 +67,141 @@ def solve(model: Model, settings: Settings) -> Outcome:
     clock = Clock(settings.time_limit)
     concrete = to_pyomo(model)
     build_seconds = clock.spent
-    ending, values, bound = "time_limit", None, None
+    answer = _Answer("time_limit")
     if clock.left:
-        ending, values, bound = _optimise(concrete, model, settings.within(clock))
+        answer = _optimise(concrete, model, settings.within(clock))
     solve_seconds = clock.spent - build_seconds
-    built = None
-    if settings.read_back:
-        built = model_of_pyomo(concrete)
-    return conclude(ending, values, build_seconds, solve_seconds, built, bound=bound)
+    built = model_of_pyomo(concrete) if settings.read_back else None
+    return conclude(
+        answer.ending, answer.values, build_seconds, solve_seconds, built, bound=answer.bound
+    )
 
 
-def _options(model: Model, settings: Settings) -> dict[str, Any]:
-    seconds = settings.time_limit
-    if settings.backend == "highs":
-        use_threads(settings.threads)
-        return {**highs_options(model, settings), "time_limit": seconds}
-    if settings.backend == "cbc":
-        return {
-            "sec": seconds,
-            "timeMode": "elapsed",
-            "ratio": 0,
-            # Cbc takes a seed of 0 to mean the time of day.
-            "randomCbcSeed": settings.seed % (2**31 - 1) + 1,
-            # Cbc's preprocessing loses the optimum of some models with three variables.
-            "preprocess": "on" if presolves(settings, default=False) else "off",
-        }
-    if settings.backend == "glpk":
-        # GLPK takes whole seconds only.
-        return {"tmlim": math.ceil(seconds - 0.5) or 1, "seed": settings.seed}
-    return {"TimeLimit": seconds, "MIPGap": 0, "Seed": settings.seed % 2_000_000_000}
+def _optimise(concrete: Any, model: Model, settings: Settings) -> _Answer:
+    backend = {"highs": _highs, "cbc": _cbc, "glpk": _glpk, "gurobi": _gurobi}[settings.backend]
+    try:
+        # Pyomo would print a solver's whole log beside the error that it raises.
+        with LoggingIntercept(module="pyomo"):
+            return backend(concrete, model, settings)
+    except subprocess.TimeoutExpired:
+        return _Answer("time_limit")
+    except ApplicationError as error:
+        raise SolverError(f"failed: {one_line(error).rstrip('.')}. Try another solver.") from None
 
 
-def _run(concrete: Any, backend: str, options: dict[str, Any]) -> Any:
-    if backend != "gurobi":
-        return pyo.SolverFactory(backend).solve(concrete, load_solutions=False, options=options)
+def _highs(concrete: Any, model: Model, settings: Settings) -> _Answer:
+    use_threads(settings.threads)
+    options = {**highs_options(model, settings), "time_limit": settings.time_limit}
+    results = pyo.SolverFactory("highs").solve(concrete, load_solutions=False, options=options)
+    return _answer(concrete, model, results)
+
+
+def _cbc(concrete: Any, model: Model, settings: Settings) -> _Answer:
+    # Cbc's preprocessing loses the optimum of some models with three variables.
+    if presolves(settings, default=False):
+        return _run_cbc(concrete, model, settings, preprocess="on")
+    clock = Clock(settings.time_limit)
+    try:
+        return _run_cbc(concrete, model, settings, preprocess="off")
+    except ApplicationError:
+        # Without preprocessing, Cbc 2.10 crashes once its bounds have shown a model infeasible.
+        answer = _run_cbc(concrete, model, settings.within(clock), preprocess="on")
+    return answer if answer.values is None else _Answer("precision", answer.values)
+
+
+def _run_cbc(concrete: Any, model: Model, settings: Settings, preprocess: str) -> _Answer:
+    options = {
+        "sec": settings.time_limit,
+        "timeMode": "elapsed",
+        "ratio": 0,
+        # Cbc takes a seed of 0 to mean the time of day.
+        "randomCbcSeed": settings.seed % (2**31 - 1) + 1,
+        "preprocess": preprocess,
+    }
+    if settings.threads is not None and settings.threads > 1:
+        options["threads"] = settings.threads
+    results = pyo.SolverFactory("cbc").solve(concrete, load_solutions=False, options=options)
+    answer = _answer(concrete, model, results)
+    if answer.bound is None or model.objective.maximise:
+        # The sign of a maximum's bound differs between Cbc's versions.
+        return replace(answer, bound=None)
+    # The bound comes from Cbc's log, which rounds it.
+    return replace(answer, bound=answer.bound - 1e-3 - 1e-7 * abs(answer.bound))
+
+
+def _glpk(concrete: Any, model: Model, settings: Settings) -> _Answer:
+    # GLPK takes whole seconds only.
+    options = {"tmlim": math.ceil(settings.time_limit - 0.5) or 1, "seed": settings.seed}
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "glpk.log")
+        solver = pyo.SolverFactory("glpk")
+        results = solver.solve(concrete, load_solutions=False, options=options, logfile=str(log))
+        bounds = _GLPK_BOUND.findall(log.read_text(errors="replace"))
+    return replace(_answer(concrete, model, results), bound=float(bounds[-1]) if bounds else None)
+
+
+def _gurobi(concrete: Any, model: Model, settings: Settings) -> _Answer:
     from quboard.engines.gurobi_licence import licensed, require_licence
 
+    options = {
+        "TimeLimit": settings.time_limit,
+        "MIPGap": 0,
+        "Seed": settings.seed % 2_000_000_000,
+        "Threads": settings.threads or 0,
+        "Presolve": -1 if presolves(settings, default=True) else 0,
+    }
+    if settings.target is not None:
+        options["BestObjStop"] = settings.target
+    if settings.start is not None:
+        for variable, value in zip(concrete.x.values(), settings.start.tolist(), strict=False):
+            variable.set_value(value, skip_validation=True)
     require_licence()
-    with licensed():
-        solver = pyo.SolverFactory("gurobi_direct")
-        return solver.solve(concrete, load_solutions=False, options=options)
+    with licensed(), pyo.SolverFactory("gurobi_persistent") as solver:
+        solver.set_instance(concrete)
+        reporter = Reporter(model, settings)
+        if reporter.wanted:
+            solver.set_callback(_gurobi_callback(reporter))
+        warmstart = settings.start is not None
+        results = solver.solve(load_solutions=False, options=options, warmstart=warmstart)
+    return _answer(concrete, model, results)
 
 
-def _optimise(
-    concrete: Any, model: Model, settings: Settings
-) -> tuple[str, Array | None, float | None]:
-    try:
-        results = _run(concrete, settings.backend, _options(model, settings))
-    except subprocess.TimeoutExpired:
-        return "time_limit", None, None
+def _gurobi_callback(reporter: Reporter) -> Any:
+    from gurobipy import GRB
+
+    def on_event(concrete: Any, solver: Any, where: int) -> None:
+        if where == GRB.Callback.MIPSOL:
+            x = list(concrete.x.values())
+            solver.cbGetSolution(x)
+            values = np.array([variable.value for variable in x], float)
+            reporter.point(values, solver.cbGet(GRB.Callback.MIPSOL_OBJ), None)
+        elif where == GRB.Callback.MIP:
+            reporter.bound(solver.cbGet(GRB.Callback.MIP_OBJBND))
+
+    return on_event
+
+
+def _answer(concrete: Any, model: Model, results: Any) -> _Answer:
     condition = results.solver.termination_condition
     ending = _ENDINGS.get(condition, str(condition))
-    if ending not in ("optimal", "time_limit", "target") or not len(results.solution):
-        return ending, None, None
+    if ending not in ("optimal", "time_limit", "target"):
+        return _Answer(ending)
+    problem = results.problem
+    bound = finite(problem.upper_bound if model.objective.maximise else problem.lower_bound)
+    if not len(results.solution):
+        return _Answer("precision" if ending == "optimal" else ending, bound=bound)
+    values = _loaded_values(concrete, model, results)
+    # At a time limit Cbc hands back the relaxation, which is not a claim of any kind.
+    usable = ending == "optimal" or model.admits(model.variables.rounded(values))
+    return _Answer(ending, values if usable else None, bound)
+
+
+def _loaded_values(concrete: Any, model: Model, results: Any) -> Array:
     # Pyomo will not load from a run marked as aborted, which is how a time limit is marked.
     results.solver.status = pyo.SolverStatus.ok
     results.solution(0).status = SolutionStatus.feasible
     concrete.solutions.load_from(results)
-    # A variable that is in no row and not in the objective never reaches the solver.
     values = np.array([x.value for x in concrete.x.values()], float)
+    # A variable that is in no row and not in the objective never reaches the solver.
     unused = np.clip(0, model.variables.lower, model.variables.upper)
-    values = np.where(np.isnan(values), unused, values)
-    # At a time limit Cbc hands back the relaxation, which is not a claim of any kind.
-    usable = ending == "optimal" or model.admits(model.variables.rounded(values))
-    return ending, values if usable else None, None
+    return np.where(np.isnan(values), unused, values)
