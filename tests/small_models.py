@@ -57,11 +57,6 @@ class Small:
             point: self.cost(point) for point in itertools.product(*ranges) if self.keeps(point)
         }
 
-    def optimal(self):
-        solutions = self.solutions()
-        best = min(solutions.values(), default=None)
-        return {point for point, cost in solutions.items() if cost == best}
-
 
 def dot(row, point):
     return sum(c * x for c, x in zip(row, point, strict=True))
@@ -69,6 +64,21 @@ def dot(row, point):
 
 def all_states(size):
     return (np.arange(2**size)[:, None] >> np.arange(size) & 1).astype(np.int8)
+
+
+def knapsack():
+    return Small([(0, 1)] * 4, [("room", [6, 5, 4, 3], -INF, 10)], [9, 7, 5, 4], maximise=True)
+
+
+def tour(cities):
+    places = np.random.default_rng(cities).integers(100, size=(cities, 2))
+    distances = np.abs(places[:, None] - places).sum(axis=2)
+    same, ones = np.eye(cities, dtype=int), [1] * cities
+    lines = np.vstack([np.kron(same, ones), np.kron(ones, same)]).tolist()
+    legs = np.kron(distances, np.roll(same, 1, axis=1))
+    products = {(i, j): int(legs[i, j]) for i, j in np.argwhere(legs).tolist()}
+    rows = [(f"line{k}", line, 1, 1) for k, line in enumerate(lines)]
+    return Small([(0, 1)] * cities**2, rows, [0] * cities**2, products)
 
 
 def random_objective(rng, size, least=-9):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from quboard.core.model import Family, group_name
@@ -22,9 +22,9 @@ def names_and_groups(families: Sequence[Family]) -> Named:
     ]
 
 
-def require_known(what: str, given: Mapping[str, object], named: Named) -> None:
+def require_known(what: str, given: Iterable[str], named: Named) -> None:
     """Refuse a choice for a name that is neither ``all``, a group nor a member."""
-    unknown = given.keys() - {"all"}
+    unknown = set(given) - {"all"}
     if unknown:
         unknown -= {name for pair in named for name in pair}
     if unknown:

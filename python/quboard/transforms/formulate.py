@@ -18,7 +18,7 @@ from quboard.transforms.choices import names_and_groups, require_known
 from quboard.transforms.encode import Encoded, encoded
 from quboard.transforms.presolve import IntegerProgram, integer_program, with_rounded_rows
 from quboard.transforms.safety import safe_bounds
-from quboard.transforms.weights import just_above, named_weights, row_weights
+from quboard.transforms.weights import PER_CONSTRAINT, just_above, named_weights, row_weights
 
 FORMULATIONS = ("penalty", "slack-free")
 """The default comes first."""
@@ -70,11 +70,11 @@ def _draft(program: IntegerProgram, recipe: Recipe) -> _Draft:
 
 
 def _narrow_enough(draft: _Draft, recipe: Recipe) -> _Draft:
-    """The draft, with its wide inequalities rounded if float64 cannot hold its QUBO otherwise.
+    """The draft, with its full-precision rows rounded if float64 cannot hold its QUBO otherwise.
 
     The default weights decide, so that a row is the same under any weights that the user gives.
     """
-    if _fits(draft):
+    if not len(draft.program.full_precision) or _fits(draft):
         return draft
     for size in _ROUNDED_SIZES:
         program = with_rounded_rows(draft.program, size)
@@ -122,10 +122,10 @@ def _without_slack(draft: _Draft) -> _Draft:
 def _weighted(draft: _Draft, formulation: str, given: Mapping[str, float]) -> Qubo:
     model, penalties = draft.bits.model, draft.penalties
     named = names_and_groups(model.groups)
-    require_known("weight group", given, named)
+    require_known("weight group", given.keys() - {PER_CONSTRAINT}, named)
     rows = [named[row] for row in penalties.source]
     weights = named_weights(draft.defaults, rows, given)
-    row_weight = row_weights(weights, rows)
+    row_weight = row_weights(weights, rows, draft.defaults)
     level = model.objective.is_constant and penalties.allowed is None
     return Qubo(
         model=model,

@@ -18,9 +18,9 @@ from quboard.transforms.bounds import tightened
 from quboard.transforms.choices import names_and_groups, require_known
 from quboard.transforms.continuous import all_integers, some_names
 from quboard.transforms.substitution import Substitution, integers, minimised, substituted
-from quboard.transforms.whole_rows import WholeRows, whole_rows
+from quboard.transforms.whole_rows import WholeRows, per_row, whole_rows
 
-_ROUNDED_SIZE = 2**44
+_ROUNDED_SIZE = 2**50
 """The size to which a row is scaled if float64 cannot hold it exactly."""
 
 
@@ -37,6 +37,8 @@ class IntegerProgram:
     """How it falls short of the model that it came from: by a grid, or by rounded rows."""
     rounded: tuple[int, ...] = ()
     """The rows that were rounded inward."""
+    full_precision: tuple[int, ...] = ()
+    """The rows that may be rounded further."""
     grid_notes: tuple[str, ...] = ()
 
     @property
@@ -59,14 +61,16 @@ def integer_program(
     """
     if steps:
         require_known("variable", steps, names_and_groups([model.variables.family]))
-    whole = all_integers(model, steps)
+    whole, full_precision = all_integers(model, steps), _full_precision(model)
     rows = small_rows.exact_rows(whole.rows, whole.variables)
     model = replace(model, variables=whole.variables, objective=minimised(whole.objective))
     variables = _propagated(small_rows.in_floats(rows, model))
     if need_bounds:
         _require_bounds(variables)
     rows = small_rows.without_fixed(small_rows.exact_rows(rows, variables), variables)
-    rows, rounded = _within_float64(small_rows.reduced(rows, variables), variables, model)
+    roundable = full_precision | (small_rows.row_sizes(rows, variables) >= EXACT)
+    rows = small_rows.reduced(rows, variables, roundable)
+    rows, rounded = _within_float64(rows, variables, model)
     model = small_rows.in_floats(rows, replace(model, variables=variables))
     if (whole.variables.lower > whole.variables.upper).any():
         never = Rows(
@@ -74,17 +78,33 @@ def integer_program(
         )
         model = model.with_rows([never])
     model, decoding = _without_fixed_variables(model, whole.decoding)
-    return _noted(IntegerProgram(model, decoding, grid_notes=whole.notes), rounded)
+    program = IntegerProgram(
+        model=model,
+        decoding=decoding,
+        full_precision=tuple(np.flatnonzero(full_precision).tolist()),
+        grid_notes=whole.notes,
+    )
+    return _noted(program, rounded)
 
 
 def with_rounded_rows(program: IntegerProgram, size: int) -> IntegerProgram | None:
-    """The program with its larger inequalities rounded inward to about ``size``, if it has any."""
+    """The program with its full-precision inequalities rounded inward to about ``size``, if any is."""
     model = program.model
     rows = small_rows.exact_rows(whole_rows(model), model.variables)
-    rows, rounded = small_rows.rounded_inward(rows, model.variables, rows.largest() > 2**10, size)
+    wanted = np.isin(rows.source, program.full_precision)
+    rows, rounded = small_rows.rounded_inward(rows, model.variables, wanted, size)
     if not rounded.any():
         return None
     return _noted(replace(program, model=small_rows.in_floats(rows, model)), rounded)
+
+
+def _full_precision(model: Model) -> Array:
+    """The rows with more than four decimals. Whole numbers and money are meant exactly."""
+    matrix = model.matrix
+    fine = np.abs(matrix.data - matrix.data.round(4)) > 1e-15 * np.abs(matrix.data)
+    # A continuous variable brings in the digits of its step, or of the row that defines it.
+    fine |= ~model.variables.integer[matrix.indices]
+    return per_row(np.logical_or, fine, matrix.indptr, empty=False)
 
 
 def _noted(program: IntegerProgram, newly_rounded: Array) -> IntegerProgram:

@@ -13,6 +13,9 @@ from quboard.core.model import Array, Model, Variables
 from quboard.transforms.substitution import integers
 from quboard.transforms.whole_rows import WholeRows, per_row
 
+SMALL = 2**10
+"""A row with no larger coefficient is never rounded."""
+
 
 def exact_rows(rows: WholeRows, variables: Variables) -> WholeRows:
     """The rows with Python integers for bounds, and for coefficients where int64 may overflow."""
@@ -94,12 +97,14 @@ def without_fixed(rows: WholeRows, variables: Variables) -> WholeRows:
     return _only(rows, ~fixed)
 
 
-def reduced(rows: WholeRows, variables: Variables) -> WholeRows:
+def reduced(rows: WholeRows, variables: Variables, roundable: Array) -> WholeRows:
     """Rows that admit the same points, with smaller coefficients and no idle bounds.
 
-    A row that always holds loses its terms. One whose bounds cross becomes ``0 = 1``.
+    A row that always holds loses its terms. One whose bounds cross becomes ``0 = 1``. The rows
+    that ``roundable`` flags are left some room, so that rounding them later loses no more.
     """
-    rows = _coprime(_clipped(_without_idle_bounds(_coprime(rows), variables), variables))
+    rows = _without_idle_bounds(_coprime(rows), variables)
+    rows = _coprime(_clipped(rows, variables, roundable))
     crossed = rows.lower > rows.upper
     lower, upper = np.where(crossed, 1, rows.lower), np.where(crossed, 1, rows.upper)
     needed = ~crossed & (_is_finite(lower) | _is_finite(upper))
@@ -115,7 +120,7 @@ def _without_idle_bounds(rows: WholeRows, variables: Variables) -> WholeRows:
     )
 
 
-def _clipped(rows: WholeRows, variables: Variables) -> WholeRows:
+def _clipped(rows: WholeRows, variables: Variables, roundable: Array) -> WholeRows:
     """Cut each coefficient of a one-sided row to the most by which the row can be missed.
 
     One step of such a variable from its worst value keeps the row, both before and after.
@@ -127,10 +132,11 @@ def _clipped(rows: WholeRows, variables: Variables) -> WholeRows:
     worst_miss = largest.copy()
     worst_miss[capped] = most[capped] - rows.upper[capped]
     worst_miss[floored] = rows.lower[floored] - least[floored]
-    cut = worst_miss < largest
-    if not cut.any():
+    # A cut right down to the miss puts points exactly on the bound, where rounding would lose them.
+    ceiling = np.where(roundable & (worst_miss > SMALL), worst_miss + worst_miss // 4, worst_miss)
+    if (ceiling >= largest).all():
         return rows
-    limit = _each(rows, np.minimum(worst_miss, largest).astype(rows.coefficients.dtype))
+    limit = _each(rows, np.minimum(ceiling, largest).astype(rows.coefficients.dtype))
     rows = replace(rows, coefficients=np.minimum(np.maximum(rows.coefficients, -limit), limit))
     least, most = activity_bounds(rows, variables)
     lower, upper = rows.lower.copy(), rows.upper.copy()
@@ -173,7 +179,7 @@ def rounded_inward(
     that would keep no point.
     """
     sizes = row_sizes(rows, variables)
-    divisor = np.where(wanted, sizes // size + 1, 1)
+    divisor = np.where(wanted & (rows.largest() > SMALL), sizes // size + 1, 1)
     unit = _each(rows, divisor).astype(rows.coefficients.dtype)
     capped, floored = _each(rows, _is_finite(rows.upper)), _each(rows, _is_finite(rows.lower))
     # Rounding a one-sided row against the variable costs nothing at that variable's own bound.
@@ -194,7 +200,7 @@ def rounded_inward(
         lower=np.where(done, lower, rows.lower),
         upper=np.where(done, upper, rows.upper),
     )
-    return reduced(_only(rows, rows.coefficients != 0), variables), done
+    return reduced(_only(rows, rows.coefficients != 0), variables, wanted), done
 
 
 def in_floats(rows: WholeRows, model: Model) -> Model:

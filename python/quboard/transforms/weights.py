@@ -12,8 +12,10 @@ import numpy as np
 from quboard.core.model import Array
 from quboard.transforms.choices import Named, chosen
 
-MOST_ENTRIES = 40
-"""The default weights are named in at most so many entries. Other rows share a larger weight."""
+PER_CONSTRAINT = "per-constraint"
+"""The entry that gives each row its own default times a factor, but no more than ``all``."""
+MOST_ENTRIES = 12
+"""Where the defaults would take more entries than this, PER_CONSTRAINT stands for them."""
 
 
 def just_above(bounds: Array, step: float) -> Array:
@@ -29,37 +31,39 @@ def _just_above(bound: float, step: Fraction) -> float:
     return float((math.floor(Fraction(bound) / step + Fraction(1, 2)) + 1) * step)
 
 
-def named_weights(wanted: Array, rows: Named, given: Mapping[str, float]) -> dict[str, float]:
-    """The given weights, and entries that give every other row at least what it wants."""
-    if "all" in given:
-        return {"all": given["all"], **given}
+def named_weights(defaults: Array, rows: Named, given: Mapping[str, float]) -> dict[str, float]:
+    """The given weights, and entries that give every other row its default or a little more."""
+    if "all" in given or PER_CONSTRAINT in given or not rows:
+        return dict(given)
     left = [
         (name, group, weight)
-        for (name, group), weight in zip(rows, wanted.tolist(), strict=True)
+        for (name, group), weight in zip(rows, defaults.tolist(), strict=True)
         if name not in given and group not in given
     ]
-    if not left:
-        return {"all": float(wanted.max()), **given} if rows else dict(given)
+    largest = max((weight for _, _, weight in left), default=float(defaults.max()))
     by_group: dict[str, float] = {}
-    by_row: dict[str, float] = {}
-    for name, group, weight in left:
+    for _, group, weight in left:
         by_group[group] = max(weight, by_group.get(group, 0))
-        by_row[name] = max(weight, by_row.get(name, 0))
-    weights = {"all": max(by_group.values())}
-    sizes = Counter(group for _, group, _ in left)
-    lighter = [group for group in by_group if by_group[group] < weights["all"] and group != "all"]
-    for group in sorted(lighter, key=sizes.__getitem__, reverse=True)[: MOST_ENTRIES - 1]:
-        weights[group] = by_group[group]
-    single = {
-        name: by_row[name]
-        for name, group, _ in left
-        if name not in by_group and by_row[name] < weights.get(group, weights["all"])
+    by_group["all"] = largest
+    groups = {group: weight for group, weight in by_group.items() if weight < largest}
+    names = Counter(name for name, _ in rows)
+    singles = {
+        name: weight
+        for name, group, weight in left
+        if weight < by_group[group] and name not in by_group and names[name] == 1
     }
-    if len(weights) + len(single) <= MOST_ENTRIES:
-        weights |= single
-    return {**weights, **given}
+    if len(groups) + len(singles) < MOST_ENTRIES:
+        return {"all": largest, **groups, **singles, **given}
+    if len(groups) < MOST_ENTRIES and all(by_group[g] <= 1.5 * weight for _, g, weight in left):
+        return {"all": largest, **groups, **given}
+    return {"all": largest, PER_CONSTRAINT: 1.0, **given}
 
 
-def row_weights(weights: Mapping[str, float], rows: Named) -> Array:
+def row_weights(weights: Mapping[str, float], rows: Named, defaults: Array) -> Array:
     """Each row's weight under these entries."""
-    return np.array(chosen(weights, rows, math.nan), float)
+    general = np.full(len(rows), weights.get("all", math.inf))
+    if PER_CONSTRAINT in weights:
+        general = np.minimum(general, weights[PER_CONSTRAINT] * defaults)
+    specific = {name: w for name, w in weights.items() if name not in ("all", PER_CONSTRAINT)}
+    named = np.array(chosen(specific, rows, math.nan), float)
+    return np.where(np.isnan(named), general, named)
