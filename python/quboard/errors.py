@@ -36,12 +36,13 @@ class SolverUnavailable(SolverError):
 
 
 @contextlib.contextmanager
-def blaming(solver: str) -> Iterator[None]:
+def naming_solver(solver: str) -> Iterator[None]:
     """Put the solver's name before its errors, which are worded to follow one."""
     try:
         yield
     except SolverError as error:
-        raise type(error)(f"{solver} {error}") from None
+        error.args = (f"{solver} {error}",)
+        raise
 
 
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
@@ -52,6 +53,11 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
     choices = f"Choose from {listed}." if names else "There is none here."
     return InputError(f"Unknown {what} {name!r}.{guess} {choices}")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun: 1 pin, 2 pins."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def one_line(text: object, most: int = 300) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from quboard import limits
-from quboard.core.model import Array, Model
+from quboard.core.model import Array, Model, Variables
 from quboard.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -38,12 +38,18 @@ class Problem(ABC):
     kind: ClassVar[str]
     """What the command line calls it."""
     arguments: ClassVar[tuple[str, ...]] = ()
-    """The keywords that ``read`` takes, of pins, blocked, layout, maximise and name."""
+    """The keywords that ``read`` takes, of pins, blocked, layout and maximise."""
     formulations: ClassVar[tuple[str, ...]] = ()
     """The QUBOs that ``formulate`` offers, the default first. With none, the general ones serve."""
-    has_picture: ClassVar[bool] = False
+    spin_formulation: ClassVar[str | None] = None
+    """The one that an exact Ising solver gets, if not the default."""
     count_limit: ClassVar[int] = 0
     """The largest ``n`` whose solutions can be counted."""
+    has_symmetries: ClassVar[bool] = False
+    draws_reads: ClassVar[bool] = False
+    has_picture: bool = False
+    source: str | None = None
+    """What it was read from. No output may replace that file."""
 
     # What it is.
 
@@ -69,6 +75,10 @@ class Problem(ABC):
         """A valid solution's exact value, or None where the problem has no objective."""
         return None
 
+    def can_value(self, solution: Solution) -> bool:
+        """Whether ``objective`` takes this solution even though it breaks a rule."""
+        return False
+
     def decode(self, point: Array) -> Solution:
         """The solution that a point of the whole model stands for, valid or not."""
         variables = self._model.variables
@@ -92,6 +102,11 @@ class Problem(ABC):
         return self._model.nonzeros
 
     @property
+    def product_count(self) -> int:
+        """At most how many of those are products."""
+        return len(self._model.objective.products)
+
+    @property
     def optimises(self) -> bool:
         """Whether one valid solution can be better than another."""
         return self._model.optimises
@@ -104,6 +119,11 @@ class Problem(ABC):
     def sign(self) -> int:
         """The factor that turns the objective into something to minimise."""
         return -1 if self.maximise else 1
+
+    @property
+    def has_continuous(self) -> bool:
+        """Whether its objective values are known only to the tolerance of continuous variables."""
+        return self.nonzeros <= limits.NONZEROS and not self._model.variables.integer.all()
 
     @cached_property
     def _model(self) -> Model:
@@ -128,10 +148,19 @@ class Problem(ABC):
     def __repr__(self) -> str:
         return self.kind
 
+    @property
+    def title(self) -> str:
+        """Its name without its givens."""
+        return str(self)
+
     def describe(self) -> dict[str, Any]:
         """The problem as it stands in a JSON result."""
         sense = "max" if self.maximise else "min"
         return {"kind": self.kind, "n": self.variable_count, "sense": sense}
+
+    def command_line(self) -> list[str]:
+        """The words that name it in a command."""
+        return [self.kind, self.source or "FILE"]
 
     def record(self) -> dict[str, Any] | None:
         """JSON data from which ``from_record`` builds it again. With None, its Model is stored."""
@@ -194,9 +223,13 @@ class Problem(ABC):
         """One of its own ``formulations``, which the recipe names."""
         raise NotImplementedError
 
-    def canonical(self, solutions: list[Solution]) -> Array | None:
-        """For each solution, the least of its images under the problem's symmetries, if any."""
-        return None
+    def weight_groups(self, formulation: str) -> dict[str, bool]:
+        """The weights of one of its own formulations, and whether each is a penalty's."""
+        return {}
+
+    def canonical(self, solutions: list[Solution]) -> Array:
+        """For each solution, the least of its images, if the family ``has_symmetries``."""
+        raise NotImplementedError
 
     # How a solution is written, read and drawn.
 
@@ -204,9 +237,18 @@ class Problem(ABC):
         """A whole solution, as the lines of a file that ``verify`` takes back."""
         return (f"{printable(label)} {value}" for label, value in solution.items())
 
+    def solution_variables(self) -> Variables:
+        """The variables that a file of names and values speaks of."""
+        return self._model.variables
+
     def summary_lines(self, solution: Solution) -> Iterator[str] | None:
         """A solution cut to a screen. With None, its nonzero values are shown by family."""
         return None
+
+    @classmethod
+    def read_finished(cls, path: str) -> tuple[Self, Solution | None]:
+        """A problem and its solution from one file, such as a finished board."""
+        raise InputError(f"Give the solution too: quboard verify {cls.kind} FILE SOLUTION")
 
     def read_solution(self, path: str) -> Solution | None:
         """A solution in a file of the family's own. With None, it is read as names and values."""
@@ -216,6 +258,6 @@ class Problem(ABC):
         """Draw a solution on Matplotlib axes, if the family ``has_picture``."""
         raise NotImplementedError
 
-    def draw_read(self, axes: Any, point: Array) -> bool:
-        """Draw a read that is not valid, with what is wrong. False if the family cannot."""
-        return False
+    def draw_read(self, axes: Any, point: Array) -> None:
+        """Draw a point that is not valid with what is wrong, if the family ``draws_reads``."""
+        raise NotImplementedError

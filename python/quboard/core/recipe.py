@@ -41,6 +41,14 @@ class Recipe:
             {k: limits.positive(f"The step of {k}", v) for k, v in _by_name(step).items()},
         )
 
+    def variable_flags(self) -> list[str]:
+        """The command-line flags for its encodings and grids."""
+        flags = []
+        for flag, chosen in (("--encoding", self.encodings), ("--step", self.steps)):
+            for name, value in chosen.items():
+                flags += [flag, f"{name}={value}"]
+        return flags
+
     @property
     def is_default(self) -> bool:
         return self == Recipe()

@@ -94,7 +94,7 @@ class Settings:
     time_limit: float = 60.0
     """Seconds. At zero a MILP solver builds its model and does not solve it."""
     seed: int = 0
-    backend: str = ""
+    backend: Any = ""
     threads: int | None = None
     reads: int | None = None
     target: float | None = None
@@ -183,7 +183,7 @@ class Solver:
     engine: str
     kind: Kind
     module: str
-    backend: str = ""
+    backend: Any = ""
     missing: Callable[[], str | None] = always_ready
     takes: Takes = Takes()
     suited: tuple[float, float] = (0, math.inf)

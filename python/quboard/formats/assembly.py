@@ -70,7 +70,8 @@ class Assembly:
         linear[list(cost_of)] = list(cost_of.values())
         if not (np.abs(np.concatenate([linear, pairs[:, 2]])) < LARGEST).all():
             raise _out_of_range("The objective")
-        objective = Objective.of(linear, tuple(pairs.T), constant=constant, maximise=maximise)
+        quadratic = pairs[:, 0], pairs[:, 1], pairs[:, 2]
+        objective = Objective.of(linear, quadratic, constant=constant, maximise=maximise)
         return Model.of(self._finished_variables(), [self._finished_rows()], objective)
 
     def _finished_variables(self) -> Variables:

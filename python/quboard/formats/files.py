@@ -10,7 +10,7 @@ import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -37,7 +37,10 @@ def read_stream(stream: IO[bytes] | Any, name: str) -> bytes:
 def read_bytes(path: PathLike) -> bytes:
     """A file's bytes. ``-`` is standard input."""
     if str(path) == "-":
-        return read_stream(sys.stdin.buffer, shown_name(path))
+        try:
+            return read_stream(sys.stdin.buffer, shown_name(path))
+        except (OSError, AttributeError):
+            raise InputError("Cannot read standard input. Give a file.") from None
     try:
         with Path(path).open("rb") as stream:
             size = os.fstat(stream.fileno()).st_size
@@ -106,13 +109,18 @@ def _replacing(target: Path) -> Iterator[IO[bytes]]:
             draft.unlink()
 
 
-def require_writable(path: PathLike) -> None:
-    """Refuse a destination before the work that would fill it is done."""
+def require_writable(path: PathLike, *inputs: PathLike | None) -> None:
+    """Refuse a destination before the work that would fill it is done.
+
+    It may not be one of the ``inputs``, under any name.
+    """
     target = Path(path)
     if str(path) == "-":
         return
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
+    if any(source is not None and _is_same_file(target, source) for source in inputs):
+        raise InputError(f"Writing {path} would replace an input. Give the output another name.")
     place = target if target.exists() and not target.is_file() else target.resolve().parent
     if not os.access(place, os.W_OK):
         raise InputError(
@@ -120,13 +128,34 @@ def require_writable(path: PathLike) -> None:
         )
 
 
+def require_outputs(outputs: Iterable[PathLike | None], *inputs: PathLike | None) -> None:
+    """Refuse destinations that cannot be written, or would replace an input or each other."""
+    taken = set()
+    for path in filter(None, outputs):
+        require_writable(path, *inputs)
+        if str(path) != "-" and Path(path).resolve() in taken:
+            raise InputError(f"Two outputs would go to {path}. Give each its own name.")
+        taken.add(Path(path).resolve())
+
+
+def _is_same_file(target: Path, source: PathLike) -> bool:
+    try:
+        read = os.fstat(0) if str(source) == "-" else Path(source).stat()
+        return target.is_file() and os.path.samestat(target.stat(), read)
+    except OSError:
+        return False
+
+
 def json_bytes(value: object) -> bytes:
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
     return orjson.dumps(value, default=_plain, option=options)
 
 
 def _plain(value: Any) -> Any:
-    return value.to_json() if hasattr(value, "to_json") else value.tolist()
+    """What JSON has no type for: a result, an array, or an option's value of any kind."""
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def write_json(path: PathLike, value: object) -> None:

@@ -127,9 +127,9 @@ def model_from_record(record: dict[str, Any]) -> Model:
         _objective(record["objective"]),
     )
     height, width = model.matrix.shape
-    widths = variables.family, variables.lower, variables.upper, variables.integer
+    arrays = variables.lower, variables.upper, variables.integer, model.objective.linear
     heights = {sum(map(len, model.groups)), len(model.lower), len(model.upper)}
-    if heights != {height} or {*map(len, widths), len(model.objective.linear)} != {width}:
+    if heights != {height} or {*map(len, arrays), len(variables.family)} != {width}:
         raise ValueError("its model's arrays differ in length")
     return model
 

@@ -1,1 +1,1 @@
-"""Problems: each builds a Model, decodes a point and checks its own rules."""
+"""One package for each family of problems, and their registry."""

@@ -53,6 +53,10 @@ class TwoValued(Problem):
     def nonzeros(self) -> int:
         return int(np.count_nonzero(self.pairs.first != self.pairs.second))
 
+    @property
+    def product_count(self) -> int:
+        return self.nonzeros
+
     def variables(self) -> Variables:
         """A binary for each label, named by the label's text."""
         labels = tuple(self.pairs.labels)

@@ -17,9 +17,9 @@ from types import ModuleType
 import numpy as np
 from scipy import sparse
 
+from quboard.core.model import Array, Family, Model, Rows
 from quboard.engines.base import Clock, Settings
 from quboard.errors import NoVerdict
-from quboard.model import Array, Family, Model, Rows
 from quboard.problems.integers import common_step, rational
 from quboard.qubo.penalties import Penalties, activity_range
 from quboard.strategies.whole import solve_part

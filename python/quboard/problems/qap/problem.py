@@ -131,8 +131,11 @@ class Qap(Problem):
 
     @property
     def nonzeros(self) -> int:
-        products = int(_linked(self.flow).sum()) // 2 * int(_linked(self.distance).sum())
-        return products + 2 * self.n**2
+        return self.product_count + 2 * self.n**2
+
+    @property
+    def product_count(self) -> int:
+        return int(_linked(self.flow).sum()) // 2 * int(_linked(self.distance).sum())
 
     @property
     def optimises(self) -> bool:

@@ -3,34 +3,43 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
 
 from quboard import limits
+from quboard.core.model import Array
 from quboard.errors import InputError, one_line
-from quboard.formats.cells import Lines, Row, content_lines, split
-from quboard.model import Array
+from quboard.problems.puzzle.cells import Lines, Row, content_lines, split
 
 BLOCKED = -1
-_MARKS = {**dict.fromkeys("Qq+♛♕", 1), **dict.fromkeys("xX×", BLOCKED)}
 _FREE = frozenset([*".-_·・⋅–—−ー", ""])
 _NUMBER = re.compile(r"[+-]?[0-9]{1,20}([.,][0-9]{0,30})?([eE][+-]?[0-9]{1,2})?")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
-_LEGEND = {
-    "queens": "Write Q for a queen, . for a free cell and x for a blocked one.",
-    "magic": "Write a whole number for a clue and . for a free cell.",
-}
 
 
-def read_grid(kind: str, text: str, name: str) -> Array:
+@dataclass(frozen=True, eq=False)
+class Notation:
+    """What a puzzle writes in its cells."""
+
+    legend: str
+    """The notation in a sentence, for a message."""
+    marks: Mapping[str, int]
+    numbered: bool
+    """Whether cells hold the numbers up to n². If not, marks may run together."""
+    largest_size: int
+
+
+def read_grid(notation: Notation, text: str, name: str) -> Array:
     """The grid's values: 0 for a free cell, 1 or a clue's value, or BLOCKED."""
     lines = content_lines(text)
-    start = _title_length(kind, lines)
-    rows = split(lines[start:], kind == "queens", name)
+    start = _title_length(notation, lines)
+    rows = split(lines[start:], not notation.numbered, name)
     if not rows:
-        raise InputError(f"{name} has no board in it. {_LEGEND[kind]}")
+        raise InputError(f"{name} has no board in it. {notation.legend}")
     try:
         width = max(len(row.cells) for row in rows)
         # Spreadsheets pad the blank line under a title with separators.
@@ -38,9 +47,11 @@ def read_grid(kind: str, text: str, name: str) -> Array:
             rows.pop(0)
         _refuse_labels(rows, name)
         for row in rows:
-            if (cell := next((c for c in row.cells if _value(kind, c) is None), None)) is not None:
-                raise _error(name, row, f"{one_line(cell, 20)!r} is not a cell. {_LEGEND[kind]}")
-        return _values(kind, _square(_unpadded(rows, name), name), name)
+            if (
+                cell := next((c for c in row.cells if _value(notation, c) is None), None)
+            ) is not None:
+                raise _error(name, row, f"{one_line(cell, 20)!r} is not a cell. {notation.legend}")
+        return _values(notation, _square(_unpadded(rows, name), name), name)
     except InputError as error:
         if not start:
             raise
@@ -52,25 +63,25 @@ def _error(name: str, row: Row, message: str) -> InputError:
 
 
 @lru_cache(maxsize=4096)
-def _value(kind: str, cell: str) -> int | None:
+def _value(notation: Notation, cell: str) -> int | None:
     if cell in _FREE:
         return 0
-    if kind == "queens" and cell in _MARKS:
-        return _MARKS[cell]
+    if cell in notation.marks:
+        return notation.marks[cell]
     if _NUMBER.fullmatch(cell):
         number = Decimal(cell.replace(",", "."))
-        if number == int(number) and 0 <= number <= (1 if kind == "queens" else 10**9):
+        if number == int(number) and 0 <= number <= (10**9 if notation.numbered else 1):
             return int(number)
     return None
 
 
-def _title_length(kind: str, lines: Lines) -> int:
+def _title_length(notation: Notation, lines: Lines) -> int:
     """How many lines stand before the board: those with a word in them, or its size alone."""
     start = 0
     while start + 1 < len(lines):
         line, following = lines[start][1], len(lines) - start - 1
         words = re.findall(r"[^\W\d_]{2,}|[^\W\d_](?=\s*[=:])", line)
-        worded = any(kind == "magic" or set(word) - set("QqxX") for word in words)
+        worded = any(set(word) - notation.marks.keys() for word in words)
         if not worded and not (following > 1 and line.strip() == str(following)):
             break
         # A line that completes a square of separated cells is a row with a bad cell, such as NaN.
@@ -127,12 +138,13 @@ def _square(rows: list[Row], name: str) -> list[Row]:
     return [Row(row.line, row.cells[:n]) for row in rows]
 
 
-def _values(kind: str, rows: list[Row], name: str) -> Array:
+def _values(notation: Notation, rows: list[Row], name: str) -> Array:
     n = len(rows)
-    if kind == "magic":
-        limits.within(f"The order of {name}", n, limits.MAGIC, "Give a smaller square.")
-    grid = np.array([[_value(kind, cell) for cell in row.cells] for row in rows], np.int64)
-    for r, c in np.argwhere(grid > 0) if kind == "magic" else ():
+    limits.within(f"The size of {name}", n, notation.largest_size, "Give a smaller board.")
+    grid = np.array([[_value(notation, cell) for cell in row.cells] for row in rows], np.int64)
+    if not notation.numbered:
+        return grid
+    for r, c in np.argwhere(grid > 0):
         cell, value = rows[r].cells[c], grid[r, c]
         if value > n * n:
             raise _error(name, rows[r], f"{cell!r} is past {n * n}, the largest value. Correct it.")

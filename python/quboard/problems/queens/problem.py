@@ -2,31 +2,56 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from quboard import limits
-from quboard.model import FREE, Array, Family, Model, Rows
-from quboard.problems.base import (
-    MOST_VIOLATIONS,
-    Puzzle,
-    cell_name,
-    counted,
-    first_repeat,
-    read_cells,
-)
+from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.problem import MOST_VIOLATIONS
+from quboard.errors import InputError, counted
+from quboard.problems.puzzle import Puzzle
+from quboard.problems.puzzle.givens import cell_name, first_repeat, read_cells
+from quboard.problems.puzzle.grid import BLOCKED, Notation
+from quboard.problems.puzzle.problem import abridged
+from quboard.problems.queens.rows import placement_rows
+
+if TYPE_CHECKING:
+    from quboard.core.qubo import Qubo
+    from quboard.core.recipe import Recipe
+    from quboard.core.solver import Method, ModelSolver, Outcome, Settings
+
+_WHOLE_MODEL = 24
+"""Up to this size a MILP solver gets the whole model."""
+_SCREEN_GRID, _FILE_GRID = 40, 100
+"""Past these sizes, a solution is shown and written as a list of columns."""
+_COLUMNS = re.compile(r"(?:\s*#[^\n]*\n)*+\s*columns:")
 
 
 class Queens(Puzzle):
     """Place n queens on an n by n board so that no two share a row, column or diagonal.
 
-    ``pins`` are cells that must hold a queen and ``blocked`` are cells that must not, each as
-    (row, column), counted from 1.
+    A solution is each row's column.
+
+    Args:
+        n: The board's size.
+        pins: The cells that must hold a queen, each as (row, column), counted from 1.
+        blocked: The cells that must not.
     """
 
     kind = "queens"
+    arguments = ("pins", "blocked")
+    formulations = ("lines", "count", "reward", "spin")
+    spin_formulation = "spin"
+    count_limit = limits.COUNT_QUEENS
+    notation = Notation(
+        legend="Write Q for a queen, . for a free cell and x for a blocked one.",
+        marks={**dict.fromkeys("Qq+♛♕", 1), **dict.fromkeys("xX×", BLOCKED)},
+        numbered=False,
+        largest_size=limits.QUEENS,
+    )
 
     def __init__(self, n: int, pins: Iterable[Any] = (), blocked: Iterable[Any] = ()) -> None:
         self.n = limits.whole_number("The board size", n, 1, limits.QUEENS)
@@ -38,19 +63,12 @@ class Queens(Puzzle):
         parts = [counted(len(cells), noun) for cells, noun in givens if len(cells)]
         return f"queens {self.n}" + (f" with {' and '.join(parts)}" if parts else "")
 
-    def describe(self) -> dict[str, Any]:
-        return {"kind": self.kind, "n": self.n, "pins": self.pins, "blocked": self.blocked}
-
-    @property
-    def plain(self) -> bool:
-        return not len(self.pins) and not len(self.blocked)
-
     @property
     def known_solvable(self) -> bool:
         return self.plain and self.n not in (2, 3)
 
     @property
-    def variables(self) -> int:
+    def variable_count(self) -> int:
         return self.n**2
 
     @property
@@ -74,19 +92,17 @@ class Queens(Puzzle):
         attacks.flat[self.places(self.blocked)] = 1
         return attacks == 0
 
-    def _build(self) -> Model:
-        every = np.arange(self.n)
-        row, column = np.divmod(np.arange(self.variables), self.n)
-        fixed = np.full(self.variables, FREE, np.int8)
-        fixed[self.places(self.blocked)] = 0
-        fixed[self.places(self.pins)] = 1
-        rows = placement_rows(every, every, row, column)
-        clash = np.intersect1d(self.places(self.pins), self.places(self.blocked))
+    def build(self) -> Model:
+        every, cells = np.arange(self.n), self.variable_count
+        pinned, blocked = self.places(self.pins), self.places(self.blocked)
+        rows = placement_rows(every, every, *np.divmod(np.arange(cells), self.n))
+        clash = np.intersect1d(pinned, blocked)
         if len(clash):
             # Bounds cannot say that a cell is both 1 and 0, so a row says the second half.
             family = Family("blocked", (len(clash),))
-            rows.append(Rows.of(family, np.arange(len(clash)), clash, self.variables, (0, 0)))
-        return Model.of(Family("x", (self.n, self.n)), rows, fixed=fixed)
+            rows.append(Rows.of(family, np.arange(len(clash)), clash, cells, (0, 0)))
+        family = Family("x", (self.n, self.n))
+        return Model.of(Variables.binaries(family, ones=pinned, zeros=blocked), rows)
 
     def decode(self, point: Array) -> Array:
         board = point.reshape(self.n, self.n)
@@ -119,7 +135,7 @@ class Queens(Puzzle):
                 return f"The pins at {first} and {second} attack each other on their {kind}."
         return None
 
-    def violations(self, solution: Any) -> list[str]:
+    def solution_violations(self, solution: Any) -> list[str]:
         columns = np.asarray(solution)
         if columns.shape != (self.n,) or columns.dtype.kind not in "iu":
             return [f"a solution is {self.n} whole numbers, each row's column"]
@@ -162,21 +178,89 @@ class Queens(Puzzle):
                 held = f"{queens[bad]} queens: {listed}" if cells else "no queen"
                 yield f"{name} has {held}"
 
+    @property
+    def cheap_to_count(self) -> bool:
+        return self.n <= 32 and self.n - len(self.pins) <= 14
 
-def placement_rows(rows: Array, columns: Array, i: Array, j: Array) -> list[Rows]:
-    """The rules for queens on some rows and columns of a board.
+    @property
+    def suits_search(self) -> bool:
+        if self.plain or self.n <= 12 or self.variable_count > limits.SEARCH_CELLS:
+            return False
+        return self.n <= 64 or bool(self.open_cells().sum() <= 20 * self.n)
 
-    Variable k is a queen at ``rows[i[k]]``, ``columns[j[k]]``.
-    """
-    each, width = np.arange(len(i)), len(i)
-    groups = [
-        Rows.of(Family("row", (len(rows),)), i, each, width, (1, 1)),
-        Rows.of(Family("column", (len(columns),)), j, each, width, (1, 1)),
-    ]
-    for name, key in (("diagonal", rows[i] - columns[j]), ("antidiagonal", rows[i] + columns[j])):
-        _, line, cells = np.unique(key, return_inverse=True, return_counts=True)
-        long = cells > 1
-        kept, number = long[line], np.cumsum(long) - 1
-        family = Family(name, (int(long.sum()),))
-        groups.append(Rows.of(family, number[line[kept]], each[kept], width, (-np.inf, 1)))
-    return groups
+    @property
+    def method(self) -> Method:
+        # Greedy placing gets nowhere on a board that is mostly blocked.
+        crowded = 2 * len(self.blocked) > self.variable_count and self.nonzeros <= limits.NONZEROS
+        return "full" if self.n <= _WHOLE_MODEL or crowded else "reduced"
+
+    def solve_in_parts(self, solve: ModelSolver, settings: Settings) -> Outcome:
+        from quboard.problems.queens.reduced import solve_reduced
+
+        return solve_reduced(self, solve, settings)
+
+    def formulate(self, recipe: Recipe) -> Qubo:
+        from quboard.problems.queens.formulations import queens_qubo
+
+        return queens_qubo(self, recipe)
+
+    def weight_groups(self, formulation: str) -> dict[str, bool]:
+        from quboard.problems.queens.formulations import weight_groups
+
+        return weight_groups(formulation)
+
+    @classmethod
+    def from_grid(cls, grid: Array) -> Self:
+        return cls(len(grid), np.argwhere(grid > 0) + 1, np.argwhere(grid == BLOCKED) + 1)
+
+    @classmethod
+    def parse(cls, text: str, name: str) -> tuple[Self, Array | None]:
+        if not (heading := _COLUMNS.match(text)):
+            return super().parse(text, name)
+        numbers = text[heading.end() :]
+        if not re.fullmatch(r"(?:[ \t\r\n]*+[0-9]{1,9}+(?![0-9]))++[ \t\r\n]*", numbers):
+            raise InputError(
+                f'{name}: "columns:" must be followed by whole numbers only. Check the file.'
+            )
+        columns = np.fromstring(numbers, np.int64, sep=" ")
+        return cls(len(columns)), columns
+
+    @classmethod
+    def parse_puzzle(cls, text: str, name: str) -> Self:
+        puzzle, columns = cls.parse(text, name)
+        if not _COLUMNS.match(text):
+            return puzzle
+        # Like the queens of a grid, the listed ones are pins.
+        return cls(puzzle.n, np.column_stack([np.arange(puzzle.n) + 1, np.asarray(columns)]))
+
+    def pins_as_solution(self) -> Array:
+        rows, columns = self.pins.T
+        solution = np.zeros(self.n, np.int64)
+        solution[rows - 1] = columns
+        return np.where(np.bincount(rows - 1, minlength=self.n) == 1, solution, 0)
+
+    def solution_lines(self, solution: Array) -> Iterator[str]:
+        if self.n > _FILE_GRID:
+            yield "columns:"
+            for start in range(0, self.n, 100_000):
+                yield "\n".join(map(str, solution[start : start + 100_000].tolist()))
+            return
+        board = np.full((self.n, self.n), ".")
+        board.flat[self.places(self.blocked)] = "x"
+        board[np.arange(self.n), solution - 1] = "Q"
+        yield from map(" ".join, board)
+
+    def summary_lines(self, solution: Array) -> Iterator[str]:
+        if self.n <= _SCREEN_GRID:
+            return self.solution_lines(solution)
+        return abridged("columns", solution)
+
+    def draw(self, axes: Any, solution: Any) -> None:
+        from quboard.problems.queens.picture import draw_queens
+
+        draw_queens(axes, self, np.arange(self.n), self.as_board(solution) - 1)
+
+    def draw_read(self, axes: Any, point: Array) -> None:
+        from quboard.problems.queens.picture import draw_conflicts
+
+        draw_conflicts(axes, self, point)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-from types import ModuleType
 
 import numpy as np
 
-from quboard.engines.base import Clock, Outcome, Settings
-from quboard.model import Array, Family, Model, Rows
-from quboard.problems.magic import Magic
-from quboard.problems.magic_swaps import Draft, Swaps
+from quboard.core.clock import Clock
+from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.solver import ModelSolver, Outcome, Settings
+from quboard.problems.magic.digits import by_digits
+from quboard.problems.magic.problem import Magic
+from quboard.problems.magic.swaps import Draft, Swaps
 from quboard.runtime.events import Progress, emit
-from quboard.strategies.digits import by_digits
-from quboard.strategies.whole import solve_part
 
 _STEP_SECONDS = 2.0
 _BY_DIGITS = 5
 """Up to this order a line has too few swaps to choose from, and digits do better."""
+_WHOLE_WITH_CLUES = 12
+"""Up to this order, enough clues can bring the whole model within a solver's reach."""
 
 
 def _step_model(swaps: Swaps) -> Model:
@@ -29,17 +30,18 @@ def _step_model(swaps: Swaps) -> Model:
         Rows.of(Family("line", (1,)), 0 * each, each, width, (swaps.need,) * 2, swaps.gain),
         Rows.of(Family("cell", (len(cells),)), cell, np.tile(each, 2), width, (-np.inf, 1)),
     ]
-    return Model.of(Family("x", (width,)), rows)
+    return Model.of(Variables.binaries(Family("x", (width,))), rows)
 
 
-def solve_staged(
-    puzzle: Magic, engine: ModuleType, settings: Settings, attempts: float = math.inf
-) -> Outcome:
-    """Start afresh until a square is finished, or the attempts or the time run out."""
-    clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
+def solve_staged(puzzle: Magic, solve: ModelSolver, settings: Settings) -> Outcome:
+    """Start afresh until a square is finished. Leave time for the whole model if it may do."""
+    in_reach = not puzzle.plain and puzzle.n <= _WHOLE_WITH_CLUES
+    attempts = puzzle.n if in_reach else math.inf
+    clock = Clock(settings.time_limit / 2 if in_reach else settings.time_limit)
+    rng = np.random.default_rng(settings.seed)
 
     def choose(swaps: Swaps) -> Array | None:
-        point = solve_part(_step_model(swaps), engine, clock.rest(settings, _STEP_SECONDS)).point
+        point = solve(_step_model(swaps), settings.within(clock, _STEP_SECONDS)).point
         return None if point is None else point == 1
 
     def go_on(finished: int) -> bool:
@@ -49,7 +51,7 @@ def solve_staged(
     while clock.left and attempts > 0:
         attempts -= 1
         if puzzle.n <= _BY_DIGITS:
-            square = by_digits(puzzle, engine, clock.rest(settings, _STEP_SECONDS), rng)
+            square = by_digits(puzzle, solve, settings.within(clock, _STEP_SECONDS), rng)
         else:
             square = Draft(puzzle, rng).finish(choose, go_on)
         if square is not None:

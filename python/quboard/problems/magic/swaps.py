@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quboard.model import Array
-from quboard.problems.magic import Magic
+from quboard.core.model import Array
+from quboard.problems.magic.problem import Magic
 
 _OFFERED = 32
 _PARTNERS = 4000

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from types import ModuleType
-
 import numpy as np
 
-from quboard.engines.base import Clock, Outcome, Settings
-from quboard.model import Array, Family, Model
-from quboard.problems.queens import Queens, placement_rows
+from quboard.core.clock import Clock
+from quboard.core.model import Array, Family, Model, Variables
+from quboard.core.solver import ModelSolver, Outcome, Settings
+from quboard.problems.queens.problem import Queens
+from quboard.problems.queens.rows import placement_rows
 from quboard.runtime.events import Progress, emit
-from quboard.strategies.whole import solve_part
 
 _FIRST_PART = 48
 _WIDEST_PART = 2000
@@ -106,7 +105,7 @@ def _place_greedily(board: _Board, leave: int, rng: np.random.Generator) -> None
         idle = 0 if len(kept) else idle + 1
 
 
-def solve_reduced(puzzle: Queens, engine: ModuleType, settings: Settings) -> Outcome:
+def solve_reduced(puzzle: Queens, solve: ModelSolver, settings: Settings) -> Outcome:
     """Solve ever wider parts. ``gave_up`` means that only the whole model is left to try."""
     clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
     board = _Board(puzzle)
@@ -123,8 +122,10 @@ def solve_reduced(puzzle: Queens, engine: ModuleType, settings: Settings) -> Out
         i, j = np.nonzero(board.safe(rows[:, None], columns))
         if len(rows) <= 300 and len(placed) > 2 * len(rows):
             i, j = _thinned(i, j, rng)
-        model = Model.of(Family("x", (len(i),)), placement_rows(rows, columns, i, j))
-        outcome = solve_part(model, engine, clock.rest(settings, settings.time_limit / 4))
+        model = Model.of(
+            Variables.binaries(Family("x", (len(i),))), placement_rows(rows, columns, i, j)
+        )
+        outcome = solve(model, settings.within(clock, settings.time_limit / 4))
         if outcome.point is not None:
             chosen = outcome.point == 1
             board.place(rows[i[chosen]], columns[j[chosen]])

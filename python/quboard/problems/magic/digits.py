@@ -7,14 +7,12 @@ step has n³ binaries with coefficients below n, where the whole model has n⁴ 
 from __future__ import annotations
 
 from dataclasses import replace
-from types import ModuleType
 
 import numpy as np
 
-from quboard.engines.base import Settings
-from quboard.model import FREE, Array, Family, Model, Rows
-from quboard.problems.magic import Magic
-from quboard.strategies.whole import solve_part
+from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.solver import ModelSolver, Settings
+from quboard.problems.magic.problem import Magic
 
 
 def _digit_model(puzzle: Magic, classes: Array, given: Array) -> Model:
@@ -34,13 +32,12 @@ def _digit_model(puzzle: Magic, classes: Array, given: Array) -> Model:
             Family("line", (len(lines),)), line, members, width, (total, total), digit[members]
         ),
     ]
-    fixed = np.full(width, FREE)
-    fixed[puzzle.clue_places * n + given] = 1
-    return Model.of(Family("x", (n, n, n)), rows, fixed=fixed)
+    clued = puzzle.clue_places * n + given
+    return Model.of(Variables.binaries(Family("x", (n, n, n)), ones=clued), rows)
 
 
 def by_digits(
-    puzzle: Magic, engine: ModuleType, settings: Settings, rng: np.random.Generator
+    puzzle: Magic, solve: ModelSolver, settings: Settings, rng: np.random.Generator
 ) -> Array | None:
     """One attempt, of two MILPs with the time limit each: the square, or None."""
     n = puzzle.n
@@ -49,8 +46,9 @@ def by_digits(
         model = _digit_model(puzzle, values, given)
         # Not every solver heeds a seed, but each takes another path through shuffled variables.
         order = rng.permutation(n**3)
-        shuffled = replace(model, matrix=model.matrix[:, order], fixed=model.fixed[order])
-        point = solve_part(shuffled, engine, settings).point
+        variables = replace(model.variables, lower=model.variables.lower[order])
+        shuffled = replace(model, matrix=model.matrix[:, order], variables=variables)
+        point = solve(shuffled, settings).point
         if point is None:
             return None
         values = values * n + np.sort(order[point == 1]) % n

@@ -1,14 +1,12 @@
-"""Spins and binaries as SymPy symbols, and the queens Ising model derived with them."""
+"""Spins and binaries as SymPy symbols, and their expressions as dimod models."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Any
 
 import dimod
 import sympy
 
-from quboard import limits
 from quboard.errors import InputError
 
 
@@ -37,7 +35,11 @@ class Binary(sympy.Symbol):
 
 
 def to_bqm(expression: Any) -> dimod.BinaryQuadraticModel:
-    """A quadratic expression in Spin symbols, or in Binary symbols, as a dimod model."""
+    """A SymPy expression as a dimod model.
+
+    Args:
+        expression: At most quadratic, in Spin symbols or in Binary symbols.
+    """
     expression = sympy.sympify(expression, strict=True)
     symbols = sorted(expression.free_symbols, key=str)
     for symbol in symbols:
@@ -72,23 +74,3 @@ def to_bqm(expression: Any) -> dimod.BinaryQuadraticModel:
         else:
             bqm.offset += float(number)
     return bqm
-
-
-def queens_ising(n: int) -> Any:
-    """The ``spin`` Hamiltonian, written in spins that are +1 for a queen, and not expanded.
-
-    A line of L spins with sum S holds (S + L)/2 queens. So (S + L - 2)² is zero for exactly
-    one queen, and (S + L)(S + L - 2) for at most one.
-    """
-    n = limits.whole_number("The board size for SymPy", n, 1, 64)
-    straight, slanted = defaultdict(list), defaultdict(list)
-    for row in range(1, n + 1):
-        for column in range(1, n + 1):
-            spin = Spin(f"x[{row},{column}]")
-            straight["row", row].append(spin)
-            straight["column", column].append(spin)
-            slanted["falling", row - column].append(spin)
-            slanted["rising", row + column].append(spin)
-    exactly_one = [(sympy.Add(*line) + len(line) - 2) ** 2 for line in straight.values()]
-    doubled = [sympy.Add(*line) + len(line) for line in slanted.values() if len(line) > 1]
-    return sympy.Add(*exactly_one, *(queens * (queens - 2) for queens in doubled))

@@ -2,36 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from quboard import limits
-from quboard.errors import InputError
-from quboard.model import FREE, Array, Family, Model, Rows
-from quboard.problems.base import (
-    MOST_VIOLATIONS,
-    Puzzle,
-    cell_name,
-    counted,
-    first_repeat,
-    read_cells,
-)
+from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.problem import MOST_VIOLATIONS
+from quboard.errors import InputError, counted
+from quboard.problems.puzzle import Puzzle
+from quboard.problems.puzzle.givens import cell_name, first_repeat, read_cells
+from quboard.problems.puzzle.grid import Notation
+from quboard.problems.puzzle.problem import abridged
+
+if TYPE_CHECKING:
+    from quboard.core.qubo import Qubo
+    from quboard.core.recipe import Recipe
+    from quboard.core.solver import Method, ModelSolver, Outcome, Settings
+
+_WHOLE_MODEL = 3
+"""Up to this order a MILP solver gets the whole model."""
+_SCREEN_GRID = 30
 
 
 class Magic(Puzzle):
     """Fill an n by n square with 1 to n² so that its rows, columns and two diagonals sum alike.
 
-    ``pins`` are the clues, each as (row, column, value), counted from 1.
+    A solution is the square, as an array.
+
+    Args:
+        n: The order.
+        pins: The clues, each as (row, column, value), counted from 1.
     """
 
     kind = "magic"
+    arguments = ("pins",)
+    formulations = ("onehot",)
+    count_limit = limits.COUNT_MAGIC
+    notation = Notation(
+        legend="Write a whole number for a clue and . for a free cell.",
+        marks={},
+        numbered=True,
+        largest_size=limits.MAGIC,
+    )
 
     def __init__(self, n: int, pins: Iterable[Any] = ()) -> None:
         self.n = limits.whole_number("The order", n, 1, limits.MAGIC)
         self.pins = read_cells("clue", pins, self.n, ("row", "column", "value"))
-        for clue in self.pins[(self.pins[:, 2] < 1) | (self.pins[:, 2] > self.n**2)]:
+        out_of_range = (self.pins[:, 2] < 1) | (self.pins[:, 2] > self.n**2)
+        if out_of_range.any():
+            clue = self.pins[out_of_range][0]
             raise InputError(
                 f"The clue {cell_name(clue)}={clue[2]} is out of range. "
                 f"Values run from 1 to {self.n**2}."
@@ -47,9 +68,6 @@ class Magic(Puzzle):
         clues = "" if self.plain else f" with {counted(len(self.pins), 'clue')}"
         return f"magic {self.n}{clues}"
 
-    def describe(self) -> dict[str, Any]:
-        return {"kind": self.kind, "n": self.n, "pins": self.pins}
-
     @property
     def total(self) -> int:
         """What every line sums to."""
@@ -60,7 +78,7 @@ class Magic(Puzzle):
         return self.plain and self.n != 2
 
     @property
-    def variables(self) -> int:
+    def variable_count(self) -> int:
         return self.n**4
 
     @property
@@ -91,8 +109,8 @@ class Magic(Puzzle):
             through[cells, line // n if line < 2 * n else line - 2 * n + 2] = line
         return through
 
-    def _build(self) -> Model:
-        n, cells, width = self.n, self.n**2, self.variables
+    def build(self) -> Model:
+        n, cells, width = self.n, self.n**2, self.variable_count
         each = np.arange(width)
         cell, value = np.divmod(each, cells)
         groups = [
@@ -105,9 +123,8 @@ class Magic(Puzzle):
             line = np.repeat(np.arange(len(lines)), n * cells)
             family, bounds = Family(name, (len(lines),)), (self.total, self.total)
             groups.append(Rows.of(family, line, members, width, bounds, value[members] + 1))
-        fixed = np.full(width, FREE, np.int8)
-        fixed[self.clue_places * cells + self.pins[:, 2] - 1] = 1
-        return Model.of(Family("x", (n, n, cells)), groups, fixed=fixed)
+        clued = self.clue_places * cells + self.pins[:, 2] - 1
+        return Model.of(Variables.binaries(Family("x", (n, n, cells)), ones=clued), groups)
 
     def decode(self, point: Array) -> Array:
         chosen = point.reshape(self.n, self.n, -1)
@@ -127,21 +144,20 @@ class Magic(Puzzle):
         clues = self.clues()[self.lines()]
         empty, need = (clues == 0).sum(axis=1), self.total - clues.sum(axis=1)
         least = empty * (empty + 1) // 2
-        for line in np.flatnonzero((need < least) | (need > empty * (self.n**2 + 1) - least)):
-            name, given = self._line_names()[line], self.total - need[line]
-            return (
-                f"The clues in {name} add up to {given}, which cannot be made up to {self.total}."
-            )
-        return None
+        hopeless = np.flatnonzero((need < least) | (need > empty * (self.n**2 + 1) - least))
+        if not len(hopeless):
+            return None
+        name, given = self._line_names()[hopeless[0]], self.total - need[hopeless[0]]
+        return f"The clues in {name} add up to {given}, which cannot be made up to {self.total}."
 
     def _line_names(self) -> list[str]:
         straight = [f"{kind} {k + 1}" for kind in ("row", "column") for k in range(self.n)]
         return [*straight, "the diagonal from 1,1", f"the antidiagonal from 1,{self.n}"]
 
     def board_violations(self) -> list[str]:
-        return self.violations(self.clues().reshape(self.n, self.n))
+        return self.solution_violations(self.pins_as_solution())
 
-    def violations(self, solution: Any) -> list[str]:
+    def solution_violations(self, solution: Any) -> list[str]:
         n, square = self.n, np.asarray(solution)
         if square.shape != (n, n) or square.dtype.kind not in "iu":
             return [f"a solution is {n} rows of {n} whole numbers"]
@@ -162,3 +178,54 @@ class Magic(Puzzle):
         return found + [
             f"the clue {cell_name(c)}={c[2]} is not kept" for c in lost[:MOST_VIOLATIONS]
         ]
+
+    @property
+    def cheap_to_count(self) -> bool:
+        return self.n <= 4
+
+    @property
+    def suits_search(self) -> bool:
+        return not self.plain and self.n > 3
+
+    @property
+    def method(self) -> Method:
+        return "full" if self.n <= _WHOLE_MODEL else "staged"
+
+    def solve_in_parts(self, solve: ModelSolver, settings: Settings) -> Outcome:
+        from quboard.problems.magic.staged import solve_staged
+
+        return solve_staged(self, solve, settings)
+
+    def formulate(self, recipe: Recipe) -> Qubo:
+        from quboard.problems.magic.formulations import magic_qubo
+
+        return magic_qubo(self, recipe)
+
+    def weight_groups(self, formulation: str) -> dict[str, bool]:
+        return {"onehot": True, "sum": True}
+
+    @classmethod
+    def from_grid(cls, grid: Array) -> Self:
+        return cls(len(grid), np.column_stack([np.argwhere(grid > 0) + 1, grid[grid > 0]]))
+
+    def pins_as_solution(self) -> Array:
+        return self.clues().reshape(self.n, self.n)
+
+    def solution_lines(self, solution: Array) -> Iterator[str]:
+        width = len(str(self.n**2))
+        return (" ".join(f"{value:{width}}" for value in row) for row in solution.tolist())
+
+    def summary_lines(self, solution: Array) -> Iterator[str]:
+        if self.n <= _SCREEN_GRID:
+            return self.solution_lines(solution)
+        return abridged("first row", solution)
+
+    def draw(self, axes: Any, solution: Any) -> None:
+        from quboard.problems.magic.picture import draw_square
+
+        draw_square(axes, self, self.as_board(solution))
+
+    def draw_read(self, axes: Any, point: Array) -> None:
+        from quboard.problems.magic.picture import draw_conflicts
+
+        draw_conflicts(axes, self, self.decode(point))

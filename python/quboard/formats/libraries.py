@@ -1,0 +1,26 @@
+"""Tell whose model an object is, without importing a library that the caller has not."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+
+def is_instance(given: Any, module: str, *names: str) -> bool:
+    """Whether an object is of one of a module's classes."""
+    if module not in sys.modules:
+        return False
+    return isinstance(given, tuple(getattr(sys.modules[module], name) for name in names))
+
+
+def is_pyomo(given: Any) -> bool:
+    return is_instance(given, "pyomo.core.base.block", "BlockData")
+
+
+def is_pulp(given: Any) -> bool:
+    return is_instance(given, "pulp", "LpProblem")
+
+
+def is_dimod(given: Any) -> bool:
+    kinds = "ConstrainedQuadraticModel", "QuadraticModel", "BinaryQuadraticModel"
+    return is_instance(given, "dimod", *kinds)

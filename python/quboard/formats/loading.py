@@ -1,0 +1,51 @@
+"""Set the variables of a user's Pyomo or PuLP model to a solution's values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from quboard.core.problem import Problem, Solution
+from quboard.errors import InputError
+from quboard.formats.libraries import is_pulp, is_pyomo
+
+
+def load_values(model: Any, problem: Problem, solution: Solution) -> None:
+    """Match variables by name. If one has no value, none is set."""
+    variables, values = _variables(model), _values_by_name(problem, solution, is_pyomo(model))
+    for variable in variables:
+        if variable.name not in values:
+            raise InputError(
+                f"The solution has no value for {variable.name}. Give the model that was solved."
+            )
+    for variable in variables:
+        if is_pyomo(model):
+            variable.set_value(values[variable.name], skip_validation=True)
+        else:
+            variable.varValue = values[variable.name]
+
+
+def _values_by_name(problem: Problem, solution: Solution, for_pyomo: bool) -> dict[str, Any]:
+    """The values under the problem's names, and under those that ``to_pyomo`` gives."""
+    variables, point = problem.model().variables, problem.encode(solution).tolist()
+    pairs = zip(point, variables.integer, strict=True)
+    values = [round(value) if whole else value for value, whole in pairs]
+    named = dict(zip(variables.names(), values, strict=True))
+    if for_pyomo and variables.family.members is not None:
+        from pyomo.core.base.component_namer import index_repr
+
+        named = {f"x{index_repr(name)}": value for name, value in named.items()} | named
+    return named
+
+
+def _variables(model: Any) -> list[Any]:
+    if is_pyomo(model):
+        from pyomo.environ import Var
+
+        return list(model.component_data_objects(Var, active=True))
+    if is_pulp(model):
+        from quboard.formats.from_pulp import pulp_variables
+
+        return pulp_variables(model)
+    raise InputError(
+        f"Cannot load a solution into a {type(model).__name__}. Give a Pyomo or PuLP model."
+    )

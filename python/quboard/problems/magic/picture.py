@@ -1,0 +1,38 @@
+"""Draw a magic square on Matplotlib axes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from quboard.core.model import Array
+from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame
+
+if TYPE_CHECKING:
+    from quboard.problems.magic.problem import Magic
+
+
+def draw_square(axes: Any, puzzle: Magic, square: Array) -> None:
+    """The clues are blue."""
+    n = puzzle.n
+    axes.imshow(square, cmap="YlOrBr", vmin=0, vmax=(2.2 if n <= LETTERED else 1) * n * n)
+    size = frame(axes, n) / (1 + 0.6 * len(str(n * n)))
+    if n > LETTERED:
+        return
+    clues = puzzle.clues().reshape(n, n)
+    for (row, column), value in np.ndenumerate(square):
+        style = {"color": GIVEN, "weight": "bold"} if clues[row, column] else {"color": INK}
+        axes.text(column, row, value or "?", size=size, ha="center", va="center", **style)
+
+
+def draw_conflicts(axes: Any, puzzle: Magic, square: Array) -> None:
+    """Lines with a wrong sum are red, and values that are missing or used twice are ringed."""
+    n, lines = puzzle.n, puzzle.lines()
+    draw_square(axes, puzzle, square)
+    for cells in lines[square.ravel()[lines].sum(axis=1) != puzzle.total]:
+        ends = cells[[0, -1]]
+        axes.plot(ends % n, ends // n, color=WRONG, alpha=0.35, linewidth=5)
+    twice = np.bincount(square.ravel())[square] > 1
+    rows, columns = np.nonzero(twice | (square == 0))
+    axes.scatter(columns, rows, s=500, facecolors="none", edgecolors=WRONG)

@@ -1,0 +1,154 @@
+"""A user's own model as a problem, whose rules are its constraints as they were written."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from quboard.core.exact import exact_dot
+from quboard.core.model import Array, Model, Variables
+from quboard.core.problem import MOST_VIOLATIONS, Problem
+from quboard.errors import InputError
+
+
+class ModelProblem(Problem):
+    """A Model with a name. A solution is a dict from each variable's label to its value.
+
+    Args:
+        name: What results call it.
+        written: The model as its author wrote it.
+        spins: Which variables are -1 or +1, and never 0.
+        origin: The problem that this model extends, and whose picture it has.
+    """
+
+    kind = "model"
+
+    def __init__(
+        self,
+        name: str,
+        written: Model,
+        *,
+        spins: Array | None = None,
+        origin: Problem | None = None,
+    ) -> None:
+        if not len(written.variables):
+            raise InputError(f"{name} has no variables. Give a model that has some.")
+        self.name, self.written, self.origin = name, written, origin
+        self.spins = np.zeros(len(written.variables), bool) if spins is None else spins
+        self.has_picture = origin is not None and origin.has_picture
+        self.n = len(written.variables)
+
+    def __repr__(self) -> str:
+        return f"model {self.name}"
+
+    @classmethod
+    def read(cls, source: str, **arguments: Any) -> Any:
+        from quboard.problems.model.sources import from_file
+
+        return from_file(source)
+
+    @classmethod
+    def from_object(cls, given: Any) -> Problem | None:
+        from quboard.problems.model.sources import from_object
+
+        return from_object(given)
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "name": self.name, "rows": len(self.written.lower)}
+
+    def command_line(self) -> list[str]:
+        return [self.kind, self.source or self.name]
+
+    def record(self) -> dict[str, Any]:
+        from quboard.formats.model_record import model_record, packed
+
+        return {"name": self.name, "model": model_record(self.written), "spins": packed(self.spins)}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        from quboard.formats.model_record import model_from_record, unpacked
+
+        model = model_from_record(record["model"])
+        return cls(str(record["name"]), model, spins=unpacked(record["spins"]))
+
+    def build(self) -> Model:
+        if not self.spins.any():
+            return self.written
+        from quboard.transforms.spins import spins_as_binaries
+
+        return spins_as_binaries(self.written, self.spins)
+
+    def decode(self, point: Array) -> dict[Any, Any]:
+        return dict(super().decode(np.where(self.spins, 2 * point - 1, point)))
+
+    def encode(self, solution: Mapping[Any, Any]) -> Array:
+        values = super().encode(solution)
+        return np.where(self.spins, (values + 1) / 2, values)
+
+    def objective(self, solution: Mapping[Any, Any]) -> Fraction:
+        return self.written.objective.value(super().encode(solution))
+
+    def can_value(self, solution: Mapping[Any, Any]) -> bool:
+        values = [solution.get(label) for label in self.written.variables.labels()]
+        return all(map(_is_number, values)) and bool(np.isfinite(np.array(values, float)).all())
+
+    def solution_variables(self) -> Variables:
+        return self.written.variables
+
+    def violations(self, solution: Mapping[Any, Any]) -> list[str]:
+        labels = self.written.variables.labels()
+        values = [solution.get(label) for label in labels]
+        if len(solution) != len(labels) or not all(map(_is_number, values)):
+            return _unusable(labels, solution)[:MOST_VIOLATIONS]
+        point = np.array(values, float)
+        outside = self.written.variables.outside(point) | (self.spins & (point == 0))
+        if outside.any():
+            wrong = np.flatnonzero(outside)[:MOST_VIOLATIONS].tolist()
+            return [f"{labels[k]} must be {self._domain(k)}, not {point[k]:.15g}" for k in wrong]
+        broken = np.flatnonzero(self.written.broken(point))[:MOST_VIOLATIONS].tolist()
+        names = self.written.row_names() if broken else []
+        return [f"{names[row]} is {self._miss(row, point)}" for row in broken]
+
+    def _domain(self, index: int) -> str:
+        variables = self.written.variables
+        lower, upper = variables.lower[index], variables.upper[index]
+        if lower == upper:
+            return f"{lower:.15g}"
+        if self.spins[index]:
+            return "-1 or 1"
+        if variables.binary[index]:
+            return "0 or 1"
+        what = "a whole number" if variables.integer[index] else "a number"
+        return f"{what} from {lower:.15g} to {upper:.15g}"
+
+    def _miss(self, row: int, point: Array) -> str:
+        variables, coefficients = self.written.row(row)
+        total = float(exact_dot(coefficients, point[variables]))
+        lower, upper = self.written.lower[row], self.written.upper[row]
+        side, bound = ("below", lower) if total - lower < upper - total else ("above", upper)
+        if f"{total:.15g}" == f"{bound:.15g}":
+            return f"just {side} {bound:.15g}"
+        return f"{total:.15g}, {side} {bound:.15g}"
+
+    def draw(self, axes: Any, solution: Mapping[Any, Any]) -> None:
+        assert self.origin is not None
+        names = self.origin.model().variables.names()
+        self.origin.draw(axes, self.origin.decode(np.array([solution[name] for name in names])))
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) or isinstance(value, numbers.Real | np.bool_)
+
+
+def _unusable(labels: list[Any], solution: Mapping[Any, Any]) -> list[str]:
+    """What keeps a solution from being one number for each variable."""
+    known = set(labels)
+    return [
+        *(f"{label} is missing" for label in labels if label not in solution),
+        *(f"{label!r} is not a variable of the model" for label in solution if label not in known),
+        *(f"{label} is not a number" for label, value in solution.items() if not _is_number(value)),
+    ]

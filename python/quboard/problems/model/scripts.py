@@ -1,0 +1,113 @@
+"""Run a user's Python or Julia script in a worker, and take the model that it builds."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import traceback
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from quboard import limits
+from quboard.errors import InputError, SolverUnavailable, naming_solver, one_line, unknown_name
+from quboard.formats.files import read_bytes
+from quboard.formats.libraries import is_dimod, is_pulp, is_pyomo
+from quboard.problems.model import sources
+from quboard.problems.model.problem import ModelProblem
+from quboard.runtime import process
+from quboard.runtime.events import Progress, Started, emit
+
+
+def from_script(path: str, name: str | None) -> ModelProblem:
+    """The model that a script leaves in the global ``name``, or the only one that it leaves."""
+    code = read_bytes(path)
+    emit(Progress(f"running {path}"))
+    with naming_solver(path):
+        if path.endswith(".jl"):
+            from quboard.runtime.julia import environment
+
+            if missing := environment.missing():
+                raise SolverUnavailable(f"needs Julia, and {missing}")
+            finished = process.run(partial(_run_julia, path, name), limits.SECONDS, runtime="julia")
+        else:
+            # A script may change anything in its process, so no other job gets that worker.
+            job = partial(_run_python, code, path, name)
+            finished = process.run(job, limits.SECONDS, reuse=False)
+    problem = finished.value
+    assert problem is not None
+    problem.name, problem.source = Path(path).name + (f":{name}" if name else ""), path
+    return problem
+
+
+def _run_python(code: bytes, path: str, name: str | None) -> ModelProblem:
+    emit(Started())
+    names = _executed(code, path)
+    first_names = {id(value): key for key, value in reversed(names.items()) if _is_model(value)}
+    if name is not None and _is_model(names.get(name)):
+        given = names[name]
+    else:
+        given = names[_chosen(path, name, sorted(first_names.values()), "Pyomo")]
+    problem = sources.from_object(given)
+    return sources.from_dimod(given, path) if problem is None else problem
+
+
+def _is_model(value: Any) -> bool:
+    if is_pyomo(value):
+        # An abstract model is only the template of an instance, and a block only part of one.
+        return bool(value.is_constructed()) and value.parent_block() is None
+    return is_pulp(value) or is_dimod(value)
+
+
+def _executed(code: bytes, path: str) -> dict[str, Any]:
+    """The script's globals, once it has run as ``python FILE`` would run it."""
+    module = type(sys)("__main__")
+    module.__file__ = path
+    sys.modules["__main__"], sys.argv = module, [path]
+    sys.path.insert(0, str(Path(path).resolve().parent))
+    try:
+        exec(compile(code, path, "exec"), vars(module))
+    except SystemExit as stopped:
+        if stopped.code:
+            raise InputError(f"{path} exited with {one_line(stopped.code)}. Correct it.") from None
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == path]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"{where}: {type(error).__name__}: {one_line(error)}") from error
+    return vars(module)
+
+
+def _run_julia(path: str, name: str | None) -> ModelProblem:
+    from quboard.formats.models import parse_model
+    from quboard.runtime.julia import session
+
+    emit(Started())
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder, "model.mof.json")
+        try:
+            found = session.package().bridge_script(
+                str(Path(path).resolve()), name or "", str(target)
+            )
+        except Exception as error:
+            raise InputError(f"{path}: {session.cause(error)}") from error
+        if not target.exists():
+            _chosen(path, name, [str(each) for each in found], "JuMP")
+        return ModelProblem(path, parse_model(target.read_bytes(), path))
+
+
+def _chosen(path: str, name: str | None, found: Collection[str], tool: str) -> str:
+    """The name of the model to take, refused where there is none or it is not clear."""
+    if not found:
+        raise InputError(
+            f"{path} leaves no {tool} model in a global variable. Assign it to one, such as "
+            f"model, and name it if there are several: {path}:model"
+        )
+    if name is None and len(found) > 1:
+        raise InputError(
+            f"{path} builds several models: {', '.join(found)}. Name one, as in {path}:{min(found)}"
+        )
+    if name is not None and name not in found:
+        raise unknown_name("model", name, found)
+    return name or min(found)

@@ -1,1 +1,0 @@
-"""From a Model and penalties to QUBO and Ising models."""
