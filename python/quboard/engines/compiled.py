@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
-from quboard.model import Array
+from quboard.core import clock
+from quboard.core.model import Array
+from quboard.runtime.events import Compiled, Compiling, emit
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,6 +33,41 @@ def helper(function: F) -> F:
     """Compile a small function that allocates nothing, for kernels to call."""
     # Without reference counting, which costs more than these functions' own work.
     return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+
+
+class _CompileTimer(event.Listener):
+    """Stops the clocks while any thread holds, or waits for, Numba's compiler."""
+
+    def __init__(self) -> None:
+        self._lock, self._depth, self._since = threading.Lock(), 0, 0.0
+
+    def on_start(self, _: object) -> None:
+        with self._lock:
+            self._depth += 1
+            if self._depth == 1:
+                self._since = time.monotonic()
+                emit(Compiling())
+
+    def on_end(self, _: object) -> None:
+        with self._lock:
+            self._depth -= 1
+            if self._depth == 0:
+                seconds = time.monotonic() - self._since
+                clock.exclude(seconds)
+                emit(Compiled(seconds))
+
+
+@cache
+def count_compiling_as_start_up() -> None:
+    """Keep kernels that are compiled on first use from using up a time limit."""
+    event.register("numba:compiler_lock", _CompileTimer())
+    # Numba sets itself up with the first kernel that it loads.
+    _first_kernel()
+
+
+@kernel
+def _first_kernel() -> float:
+    return float(np.zeros(1).sum())
 
 
 @helper

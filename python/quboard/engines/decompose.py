@@ -5,8 +5,9 @@ Only the part sampler ever changes the state: nothing works on the whole model b
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import dimod
 import hybrid
@@ -14,14 +15,54 @@ import numpy as np
 from scipy import sparse
 
 from quboard import limits
-from quboard.engines.base import Clock, Draw, Settings, merge_info
+from quboard.core import options
+from quboard.core.clock import Clock
+from quboard.core.model import Array
+from quboard.core.qubo import Qubo
+from quboard.core.solver import Batch, Settings, Solver, merge_info
+from quboard.engines import registry
 from quboard.engines.batches import biases_and_couplers
-from quboard.model import Array
-from quboard.qubo.qubo import Qubo
+from quboard.errors import InputError
 from quboard.runtime.events import Progress, emit
 
 _PATIENCE = 2
 """A read ends after this many parts without gain for each variable that there is."""
+_PART_READS, _EMBEDDED_READS = 2, 20
+
+
+@dataclass(frozen=True)
+class Options(options.Options):
+    """Any option that is not named here goes to the sampler of the parts."""
+
+    part_solver: Solver
+    part_options: options.Options
+    part_size: int = 50
+    parts: int | None = None
+    """The most parts to sample."""
+
+    @classmethod
+    def parse(cls, solver: str, given: Mapping[str, Any]) -> Self:
+        rest = dict(given)
+        part = registry.find(rest.pop("part_solver", "ocean-tabu"))
+        size = limits.whole_number("--part-size", rest.pop("part_size", 50), 1, 100_000)
+        parts = rest.pop("parts", None)
+        if part.kind != "sampler" or part.module == __name__:
+            raise InputError(
+                f"{part.name} cannot sample the parts. Choose a sampler, such as ocean-tabu."
+            )
+        if "dry_run" in rest:
+            raise options.unknown_option(solver, "dry_run", [])
+        if parts is not None:
+            limits.whole_number("--parts", parts, 1, limits.READS)
+        elif part.paid:
+            raise InputError(
+                f"Each part sent to {part.name} is paid for. Give the most to send with --parts."
+            )
+        return cls(part.require(), part.parse_options(rest), size, parts)
+
+    @property
+    def paid(self) -> bool:
+        return self.part_solver.paid
 
 
 class _Split(hybrid.traits.ProblemDecomposer, hybrid.traits.SISO, hybrid.Runnable):
@@ -71,18 +112,29 @@ class _SamplePart(hybrid.traits.SubproblemSampler, hybrid.traits.SISO, hybrid.Ru
 
     @property
     def may_go_on(self) -> bool:
-        return self.clock.left > 0 and self.count != self.settings.parts
+        return self.clock.left > 0 and self.count != self.settings.options.parts
+
+    def _sample(self, part: Any, seed: int) -> Iterator[Batch]:
+        solver, own = self.settings.options.part_solver, self.settings.options.part_options
+        reads = solver.reads or (_EMBEDDED_READS if solver.simulated else _PART_READS)
+        settings = replace(
+            self.settings.within(self.clock),
+            seed=seed,
+            reads=reads,
+            backend=solver.backend,
+            options=own,
+        )
+        yield from solver.load().sample_bqm(part, settings)
 
     def next(self, state: Any, **_: Any) -> Any:
-        assert self.settings.part_sampler is not None
         labels = list(state.subproblem.variables)
         part = state.subproblem.relabel_variables_as_integers(inplace=False)[0]
         seed = int(self.rng.integers(limits.SEED))
-        draws = list(self.settings.part_sampler(part, self.clock.rest(self.settings, seed=seed)))
+        batches = list(self._sample(part, seed))
         self.count += 1
-        for draw in draws:
-            self.info = merge_info(self.info, draw.info)
-        reads = np.concatenate([draw.states for draw in draws])
+        for batch in batches:
+            self.info = merge_info(self.info, batch.info)
+        reads = np.concatenate([batch.states for batch in batches])
         if not len(reads):
             reads = _bits(state.samples, len(state.problem))[None, labels]
         lowest = reads[[part.energies((reads, list(part.variables))).argmin()]]
@@ -97,11 +149,11 @@ def _bits(samples: Any, size: int) -> Array:
     return bits
 
 
-def sample(qubo: Qubo, settings: Settings) -> Iterator[Draw]:
+def sample(qubo: Qubo, settings: Settings) -> Iterator[Batch]:
     clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
     bqm = qubo.to_bqm(named=False)
     sampler = _SamplePart(settings, clock, rng)
-    workflow = _Split(bqm, settings.part_size, rng) | sampler | hybrid.SplatComposer()
+    workflow = _Split(bqm, settings.options.part_size, rng) | sampler | hybrid.SplatComposer()
     floor = qubo.valid_energy + 1e-6 if qubo.safe and qubo.valid_energy is not None else -np.inf
     for _ in range(settings.reads or 1):
         timer, before = Clock(), sampler.count
@@ -117,7 +169,7 @@ def sample(qubo: Qubo, settings: Settings) -> Iterator[Draw]:
             # Also when a part fails: the parts before it may have been paid for.
             if sampler.count > before:
                 info, sampler.info = {**sampler.info, "parts": sampler.count - before}, {}
-                yield Draw(_bits(best.samples, len(bqm))[None], timer.spent, info=info)
+                yield Batch(_bits(best.samples, len(bqm))[None], timer.spent, info=info)
 
 
 def _energy(state: Any) -> float:

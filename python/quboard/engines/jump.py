@@ -2,97 +2,96 @@
 
 from __future__ import annotations
 
-import os
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from quboard.engines import julia_env
-from quboard.engines.base import Outcome, Settings
-from quboard.engines.milp import wants_presolve
-from quboard.errors import SolverError, SolverUnavailable, one_line
-from quboard.model import Array, Family, Model, Rows
-from quboard.problems.base import Puzzle
+from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.solver import Outcome, Settings
+from quboard.engines.milp import Options, conclude, presolves, require_linear, wants_presolve
+from quboard.problems.magic import Magic
 from quboard.problems.queens import Queens
+from quboard.runtime.julia import session
 
-
-@cache
-def _julia() -> Any:
-    """Start Julia and load the package, once for the process."""
-    environment = julia_env.find()
-    if environment is None:
-        raise SolverUnavailable(f"is not ready: {julia_env.missing()}")
-    # With both of these set, juliacall never asks juliapkg to resolve, so it cannot download.
-    os.environ[julia_env.EXE] = environment.executable
-    os.environ[julia_env.PROJECT] = str(environment.project)
-    # Only this process's parent takes Ctrl-C, and Julia's threads need its own handlers.
-    os.environ["PYTHON_JULIACALL_HANDLE_SIGNALS"] = "yes"
-    os.environ.setdefault("PYTHON_JULIACALL_STARTUP_FILE", "no")
-    try:
-        from juliacall import Main
-
-        Main.seval("path -> push!(LOAD_PATH, path)")(str(julia_env.shipped("julia")))
-        Main.seval("import Quboard")
-    except Exception as error:
-        raise SolverUnavailable(
-            f"could not start Julia: {one_line(error, 200)} Check the project "
-            f"{environment.project}, or delete it and run: quboard setup julia"
-        ) from None
-    return Main
+__all__ = ["Options", "solve", "solve_problem", "start"]
 
 
 @cache
 def start(backend: str) -> None:
-    """Start Julia, and cross the bridge once by each entry so that no solve pays for compiling."""
-    from quboard.problems.magic import Magic
-
+    """Cross the bridge once by each entry, so that no solve pays for compiling."""
     settings = Settings(3600, backend=backend, read_back=True)
     for puzzle in (Queens(4, [(1, 2)]), Magic(1)):
-        solve_puzzle(puzzle, settings)
+        solve_problem(puzzle, settings)
     solve(Queens(4).model(), Settings(3600, backend=backend))
 
 
 def _vector(values: Array, kind: type) -> Any:
     """A NumPy array as a Julia Vector, in one copy."""
-    return _julia().Vector(np.ascontiguousarray(values, kind).ravel())
+    return session.main().Vector(np.ascontiguousarray(values, kind).ravel())
 
 
-def _options(settings: Settings, presolve: bool, read_back: bool) -> tuple[Any, ...]:
-    return settings.backend, float(settings.time_limit), settings.seed, presolve, read_back
+def _options(settings: Settings, *, presolve: bool) -> tuple[Any, ...]:
+    return (
+        settings.backend,
+        float(settings.time_limit),
+        settings.seed,
+        presolves(settings, default=presolve),
+        settings.threads or 0,
+        settings.read_back,
+    )
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
-    matrix = model.matrix.sorted_indices()
-    whole = (_vector(a, np.int64) for a in (matrix.indptr, matrix.indices, model.fixed))
-    costs = model.sign * model.objective
-    real = (_vector(a, np.float64) for a in (matrix.data, model.lower, model.upper, costs))
-    options = _options(settings, wants_presolve(model), False)
-    return outcome(*_julia().Quboard.bridge_binary(*whole, *real, *options))
+    require_linear(model)
+    matrix, variables, objective = model.matrix.sorted_indices(), model.variables, model.objective
+    returned = session.package().bridge_model(
+        _vector(matrix.indptr, np.int64),
+        _vector(matrix.indices, np.int64),
+        _vector(matrix.data, np.float64),
+        _vector(model.lower, np.float64),
+        _vector(model.upper, np.float64),
+        _vector(variables.lower, np.float64),
+        _vector(variables.upper, np.float64),
+        _vector(variables.integer, np.bool_),
+        _vector(objective.sign * objective.linear, np.float64),
+        _vector(np.empty(0) if settings.start is None else settings.start, np.float64),
+        *_options(replace(settings, read_back=False), presolve=wants_presolve(model)),
+    )
+    found = outcome(*returned)
+    if found.bound is None:
+        return found
+    return replace(found, bound=objective.sign * found.bound + float(objective.constant))
 
 
-def solve_puzzle(puzzle: Puzzle, settings: Settings) -> Outcome:
+def solve_problem(puzzle: Queens | Magic, settings: Settings) -> Outcome:
     """Solve a whole puzzle from the Julia package's own formulation."""
-    package, pins = _julia().Quboard, _vector(puzzle.pins, np.int64)
-    options = _options(settings, not isinstance(puzzle, Queens), settings.read_back)
+    package, pins = session.package(), _vector(puzzle.pins, np.int64)
     if isinstance(puzzle, Queens):
-        blocked = _vector(puzzle.blocked, np.int64)
-        return outcome(*package.bridge_queens(puzzle.n, pins, blocked, *options))
-    return outcome(*package.bridge_magic(puzzle.n, pins, *options))
+        blocked, options = _vector(puzzle.blocked, np.int64), _options(settings, presolve=False)
+        found = outcome(*package.bridge_queens(puzzle.n, pins, blocked, *options))
+    else:
+        found = outcome(*package.bridge_magic(puzzle.n, pins, *_options(settings, presolve=True)))
+    # A board's variables are all bounded, and it has no objective to bound.
+    status = "infeasible" if found.status == "unbounded" else found.status
+    point = None if found.point is None else np.rint(found.point)
+    return replace(found, status=status, point=point, bound=None)
 
 
-def outcome(status: Any, stop: Any, point: Any, build: float, solve: float, built: Any) -> Outcome:
+def outcome(
+    termination: Any, point: Any, bound: float, build: float, solve: float, built: Any
+) -> Outcome:
     """What the Julia package returns, as an Outcome."""
-    if status not in ("solved", "feasible", "infeasible", "unknown"):
-        raise SolverError(f"returned the unknown status {status}. Reinstall Quboard.")
-    values = np.array(point, np.int8) if status in ("solved", "feasible") else None
+    ending = "unbounded" if termination == "infeasible_or_unbounded" else str(termination)
+    values = np.array(point, float) if len(point) else None
     model = None if built is None else _model(*built)
-    return Outcome(status, stop, values, build_seconds=build, solve_seconds=solve, built=model)
+    return conclude(ending, values, build, solve, model, bound=bound)
 
 
 def _model(variable_names: str, row_names: str, *arrays: Any) -> Model:
-    fixed, row, column, coefficient, lower, upper = (np.array(a) for a in arrays)
-    variables = Family.labelled("x", variable_names.split("\n"))
-    family = Family.labelled("all", row_names.split("\n"))
+    least, most, integer, row, column, coefficient, lower, upper = (np.array(a) for a in arrays)
+    variables = Variables.of(variable_names.split("\n"), least, most, integer)
+    family = Family.named("all", row_names.split("\n") if len(lower) else [])
     rows = Rows.of(family, row - 1, column - 1, len(variables), (lower, upper), coefficient)
-    return Model.of(variables, [rows], fixed=fixed)
+    return Model.of(variables, [rows])

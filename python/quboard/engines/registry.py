@@ -1,180 +1,182 @@
-"""Every solver by name, and whether it is ready, found without loading it."""
+"""Every solver by name."""
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
-import math
-import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+import sys
+from dataclasses import replace
 from functools import partial
-from types import ModuleType
-from typing import Literal
+from typing import Any
 
-from quboard.engines import julia_env
-from quboard.errors import SolverUnavailable, unknown_name
-from quboard.runtime.events import Progress, emit
+from quboard.core.solver import Solver, Takes
+from quboard.engines import readiness
+from quboard.engines.milp import TAKES
+from quboard.errors import InputError, unknown_name
+from quboard.runtime.plugins import entry_points, load_plugin
 
+ENTRY_POINTS = "quboard.solvers"
 
-@dataclass(frozen=True)
-class Solver:
-    """One registry line. ``engines.base`` says what the module must define for each kind."""
-
-    name: str
-    engine: str
-    kind: Literal["milp", "search", "ising", "sampler"]
-    module: str
-    backend: str = ""
-    missing: Callable[[], str | None] = lambda: None
-    """Returns what is missing and how to get it, or None if the solver is ready."""
-    options: tuple[str, ...] = ()
-    """The options that it takes besides the time limit and the seed."""
-    suited: tuple[float, float] = (0, math.inf)
-    """The numbers of variables between which ``compare`` runs it unasked."""
-    reads: int | None = None
-    """Its default number of reads, where a read is slow or costs money."""
-    runtime: str = "python"
-    paid: bool = False
-    simulated: bool = False
-
-    @property
-    def proves(self) -> bool:
-        return self.kind != "sampler"
-
-    def require(self) -> Solver:
-        if missing := self.missing():
-            raise SolverUnavailable(f"{self.name} is not ready: {missing}")
-        return self
-
-    def load(self) -> ModuleType:
-        """Import and start the solver. Only a worker process does this."""
-        emit(Progress(f"starting {self.name}"))
-        module = importlib.import_module(self.module)
-        if hasattr(module, "start"):
-            module.start(self.backend)
-        emit(Progress(f"running {self.name}"))
-        return module
+_PUZZLES = ("queens", "magic")
+_OCEAN = ("dwave-ocean-sdk",)
+_PAID_MODULES = ("dwave.system", "hybrid")
+"""The samplers of these modules reach D-Wave's service."""
 
 
-def _program(name: str, debian: str, homebrew: str) -> str | None:
-    if shutil.which(name):
-        return None
-    return f"{name} is not on PATH. Run: apt install {debian} (macOS: brew install {homebrew})"
+def _engine(name: str, engine: str, kind: Any, module: str, **more: Any) -> Solver:
+    return Solver(name, engine, kind, f"quboard.engines.{module}", **more)
 
 
-def _gurobi() -> str | None:
-    if importlib.util.find_spec("gurobipy"):
-        return None
-    return "gurobipy is not installed. Run: pip install gurobipy"
+def _pyomo(backend: str, title: str, *packages: str, **more: Any) -> Solver:
+    facts = {"takes": TAKES[backend], "modelling": "Pyomo", "packages": ("pyomo", *packages)}
+    name, engine = f"pyomo-{backend}", f"Pyomo with {title}"
+    return _engine(name, engine, "milp", "pyomo_milp", backend=backend, **facts, **more)
 
 
-def _leap() -> str | None:
-    from quboard.engines import leap_account
+def _jump(backend: str, title: str) -> Solver:
+    return _engine(
+        f"jump-{backend}",
+        f"JuMP with {title}",
+        "milp",
+        "jump",
+        backend=backend,
+        missing=readiness.julia,
+        takes=replace(TAKES[backend], problems=_PUZZLES),
+        runtime="julia",
+        modelling="JuMP",
+        packages=("juliacall",),
+    )
 
-    return leap_account.missing()
+
+def _extra(name: str, engine: str, kind: str, module: str, package: str, **more: Any) -> Solver:
+    missing = partial(readiness.package, package)
+    return _engine(name, engine, kind, module, missing=missing, packages=(package,), **more)
 
 
-_SOLVERS: dict[str, Solver] = {}
+def _ocean(name: str, engine: str, module: str, **more: Any) -> Solver:
+    return _engine(name, engine, "sampler", module, packages=_OCEAN, **more)
+
+
+def _leap(name: str, engine: str, module: str, **more: Any) -> Solver:
+    return _ocean(name, engine, module, missing=readiness.leap, paid=True, **more)
+
+
+_BUILT_IN = (
+    _engine("highs", "HiGHS", "milp", "highs", takes=TAKES["highs"], packages=("highspy",)),
+    _pyomo("highs", "HiGHS", "highspy"),
+    _pyomo("cbc", "Cbc", missing=partial(readiness.program, "cbc", "coinor-cbc", "cbc")),
+    _pyomo("glpk", "GLPK", missing=partial(readiness.program, "glpsol", "glpk-utils", "glpk")),
+    _pyomo("gurobi", "Gurobi", "gurobipy", missing=readiness.gurobi),
+    _jump("highs", "HiGHS"),
+    _jump("cbc", "Cbc"),
+    _extra("cp-sat", "OR-Tools CP-SAT", "milp", "cp_sat", "ortools", takes=TAKES["cp-sat"]),
+    _extra("scip", "SCIP", "milp", "scip", "pyscipopt", takes=TAKES["scip"]),
+    _engine(
+        "gurobi-ising",
+        "the Ising model in Gurobi",
+        "ising",
+        "gurobi_ising",
+        missing=readiness.gurobi,
+        suited=(0, 64),
+        packages=("gurobipy",),
+    ),
+    _engine(
+        "search",
+        "exact search for the puzzles",
+        "search",
+        "search",
+        takes=Takes(problems=_PUZZLES),
+        packages=("numba",),
+    ),
+    _engine(
+        "anneal",
+        "Quboard's annealer",
+        "sampler",
+        "anneal.solver",
+        takes=Takes(problems=("qap",), penalties=True, constraints=True),
+        suited=(0, 1_000_000),
+        packages=("numba",),
+    ),
+    _ocean("ocean-sa", "dwave-samplers, annealing", "ocean_annealing", suited=(0, 4096)),
+    _ocean("ocean-tabu", "dwave-samplers, tabu search", "ocean_tabu", suited=(0, 1024)),
+    _extra("openjij", "OpenJij, annealing", "sampler", "open_jij", "openjij", suited=(0, 1024)),
+    _ocean(
+        "decompose",
+        "dwave-hybrid, in parts",
+        "decompose",
+        takes=Takes(penalties=True),
+        suited=(100, 256),
+        reads=10,
+    ),
+    _ocean("dwave-sim", "a simulated chip", "dwave.simulated", suited=(0, 25), simulated=True),
+    _leap("dwave-qpu", "a D-Wave chip", "dwave.qpu", reads=100),
+    _leap("dwave-hybrid", "Leap's hybrid solver", "dwave.hybrid", reads=1),
+)
+
+_SOLVERS = {solver.name: solver for solver in _BUILT_IN}
 
 
 def register(solver: Solver) -> None:
-    """Make a solver available by name."""
+    """Make a solver available by name in this process.
+
+    A package does the same for every process with an entry point in ``quboard.solvers``.
+
+    Args:
+        solver: Its name, its module and what it takes.
+    """
     _SOLVERS[solver.name] = solver
 
 
 def registered() -> list[Solver]:
+    """Every solver, also those of installed packages."""
+    for name, point in entry_points(ENTRY_POINTS).items():
+        if name not in _SOLVERS:
+            register(_from_entry_point(point))
     return list(_SOLVERS.values())
 
 
-def find(name: str) -> Solver:
-    if name not in _SOLVERS:
-        raise unknown_name("solver", name, ["auto", *_SOLVERS])
-    return _SOLVERS[name]
+def _from_entry_point(point: Any) -> Solver:
+    try:
+        return replace(load_plugin(point), name=point.name)
+    except (InputError, TypeError) as error:
+        # One package's fault must not keep the other solvers from being listed.
+        return Solver(point.name, "a plugin", "sampler", point.module, missing=partial(str, error))
 
 
-_HERE = "quboard.engines."
-_SWEEPING = ("reads", "sweeps")
-_CHAINS = ("reads", "chain_strength")
-_pyomo = partial(Solver, kind="milp", module=_HERE + "pyomo_milp")
-_jump = partial(
-    Solver, kind="milp", module=_HERE + "jump", missing=julia_env.missing, runtime="julia"
-)
-_ocean = partial(Solver, kind="sampler", module=_HERE + "ocean")
-_remote = partial(Solver, kind="sampler", module=_HERE + "dwave.remote", missing=_leap, paid=True)
+def find(given: Any) -> Solver:
+    """The solver of that name, or the dimod sampler that an object or ``module:Class`` is."""
+    if isinstance(given, Solver):
+        return given
+    if not isinstance(given, str) or ":" in given:
+        return _dimod_sampler(given)
+    if given not in _SOLVERS and given not in [solver.name for solver in registered()]:
+        raise unknown_name("solver", given, ["auto", *_SOLVERS])
+    return _SOLVERS[given]
 
-for _solver in (
-    Solver("highs", "HiGHS, handed the arrays directly", "milp", _HERE + "highs"),
-    _pyomo("pyomo-highs", "Pyomo with HiGHS", backend="highs"),
-    _pyomo(
-        "pyomo-cbc",
-        "Pyomo with Cbc",
-        backend="cbc",
-        missing=partial(_program, "cbc", "coinor-cbc", "cbc"),
-    ),
-    _pyomo(
-        "pyomo-glpk",
-        "Pyomo with GLPK",
-        backend="glpk",
-        missing=partial(_program, "glpsol", "glpk-utils", "glpk"),
-    ),
-    _pyomo("pyomo-gurobi", "Pyomo with Gurobi", backend="gurobi", missing=_gurobi),
-    _jump("jump-highs", "JuMP with HiGHS", backend="highs"),
-    _jump("jump-cbc", "JuMP with Cbc", backend="cbc"),
-    Solver(
-        "gurobi-ising",
-        "the Ising model in Gurobi",
-        "ising",
-        _HERE + "gurobi_ising",
-        missing=_gurobi,
-        suited=(0, 64),
-    ),
-    Solver("search", "exact search for the puzzles", "search", _HERE + "search"),
-    Solver(
-        "anneal",
-        "Quboard's annealer",
-        "sampler",
-        _HERE + "anneal",
-        options=(*_SWEEPING, "threads"),
-        suited=(0, 1_000_000),
-    ),
-    _ocean(
-        "ocean-sa", "dwave-samplers, annealing", backend="sa", options=_SWEEPING, suited=(0, 4096)
-    ),
-    _ocean(
-        "ocean-tabu",
-        "dwave-samplers, tabu search",
-        backend="tabu",
-        options=("reads",),
-        suited=(0, 1024),
-    ),
-    Solver(
-        "decompose",
-        "dwave-hybrid, in parts",
-        "sampler",
-        _HERE + "decompose",
-        options=("reads", "part_solver", "part_size", "parts"),
-        suited=(100, 256),
-        reads=10,
-    ),
-    Solver(
-        "dwave-sim",
-        "a chip, simulated in software",
-        "sampler",
-        _HERE + "dwave.simulated",
-        options=(*_CHAINS, "sweeps", "topology", "dry_run"),
-        suited=(0, 25),
-        simulated=True,
-    ),
-    _remote(
-        "dwave-qpu",
-        "a D-Wave chip",
-        backend="qpu",
-        options=(*_CHAINS, "annealing_time", "chip", "dry_run"),
-        reads=100,
-    ),
-    _remote(
-        "dwave-hybrid", "Leap's hybrid solver", backend="hybrid", options=("dry_run",), reads=1
-    ),
-):
-    register(_solver)
+
+def _dimod_sampler(given: Any) -> Solver:
+    if isinstance(given, str):
+        name = given
+    elif is_sampler(given):
+        kind = given if isinstance(given, type) else type(given)
+        name = f"{kind.__module__}:{kind.__qualname__}"
+    else:
+        raise InputError(
+            f"Cannot take a {type(given).__name__} as a solver. Give a name or a dimod sampler."
+        )
+    module = name.partition(":")[0]
+    paid = any(f"{module}.".startswith(f"{prefix}.") for prefix in _PAID_MODULES)
+    if not isinstance(given, str | type):
+        paid = _reaches_leap(given)
+    facts = {"backend": given, "paid": paid, "reads": 100 if paid else None, "packages": ("dimod",)}
+    return _engine(name, "a dimod sampler", "sampler", "dimod_sampler", **facts)
+
+
+def is_sampler(given: Any) -> bool:
+    """Whether an object, or a class's instance, has the interface of a dimod sampler."""
+    return callable(getattr(given, "sample", None)) and "dimod" in sys.modules
+
+
+def _reaches_leap(sampler: Any) -> bool:
+    """Whether a sampler, or one inside a composite, is a client of D-Wave's service."""
+    inner = getattr(sampler, "children", None) or ()
+    own = type(sampler).__module__.startswith(("dwave.system.samplers", "hybrid."))
+    return own or any(map(_reaches_leap, inner))

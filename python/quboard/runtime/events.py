@@ -17,6 +17,18 @@ class Started:
 
 
 @dataclass(frozen=True)
+class Compiling:
+    """The solver is being compiled, and the time limit waits for ``Compiled``."""
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """Compiling took this long, which counts as start-up."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Progress:
     """How far a job is. Only a terminal shows it."""
 
@@ -34,16 +46,23 @@ class Note:
 
 Listener = Callable[[object], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_process_listener: Listener | None = None
 
 
 def emit(event: object) -> None:
     """Tell whoever listens. With no listener, a Note is logged and the rest is dropped."""
-    if listener := _listener.get():
+    if listener := _listener.get() or _process_listener:
         listener(event)
     elif isinstance(event, Note):
         import logging
 
         logging.getLogger("quboard").warning("%s", event.text)
+
+
+def listen_everywhere(listener: Listener) -> None:
+    """Send this process's events to ``listener``, from whichever thread they come."""
+    global _process_listener
+    _process_listener = listener
 
 
 @contextmanager

@@ -2,131 +2,39 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import os
-import shutil
-import signal
-import socket
-import subprocess
 import sys
-import tempfile
+import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
-from quboard.errors import SolverError, SolverUnavailable, one_line
-from quboard.runtime.events import Note, Progress, Started, emit
-
-if os.name != "posix":
-    raise SolverUnavailable("Quboard ends solvers by process group. On Windows, run it in WSL.")
+from quboard.errors import InputError, SolverError, one_line
+from quboard.runtime import pool
+from quboard.runtime.events import Compiled, Compiling, Note, Progress, Started, emit
 
 T = TypeVar("T")
 
 GRACE = 1.0
 """Seconds past the time limit in which a solver may still hand in what it has."""
 
-_STARTUP_LIMITS = {"python": 180.0, "julia": 3600.0}
+_STARTUP_LIMITS = {"python": 600.0, "julia": 3600.0}
+_WITHDRAW_SECONDS = 10.0
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Finished(Generic[T]):
-    """A job's value, which is None if the deadline ended it, and where the time went."""
+    """A job's value, which is None if it was ended early, and where the time went."""
 
     value: T | None
     startup_seconds: float
     seconds: float
-
-
-class _Worker:
-    def __init__(self, *preload: str) -> None:
-        ours, theirs = socket.socketpair()
-        lifeline, self._lifeline = os.pipe()
-        scratch = tempfile.mkdtemp(prefix="quboard-")
-        self._log = Path(scratch, "output")
-        source = str(Path(__file__).parents[2])
-        boot = (
-            f"import runpy, sys; sys.path.append({source!r}); "
-            "runpy.run_module('quboard.runtime.worker', run_name='__main__')"
-        )
-        with theirs, self._log.open("wb") as log:
-            # In a session of its own, the worker and its children can be ended as one group,
-            # and Ctrl-C reaches only us. With -P, no file in the working folder shadows a module.
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-c",
-                    boot,
-                    str(theirs.fileno()),
-                    str(lifeline),
-                    scratch,
-                    *preload,
-                ],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=(theirs.fileno(), lifeline),
-                start_new_session=True,
-            )
-        os.close(lifeline)
-        self.connection = Connection(ours.detach())
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    def end(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self.release()
-        self._process.wait()
-        # The worker's guard does this too, but a worker that is ended at once has none yet.
-        shutil.rmtree(self._log.parent, ignore_errors=True)
-
-    def release(self) -> None:
-        self.connection.close()
-        os.close(self._lifeline)
-
-    def crash(self) -> SolverError:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        code = self._process.returncode or 0
-        how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-        last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-        return SolverError(f"crashed ({how}). {one_line(last)}".strip())
-
-
-_idle: defaultdict[str, list[_Worker]] = defaultdict(list)
-
-
-def _dismiss(how: Callable[[_Worker], None]) -> None:
-    for workers in _idle.values():
-        while workers:
-            how(workers.pop())
-
-
-atexit.register(_dismiss, _Worker.end)
-os.register_at_fork(after_in_child=lambda: _dismiss(_Worker.release))
-
-
-def start_early(*modules: str) -> None:
-    """Start a worker that imports these modules while the caller is busy with its own."""
-    _idle["python"].append(_Worker(*modules))
-
-
-def _hire(runtime: str) -> _Worker:
-    with contextlib.suppress(IndexError):
-        while not (worker := _idle[runtime].pop()).alive:
-            worker.end()
-        return worker
-    return _Worker()
 
 
 def run(
@@ -134,46 +42,132 @@ def run(
     time_limit: float,
     runtime: str = "python",
     on_data: Callable[[Any], object] = lambda _: None,
+    *,
+    on_start: Callable[[], object] = lambda: None,
+    cancel: threading.Event | None = None,
+    reuse: bool = True,
+    ask_first: bool = False,
 ) -> Finished[T]:
-    """Run ``job`` in a worker, which is kept for the next job of the same runtime.
+    """Run ``job`` in a worker.
 
-    The time limit runs from the job's Started event. Progress and notes are passed on, and
-    whatever else the job emits goes to ``on_data``.
+    Args:
+        job: Emits ``Started`` once it is loaded. The time limit runs from there.
+        time_limit: Seconds.
+        runtime: ``python`` or ``julia``.
+        on_data: Gets what the job emits, but for progress and notes, which are passed on.
+        on_start: Called when the time limit begins to run.
+        cancel: Ends the job as the deadline would, when another thread sets it.
+        reuse: Whether the worker may be kept for the next job.
+        ask_first: Interrupt the job, and wait for it, before its worker is ended. A job that has
+            sent paid work can then withdraw it.
     """
-    begun = time.monotonic()
-    started, deadline = None, begun + _STARTUP_LIMITS[runtime]
-    request = sys.path, Path.cwd(), dict(os.environ), cloudpickle.dumps(job)
-    worker, reusable, value = _hire(runtime), False, None
-
-    def talk(step: Callable[[], Any]) -> Any:
-        try:
-            return step()
-        except (EOFError, ConnectionError):
-            raise worker.crash() from None
-
+    request = sys.path, Path.cwd(), dict(os.environ), _pickled(job)
+    exchange = _Exchange(pool.acquire(runtime), time_limit, on_data, on_start)
     try:
-        talk(lambda: worker.connection.send(request))
-        while (left := deadline - time.monotonic()) > 0:
-            if not worker.connection.poll(min(left, 3600)):
-                continue
-            kind, payload = talk(worker.connection.recv)
-            if kind != "event":
-                reusable = True
-                if kind == "error":
-                    raise payload
-                value = payload
-                break
-            if isinstance(payload, Started):
-                started = payload.at
-                deadline = started + time_limit + GRACE
-            else:
-                (emit if isinstance(payload, Progress | Note) else on_data)(payload)
-        if started is None and not reusable:
-            raise SolverError(f"did not start within {_STARTUP_LIMITS[runtime]:g} s.")
+        exchange.send(request)
+        exchange.follow(cancel or threading.Event())
     finally:
-        if reusable:
-            _idle[runtime].append(worker)
+        if exchange.answered and reuse:
+            pool.release(exchange.worker)
         else:
-            worker.end()
-    started = started or begun
-    return Finished(value, started - begun, time.monotonic() - started)
+            exchange.end(ask_first)
+    return exchange.finished()
+
+
+def _pickled(job: object) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(job))
+    except Exception as error:
+        raise InputError(
+            f"The problem or the solver cannot be sent to a worker ({one_line(error, 100)}). "
+            "Give one that can be pickled, or name a sampler as package.module:Class."
+        ) from error
+
+
+class _Exchange:
+    """One job's messages, and the deadline that they move."""
+
+    def __init__(
+        self,
+        worker: pool.Worker,
+        time_limit: float,
+        on_data: Callable[[Any], object],
+        on_start: Callable[[], object],
+    ) -> None:
+        self.worker, self.answered = worker, False
+        self._time_limit, self._on_data, self._on_start = time_limit, on_data, on_start
+        self._value: Any = None
+        self._begun = self._stopped = time.monotonic()
+        self._started: float | None = None
+        self._compiling_since: float | None = None
+
+    def send(self, request: object) -> None:
+        try:
+            self.worker.connection.send(request)
+        except ConnectionError:
+            raise self.worker.crash() from None
+
+    def follow(self, cancel: threading.Event) -> None:
+        """Take messages until the answer comes, the deadline passes or the job is cancelled."""
+        while not self.answered and not cancel.is_set() and time.monotonic() < self._deadline:
+            if self.worker.connection.poll(_POLL_SECONDS):
+                self._receive()
+        self._stopped = time.monotonic()
+        if self._started is None and not self.answered and not cancel.is_set():
+            raise SolverError(f"did not start within {_STARTUP_LIMITS[self.worker.runtime]:g} s.")
+
+    def end(self, ask_first: bool) -> None:
+        try:
+            if ask_first and not self.answered:
+                self.worker.interrupt()
+                self._drain()
+        finally:
+            self.worker.end()
+
+    def finished(self) -> Finished[Any]:
+        started = self._begun if self._started is None else self._started
+        return Finished(self._value, started - self._begun, max(0.0, self._stopped - started))
+
+    @property
+    def _deadline(self) -> float:
+        if self._started is None or self._compiling_since is not None:
+            return (self._compiling_since or self._begun) + _STARTUP_LIMITS[self.worker.runtime]
+        return self._started + self._time_limit + GRACE
+
+    def _drain(self) -> None:
+        """Take the last messages of a job that was interrupted."""
+        patience = time.monotonic() + _WITHDRAW_SECONDS
+        with contextlib.suppress(Exception):
+            while not self.answered and time.monotonic() < patience:
+                if self.worker.connection.poll(_POLL_SECONDS):
+                    self._receive()
+
+    def _receive(self) -> None:
+        try:
+            kind, payload = self.worker.connection.recv()
+        except (EOFError, OSError):
+            raise self.worker.crash() from None
+        self.answered = kind != "event"
+        if kind == "error":
+            raise payload
+        if kind == "value":
+            self._value = payload
+        else:
+            self._on_event(payload)
+
+    def _on_event(self, event: object) -> None:
+        match event:
+            case Started(at):
+                self._started = at
+                self._on_start()
+            case Compiling():
+                self._compiling_since = time.monotonic()
+                emit(Progress("loading the solver, which is compiled on first use"))
+            case Compiled(seconds):
+                self._compiling_since = None
+                if self._started is not None:
+                    self._started += seconds
+            case Progress() | Note():
+                emit(event)
+            case _:
+                self._on_data(event)

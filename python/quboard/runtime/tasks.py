@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import importlib.util
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from typing import Any
 
-from quboard.engines.base import Clock, Settings
+from quboard.core.clock import Clock
+from quboard.core.solver import Settings
 from quboard.errors import QuboardError, SolverError, SolverUnavailable, one_line
 from quboard.runtime import process
 from quboard.runtime.events import Started, emit
@@ -61,6 +63,34 @@ def run_tasks(
         return _on_cluster(task, items, on_result, settings.time_limit, client)
     job = partial(_on_threads, task, items, settings.cores, prepare)
     return process.run(job, settings.time_limit, on_data=lambda pair: on_result(*pair)).seconds
+
+
+def run_launchers(
+    task: Callable[..., Any],
+    items: Sequence[Any],
+    on_result: Callable[[Any, Any], None],
+    settings: Settings,
+    client: Any = None,
+) -> None:
+    """As ``run_tasks``, for tasks that each start a worker of their own and only wait for it.
+
+    Here a task is called as ``task(item, cancel=event)``, and must end soon once that is set.
+    """
+    if client is not None:
+        _on_cluster(task, items, on_result, settings.time_limit, client)
+        return
+    cancel, pool = threading.Event(), ThreadPoolExecutor(settings.cores)
+    try:
+        futures = {
+            pool.submit(contextvars.copy_context().run, task, item, cancel=cancel): item
+            for item in items
+        }
+        with contextlib.suppress(TimeoutError):
+            for future in as_completed(futures, settings.time_limit):
+                on_result(futures[future], future.result())
+    finally:
+        cancel.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def _on_threads(

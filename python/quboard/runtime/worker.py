@@ -1,9 +1,8 @@
-"""The process that solvers run in: it takes jobs over a socket and sends back what happens."""
+"""The process that jobs run in: it takes them over a socket and sends back what happens."""
 
 from __future__ import annotations
 
 import gc
-import importlib
 import os
 import pickle
 import shutil
@@ -11,10 +10,15 @@ import signal
 import sys
 import tempfile
 import threading
+import time
+import traceback
 from multiprocessing.connection import Connection
 
 from quboard.errors import QuboardError, SolverError, one_line
-from quboard.runtime.events import listening
+from quboard.runtime.events import listen_everywhere
+
+_ORPHAN_SECONDS = 3.0
+"""How long a job whose caller is gone may take to withdraw what it has sent."""
 
 
 def _guard(lifeline: int, scratch: str) -> None:
@@ -31,46 +35,68 @@ def _guard(lifeline: int, scratch: str) -> None:
         os.closerange(3, lifeline)
         os.closerange(lifeline + 1, 1024)
         os.read(lifeline, 1)
+        if os.getppid() == worker:
+            os.kill(worker, signal.SIGINT)
+        patience = time.monotonic() + _ORPHAN_SECONDS
+        while os.getppid() == worker and time.monotonic() < patience:
+            time.sleep(0.02)
         os.killpg(worker, signal.SIGKILL)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(0)
 
 
-def serve(channel: int, lifeline: int, scratch: str, preload: list[str]) -> None:
+def _follow_environment(before: dict[str, str], now: dict[str, str]) -> None:
+    """Take over the caller's changes, and keep what libraries here have set for themselves."""
+    for name in before.keys() - now.keys():
+        os.environ.pop(name, None)
+    os.environ.update({name: value for name, value in now.items() if before.get(name) != value})
+
+
+def _as_quboard_error(error: BaseException) -> QuboardError:
+    """An error that can be sent to the caller, with this process's traceback as a note."""
+    if isinstance(error, QuboardError):
+        sent = error
+    elif isinstance(error, MemoryError):
+        sent = SolverError("ran out of memory. Use a smaller problem.")
+    else:
+        sent = SolverError(f"failed with {type(error).__name__}: {one_line(error)}")
+    sent.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
+    return sent
+
+
+def serve(channel: int, lifeline: int, scratch: str, runtime: str) -> None:
     """Run jobs until the caller goes."""
     _guard(lifeline, scratch)
     os.set_inheritable(channel, False)
     connection, sending = Connection(channel), threading.Lock()
     tempfile.tempdir = scratch
     inherited = dict(os.environ)
+    # A shell starts background commands with Ctrl-C ignored, and the caller uses it to ask.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Loading a solver makes a great many objects and little garbage, so collect less often.
     gc.set_threshold(100_000)
-    for module in preload:
-        importlib.import_module(module)
 
     def send(kind: str, payload: object) -> None:
         with sending:
             connection.send((kind, payload))
 
+    listen_everywhere(lambda event: send("event", event))
     while True:
         sys.path[:], folder, environment, job = connection.recv()
-        # Follow the caller's changes, and keep what libraries here have set for themselves.
-        for name in inherited.keys() - environment.keys():
-            os.environ.pop(name, None)
-        os.environ.update({k: v for k, v in environment.items() if inherited.get(k) != v})
+        _follow_environment(inherited, environment)
         inherited = environment
         try:
             os.chdir(folder)
-            with listening(lambda event: send("event", event)):
-                send("value", pickle.loads(job)())
-        except QuboardError as error:
-            send("error", error)
-        except MemoryError:
-            send("error", SolverError("ran out of memory. Use a smaller problem."))
+            if runtime == "julia":
+                from quboard.runtime.julia import session
+
+                # Before the job brings NumPy, whose libstdc++ can be too old for Julia.
+                session.package()
+            send("value", pickle.loads(job)())
         except Exception as error:
-            send("error", SolverError(f"failed with {type(error).__name__}: {one_line(error)}"))
+            send("error", _as_quboard_error(error))
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], sys.argv[4:])
+    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], sys.argv[4])

@@ -7,7 +7,7 @@ import math
 import numbers
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import dimod
@@ -202,19 +202,3 @@ def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def sample_bqm(bqm: Any, settings: Any) -> Iterator[Any]:
-    """The reads of a BinaryQuadraticModel as one draw, for the solver `anneal`."""
-    from quboard.engines.base import Draw
-
-    began = time.monotonic()
-    states = spins.sample(
-        ising_of(bqm),
-        reads=settings.reads or spins.LANES,
-        sweeps=settings.sweeps or _DEFAULT_SWEEPS,
-        seed=settings.seed,
-        threads=settings.cores,
-        deadline=began + settings.time_limit,
-    )
-    yield Draw((states + 1) // 2, time.monotonic() - began)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.counting import bitmask
 from quboard.engines.counting.borders import border_cases
 from quboard.engines.search import walk
-from quboard.model import Array
-from quboard.problems.base import Puzzle
 from quboard.problems.magic import Magic
+from quboard.problems.puzzle import Puzzle
 from quboard.problems.queens import Queens
 
 _MOST_TASKS = 4096

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.compiled import helper, kernel
-from quboard.model import Array
 
 _BATCH = 256
 

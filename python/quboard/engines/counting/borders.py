@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quboard.model import Array
+from quboard.core.model import Array
 
 
 @lru_cache(maxsize=1)

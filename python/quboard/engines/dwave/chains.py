@@ -9,7 +9,7 @@ import numpy as np
 from dwave.embedding import EmbeddedStructure
 from dwave.embedding.chain_strength import uniform_torque_compensation
 
-from quboard.engines.base import Draw, Settings
+from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import states_of
 from quboard.engines.dwave.embedding import Chip, embedding_for, graph_of, longest_chain, qubits
 
@@ -21,7 +21,7 @@ class Embedded:
         self._logical = spins = bqm.change_vartype(dimod.SPIN, inplace=False)
         self._chains = embedding_for(graph_of(spins), chip, settings.seed, settings.time_limit)
         # On the spin model, which is what chains act on: the binary one would give four times this.
-        strength = float(settings.chain_strength or uniform_torque_compensation(spins))
+        strength = float(settings.options.chain_strength or uniform_torque_compensation(spins))
         structure = EmbeddedStructure(chip.graph.edges, self._chains)
         self.bqm = structure.embed_bqm(spins, chain_strength=strength)
         self.info = {
@@ -32,7 +32,7 @@ class Embedded:
             "chain_strength": strength,
         }
 
-    def unembed(self, sampleset: Any, seconds: float, seed: int, **info: Any) -> Draw:
+    def unembed(self, sampleset: Any, seconds: float, seed: int, **info: Any) -> Batch:
         """Each chain's value by majority, with a tie settled by a seeded coin."""
         physical, rng = states_of(sampleset, self.bqm), np.random.default_rng(seed)
         position = self.bqm.variables.index
@@ -41,9 +41,9 @@ class Embedded:
         states = np.where(votes == 0.5, rng.random(votes.shape) < 0.5, votes > 0.5).astype(np.int8)
         breaks = ((votes > 0) & (votes < 1)).mean(axis=1)
         energies = self.bqm.energies((2 * physical - 1, list(self.bqm.variables)))
-        return Draw(states, seconds, breaks, energies, {**self.info, **info})
+        return Batch(states, seconds, breaks, energies, {**self.info, **info})
 
 
-def nothing_drawn(bqm: Any, **info: Any) -> Draw:
+def nothing_drawn(bqm: Any, **info: Any) -> Batch:
     """What a dry run gives: no reads, only the facts."""
-    return Draw(np.empty((0, bqm.num_variables), np.int8), 0.0, info={**info, "dry_run": True})
+    return Batch(np.empty((0, bqm.num_variables), np.int8), 0.0, info={**info, "dry_run": True})

@@ -16,7 +16,7 @@ import networkx as nx
 import platformdirs
 from dwave.embedding import is_valid_embedding
 
-from quboard.engines.base import TOPOLOGIES
+from quboard.engines.dwave.options import TOPOLOGIES
 from quboard.errors import InputError, NoVerdict, TooLarge
 from quboard.formats.files import write_json
 from quboard.runtime.events import Progress, emit

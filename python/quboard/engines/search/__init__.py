@@ -9,13 +9,14 @@ from __future__ import annotations
 import numpy as np
 
 from quboard import limits
-from quboard.engines.base import OUT_OF_TIME, Clock, Outcome, Settings
+from quboard.core.clock import Clock
+from quboard.core.solver import OUT_OF_TIME, Outcome, Settings
 from quboard.engines.search.magic import magic_walk
 from quboard.engines.search.queens import queens_walk
 from quboard.engines.search.walks import Walk
-from quboard.problems.base import Puzzle
 from quboard.problems.magic import Magic
-from quboard.problems.magic_swaps import Draft, Swaps
+from quboard.problems.magic.swaps import Draft, Swaps
+from quboard.problems.puzzle import Puzzle
 from quboard.problems.queens import Queens
 
 _WALKED_MAGIC = 30
@@ -36,7 +37,7 @@ def walk(puzzle: Puzzle, rng: np.random.Generator | None = None) -> Walk:
     return queens_walk(puzzle, rng)
 
 
-def solve_puzzle(puzzle: Puzzle, settings: Settings) -> Outcome:
+def solve_problem(puzzle: Puzzle, settings: Settings) -> Outcome:
     if contradiction := puzzle.contradiction():
         return Outcome("infeasible", detail=contradiction)
     clock, rng, n = Clock(settings.time_limit), np.random.default_rng(settings.seed), puzzle.n

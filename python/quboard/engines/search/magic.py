@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.compiled import helper, kernel, uniform
 from quboard.engines.search.walks import DEPTH, DONE, Walk
-from quboard.model import Array
 from quboard.problems.magic import Magic
 
 

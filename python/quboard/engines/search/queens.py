@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.compiled import kernel
 from quboard.engines.search.walks import DEPTH, DONE, TRAIL, Walk
-from quboard.model import Array
 from quboard.problems.queens import Queens
 
 _FILLED = 1 << 30

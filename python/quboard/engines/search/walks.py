@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quboard.model import Array
+from quboard.core.model import Array
 
 DEPTH, TRAIL, DONE = range(3)
 """The entries of a walk's cursor."""

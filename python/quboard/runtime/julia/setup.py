@@ -9,8 +9,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from quboard.engines import julia_env
 from quboard.errors import SolverUnavailable, one_line
+from quboard.runtime.julia import environment
 
 _PROBE_SECONDS = 30
 _PROBE = """
@@ -29,12 +29,12 @@ juliapkg.resolve(force=True)
 """
 
 
-def install() -> None:
+def install(*, force: bool = False) -> None:
     """Make the JuMP solvers ready. An environment that is ready or the user's is left alone."""
-    missing = julia_env.missing()
-    if missing is None:
+    missing = environment.missing()
+    if missing is None and (environment.users_own() or not force):
         return
-    if julia_env.users_own():
+    if environment.users_own():
         raise SolverUnavailable(
             f"Quboard does not change your own Julia environment, and {missing}"
         )
@@ -45,7 +45,7 @@ def install() -> None:
     _require_network()
     with _restored_on_failure():
         _resolve()
-        if missing := julia_env.missing():
+        if missing := environment.missing():
             raise SolverUnavailable(f"juliapkg finished, yet {missing}")
 
 
@@ -65,7 +65,7 @@ def _require_network() -> None:
 
 
 def _resolve() -> None:
-    folder = julia_env.shipped("juliapkg.json").parent
+    folder = environment.shipped("juliapkg.json").parent
     command = [sys.executable, "-P", "-u", "-c", _RESOLVE, str(folder)]
     # juliapkg reports its progress on standard output, which is kept for results.
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=2) as process:
@@ -85,7 +85,7 @@ def _resolve() -> None:
 @contextlib.contextmanager
 def _restored_on_failure() -> Iterator[None]:
     """juliapkg deletes the manifest before it installs, and others may share the project."""
-    project, record = julia_env.managed_files()
+    project, record = environment.managed_files()
     paths = [
         record,
         *(project / name for name in ("Project.toml", "JuliaProject.toml", "Manifest.toml")),

@@ -24,7 +24,7 @@ class Environment:
 
 def shipped(name: str) -> Path:
     """``julia`` or ``juliapkg.json``: inside an installed package, or atop an editable checkout."""
-    package = Path(__file__).resolve().parents[1]
+    package = Path(__file__).resolve().parents[2]
     return package / name if (package / name).exists() else package.parents[1] / name
 
 

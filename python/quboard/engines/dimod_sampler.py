@@ -1,0 +1,103 @@
+"""Any dimod sampler, given as an object or as ``package.module:Class``."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from quboard.core import options
+from quboard.core.clock import Clock
+from quboard.core.model import Array
+from quboard.core.solver import Batch, Settings
+from quboard.engines.batches import batch_sizes, largest_batch, states_of
+from quboard.errors import InputError, SolverError, one_line
+
+_USUAL_SWEEPS = 1000
+
+
+@dataclass(frozen=True)
+class Options(options.Options):
+    """The sampler's own keywords, which only the sampler can check."""
+
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, solver: str, given: Mapping[str, Any]) -> Self:
+        keywords = dict(given)
+        if "num_reads" in keywords or "seed" in keywords:
+            raise InputError(f"Give {solver} its reads with --reads, and its seed with --seed.")
+        if "sweeps" in keywords:
+            keywords["num_sweeps"] = keywords.pop("sweeps")
+        return cls(keywords)
+
+
+def start(backend: Any) -> None:
+    importlib.import_module("dimod")
+    if isinstance(backend, str):
+        _named(backend)
+
+
+def _named(path: str) -> Any:
+    # As with ``python -m``, a module in the working folder can be named; but it shadows nothing.
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot find the sampler {path} ({one_line(error, 100)}). "
+            "Name it as package.module:Class, and install its package."
+        ) from error
+
+
+def _sampler(given: Any) -> Any:
+    """The sampler itself, or what its class or factory gives."""
+    sampler = _named(given) if isinstance(given, str) else given
+    if isinstance(sampler, type) or inspect.isfunction(sampler):
+        sampler = sampler()
+    if not callable(getattr(sampler, "sample", None)):
+        raise InputError(f"{given} is not a dimod sampler: it has no method sample. Name one.")
+    return sampler
+
+
+def _accepted(sampler: Any) -> list[str]:
+    """The keywords that a sampler declares. Ocean's samplers only warn of any other."""
+    signature = list(inspect.signature(sampler.sample).parameters.values())[1:]
+    named = [each.name for each in signature if each.kind is not each.VAR_KEYWORD]
+    return list(dict.fromkeys([*(getattr(sampler, "parameters", None) or ()), *named]))
+
+
+def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
+    sampler, keywords = _sampler(settings.backend), dict(settings.options.keywords)
+    accepted = _accepted(sampler)
+    for name in keywords:
+        if name not in accepted:
+            raise options.unknown_option("The sampler", name, accepted)
+
+    def draw(reads: int, seed: int) -> Array:
+        ours = {"num_reads": reads, "seed": seed}
+        given = {name: value for name, value in ours.items() if name in accepted}
+        sampleset = sampler.sample(bqm.copy(), **given, **keywords)
+        if not np.isin(sampleset.record.sample, list(sampleset.vartype.value)).all():
+            raise SolverError("gave reads that are not states of the model. Try another solver.")
+        return states_of(sampleset, bqm)
+
+    if "num_reads" not in accepted:
+        # Such a sampler decides for itself how many reads are enough.
+        sizes: Iterable[tuple[int, int]] = [(1, settings.seed)]
+    elif "label" in accepted:
+        # Only D-Wave's service takes a label, and there every call is a job that is paid for.
+        sizes = [(settings.reads or 1, settings.seed)]
+    else:
+        sizes = batch_sizes(settings, largest_batch(bqm, _USUAL_SWEEPS))
+    for reads, seed in sizes:
+        clock = Clock()
+        states = draw(reads, seed)
+        yield Batch(states, clock.spent)

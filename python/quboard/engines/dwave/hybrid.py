@@ -1,0 +1,47 @@
+"""Hand a QUBO to Leap's hybrid solver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from dwave.system import LeapHybridSampler
+
+from quboard.core.clock import Clock
+from quboard.core.solver import Batch, Settings
+from quboard.engines.batches import states_of
+from quboard.engines.dwave.chains import nothing_drawn
+from quboard.engines.dwave.options import JobOptions as Options
+from quboard.engines.dwave.remote import LABEL, connected, require_time, wait_for
+from quboard.errors import InputError
+
+__all__ = ["Options", "sample_bqm"]
+
+
+def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
+    clock = Clock(settings.time_limit)
+    with connected(LeapHybridSampler, None) as sampler:
+        yield from _on_hybrid(sampler, bqm, settings, clock)
+
+
+def _on_hybrid(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iterator[Batch]:
+    if settings.reads != 1:
+        raise InputError("dwave-hybrid takes no --reads: a job gives one. Leave it out.")
+    seconds = float(sampler.min_time_limit(bqm))
+    plan = {"chip": sampler.solver.name, "jobs": 1, "estimated_access_seconds": seconds}
+    if settings.options.dry_run:
+        yield nothing_drawn(bqm, **plan)
+        return
+    require_time(clock, seconds)
+    # Through the solver: for a large model the sampler's own method hides the id until the end.
+    with bqm.to_file(version=2) as file:
+        upload = sampler.solver.upload_bqm(file).result()
+    require_time(clock, seconds)
+    sampleset = sampler.solver.sample_bqm(upload, time_limit=seconds, label=LABEL).sampleset
+    job = wait_for(sampleset, clock, sampler.client.config.token)
+    charged = sampleset.info.get("charge_time", seconds * 1e6) / 1e6
+    yield Batch(
+        states_of(sampleset, bqm),
+        charged,
+        info={**plan, "problem_ids": [job], "access_seconds": charged},
+    )

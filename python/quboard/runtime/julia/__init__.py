@@ -1,0 +1,1 @@
+"""The Julia side: finding it, installing it, and starting it in a worker."""

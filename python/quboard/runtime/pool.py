@@ -1,0 +1,114 @@
+"""Worker processes: start one, keep it for the next job, and end it with all that it started."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from quboard.errors import SolverError, SolverUnavailable, one_line
+
+if os.name != "posix":
+    raise SolverUnavailable("Quboard ends solvers by process group. On Windows, run it in WSL.")
+
+
+class Worker:
+    """A process that runs ``runtime.worker``, and the socket to it."""
+
+    def __init__(self, runtime: str) -> None:
+        self.runtime = runtime
+        ours, theirs = socket.socketpair()
+        lifeline, self._lifeline = os.pipe()
+        scratch = tempfile.mkdtemp(prefix="quboard-")
+        self._log = Path(scratch, "output")
+        boot = (
+            f"import runpy, sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
+            "runpy.run_module('quboard.runtime.worker', run_name='__main__')"
+        )
+        arguments = [str(theirs.fileno()), str(lifeline), scratch, runtime]
+        with theirs, self._log.open("wb") as log:
+            # In a session of its own, the worker and its children can be ended as one group,
+            # and Ctrl-C reaches only us. With -P, no file in the working folder shadows a module.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", boot, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=(theirs.fileno(), lifeline),
+                start_new_session=True,
+            )
+        os.close(lifeline)
+        self.connection = Connection(ours.detach())
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def interrupt(self) -> None:
+        """Raise KeyboardInterrupt in the job."""
+        self._process.send_signal(signal.SIGINT)
+
+    def end(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        self.disown()
+        # The worker's guard does this too, but a worker that is ended at once has none yet.
+        shutil.rmtree(self._log.parent, ignore_errors=True)
+
+    def disown(self) -> None:
+        """Close this process's ends of the socket and of the guard's pipe."""
+        self.connection.close()
+        os.close(self._lifeline)
+
+    def crash(self) -> SolverError:
+        """The error for a worker that has gone in the middle of a job."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        code = self._process.returncode or 0
+        how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+        output = self._log.read_text(errors="replace").strip()
+        last_line = output.rpartition("\n")[2]
+        error = SolverError(f"crashed ({how}). {one_line(last_line)}".strip())
+        error.add_note(f"The worker's output ends:\n{output[-4000:]}")
+        return error
+
+
+_idle: defaultdict[str, list[Worker]] = defaultdict(list)
+
+
+def acquire(runtime: str) -> Worker:
+    """An idle worker of the runtime, or else a new one."""
+    while True:
+        try:
+            worker = _idle[runtime].pop()
+        except IndexError:
+            return Worker(runtime)
+        if worker.alive:
+            return worker
+        worker.end()
+
+
+def release(worker: Worker) -> None:
+    """Keep a worker for the next job."""
+    _idle[worker.runtime].append(worker)
+
+
+def _empty(dispose: Callable[[Worker], None]) -> None:
+    for workers in _idle.values():
+        while workers:
+            dispose(workers.pop())
+
+
+atexit.register(_empty, Worker.end)
+os.register_at_fork(after_in_child=lambda: _empty(Worker.disown))
