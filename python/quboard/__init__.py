@@ -1,6 +1,18 @@
-"""State a 0/1 problem once, solve it as a MILP and as a QUBO, and cross-check the answers."""
+"""State a discrete problem once, solve it exactly and as a QUBO, and cross-check the answers."""
 
 import lazy_loader
 
+from quboard.core.printable import Medium, Printable
+
 # The public names are listed in __init__.pyi, and each is imported when first used.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def _render(result: Printable, medium: Medium) -> str:
+    from quboard.report import terminal, views
+
+    view = views.view_of(result)
+    return terminal.as_html(view) if medium == "html" else terminal.as_text(view)
+
+
+Printable.render = _render

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from quboard.core.model import Array
+from quboard.core.printable import Printable
+from quboard.core.problem import Problem
+from quboard.core.qubo import Qubo
+from quboard.core.solver import Stop
 from quboard.errors import QuboardError
-from quboard.model import Array
-from quboard.problems.base import Problem, Puzzle
-from quboard.problems.queens import Queens
-from quboard.qubo.qubo import Qubo
-from quboard.result import Result, Shown, Status, Stop
-from quboard.studies.count import count
-from quboard.studies.runs import Reference, Run
-from quboard.studies.solve import solve
-from quboard.studies.tally import Tally, tally, time_to_solution, wilson_interval
-
-_REFERENCE_SECONDS = 5.0
+from quboard.runs.reads import Reads
+from quboard.runs.result import Result
+from quboard.runs.stored.samples import Reference
+from quboard.studies.tally import (
+    Found,
+    Tally,
+    solution_of,
+    tally,
+    time_to_solution,
+    wilson_interval,
+)
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,26 @@ class SolutionClass:
 
 
 @dataclass(frozen=True, eq=False)
-class SampleResult(Shown):
-    """The figures for one run. ``failure`` is set if a later batch failed and these were kept."""
+class SampleResult(Printable):
+    """The figures for one QUBO's reads.
+
+    Attributes:
+        run: The raw reads, their QUBO and their settings.
+        valid: How many reads pass the problem's rules. ``valid_interval`` is Wilson's 95%.
+        ground_energy: The QUBO's least energy, where it is known.
+        energies: Pairs of an energy and its number of reads.
+        broken: For each group of constraints, how many reads break it.
+        distinct: The distinct valid solutions, of ``all_solutions`` where those were counted.
+        classes: How many are left when rotations and reflections count as one.
+        optimal: How many reads are optimal, where the optimum was proved.
+        best: The best valid read.
+        seconds: The time of sampling alone.
+        tts99: The time in which a success comes with 99% confidence.
+        failure: Set if a later batch failed, and these reads were kept.
+    """
 
     problem: Problem
-    run: Run = field(repr=False)
+    run: Reads = field(repr=False)
     reads: int
     valid: int
     valid_interval: tuple[float, float]
@@ -55,7 +75,7 @@ class SampleResult(Shown):
     tts99: float | None
     chain_break_fraction: float | None
     repair: dict[str, int] | None
-    failed_point: Array | None = field(repr=False)
+    failed_state: Array | None = field(repr=False)
     failure: QuboardError | None = None
 
     @property
@@ -67,8 +87,8 @@ class SampleResult(Shown):
         """The raw reads as a dimod SampleSet, with the formulation's own energies."""
         import dimod
 
-        qubo, states = self.run.qubo, np.concatenate([draw.states for draw in self.run.draws])
-        samples = states, qubo.penalties.names()
+        qubo, states = self.run.qubo, self.run.states
+        samples = states, qubo.names()
         return dimod.SampleSet.from_samples(
             samples, "BINARY", qubo.energies(states), info=self.run.info, sort_labels=False
         )
@@ -80,7 +100,7 @@ class SampleResult(Shown):
             **{
                 key: value
                 for key, value in vars(self).items()
-                if key not in ("run", "failed_point")
+                if key not in ("run", "failed_state")
             },
             "problem": self.problem.describe(),
             "solver": run.solver,
@@ -95,8 +115,12 @@ class SampleResult(Shown):
 
 
 @dataclass(frozen=True)
-class Study(Shown):
-    """Runs on one problem, side by side."""
+class Study(Printable):
+    """Several QUBOs of one problem, sampled side by side.
+
+    Attributes:
+        runs: The result for each.
+    """
 
     runs: list[SampleResult]
 
@@ -106,41 +130,19 @@ class Study(Shown):
         return {**each[0], "runs": each} if len(each) > 1 else each[0]
 
 
-def reference_for(problem: Problem, time_limit: float) -> Reference:
-    """A model's optimum, or a puzzle's number of solutions, where either is cheap."""
-    seconds = min(_REFERENCE_SECONDS, time_limit / 4)
-    if problem.optimises:
-        exact = solve(problem, "highs", time_limit=seconds)
-        return Reference(optimum=exact.objective if exact.status == "solved" else None)
-    if isinstance(problem, Queens):
-        cheap = problem.n <= 32 and problem.n - len(problem.pins) <= 14
-    else:
-        cheap = isinstance(problem, Puzzle) and problem.n <= 4
-    return Reference(solutions=count(problem, time_limit=seconds).total if cheap else None)
-
-
-def analyse(problem: Problem, run: Run, reference: Reference, repair: bool) -> SampleResult:
-    qubo = run.qubo
-    states = np.concatenate([draw.states for draw in run.draws])
+def analyse(problem: Problem, run: Reads, reference: Reference, repair: bool) -> SampleResult:
+    qubo, states = run.qubo, run.states
     found, reads = tally(problem, qubo, states), len(states)
-    seconds, hits = sum(draw.seconds for draw in run.draws), found.hits(problem, reference.optimum)
-    if problem.optimises:
-        ground = reference.optimum and qubo.penalties.model.sign * reference.optimum
-    else:
-        ground = (
-            qubo.valid_energy
-            if found.valid or reference.solutions or problem.known_solvable
-            else None
-        )
-    classes = _classes(problem, found, reads) if isinstance(problem, Puzzle) else None
-    breaks, on_chip = run.joined("chain_breaks"), run.joined("chip_energies")
+    hits = found.hits(problem, reference.optimum)
+    classes = _classes(problem, qubo, states, found)
+    breaks, on_chip = run.chain_breaks, run.chip_energies
     return SampleResult(
         problem=problem,
         run=run,
         reads=reads,
         valid=found.valid,
         valid_interval=wilson_interval(found.valid, reads),
-        ground_energy=round(ground, 9) if qubo.safe and ground is not None else None,
+        ground_energy=_ground_energy(problem, qubo, found, reference),
         energies=_histogram(qubo.energies(states)),
         chip_energies=None if on_chip is None else _histogram(on_chip),
         broken=found.broken,
@@ -149,56 +151,104 @@ def analyse(problem: Problem, run: Run, reference: Reference, repair: bool) -> S
         class_shares=classes or [],
         all_solutions=reference.solutions,
         optimal=None if reference.optimum is None else hits,
-        best=_best(problem, run, found, seconds),
-        seconds=seconds,
-        tts99=time_to_solution(hits, reads, seconds),
+        best=_best(problem, run, states, found),
+        seconds=run.seconds,
+        tts99=time_to_solution(hits, reads, run.seconds) if run.seconds else None,
         chain_break_fraction=None if breaks is None else float(breaks.mean()),
         repair=_repair(problem, qubo, states, run.seed) if repair and reads and qubo.size else None,
-        failed_point=found.failed,
+        failed_state=None if found.first_failed is None else states[found.first_failed],
     )
+
+
+def _ground_energy(
+    problem: Problem, qubo: Qubo, found: Tally, reference: Reference
+) -> float | None:
+    if not qubo.safe:
+        return None
+    if problem.optimises:
+        # On a grid, or under rounded rows, the QUBO may lack the model's optimum.
+        known = reference.optimum is not None and not qubo.notes
+        energy = float(problem.sign * (reference.optimum or 0)) if known else None
+    else:
+        solvable = found.valid or reference.solutions or problem.known_solvable
+        energy = qubo.valid_energy if solvable else None
+    return None if energy is None else float(_rounded(np.array([energy]))[0])
+
+
+def _rounded(energies: Array) -> Array:
+    """Energies to 14 digits, so that equal ones which were summed in another order are equal."""
+    distinct, position = np.unique(energies, return_inverse=True)
+    noise = 1e-14 * np.abs(distinct).max(initial=0)
+    short = [float(f"{energy:.14g}") if abs(energy) > noise else 0.0 for energy in distinct]
+    return np.array(short)[position]
 
 
 def _histogram(energies: Array) -> list[tuple[float, int]]:
-    values, counts = np.unique(energies.round(9) + 0.0, return_counts=True)
+    values, counts = np.unique(_rounded(energies), return_counts=True)
     return list(zip(values.tolist(), counts.tolist(), strict=True))
 
 
-def _classes(puzzle: Puzzle, found: Tally, reads: int) -> list[SolutionClass]:
+def _classes(
+    problem: Problem, qubo: Qubo, states: Array, found: Tally
+) -> list[SolutionClass] | None:
+    if not problem.has_symmetries:
+        return None
+    solutions = [solution_of(problem, qubo, states[each.first_read]) for each in found.solutions]
     members: dict[bytes, list[int]] = {}
-    for k, least in enumerate(
-        puzzle.canonical(np.array(found.solutions)) if found.solutions else ()
-    ):
+    for k, least in enumerate(problem.canonical(solutions) if solutions else ()):
         members.setdefault(least.tobytes(), []).append(k)
-    totals = ((each, sum(found.counts[k] for k in each)) for each in members.values())
-    classes = (
-        SolutionClass(found.solutions[each[0]], len(each), total, total / reads)
-        for each, total in totals
-    )
+    classes = []
+    for each in members.values():
+        reads = sum(found.solutions[k].reads for k in each)
+        classes.append(SolutionClass(solutions[each[0]], len(each), reads, reads / len(states)))
     return sorted(classes, key=lambda each: -each.reads)
 
 
-def _best(problem: Problem, run: Run, found: Tally, seconds: float) -> Result:
-    sign, info = run.qubo.penalties.model.sign, run.info
-    best = min(found.solutions, key=lambda s: sign * (problem.objective(s) or 0), default=None)
-    stop: Stop = "time_limit" if run.reads < run.options.get("reads", 0) else "finished"
-    if best is None:
-        stop = "dry_run" if info.get("dry_run") else "gave_up" if stop == "finished" else stop
-        return Result(
-            problem, run.solver, "full", "unknown", stop, run.seed, seconds=seconds, info=info
-        )
-    status: Status = "solved" if isinstance(problem, Puzzle) else "feasible"
-    return Result(
-        problem,
-        run.solver,
-        "full",
-        status,
-        stop,
-        run.seed,
-        best,
-        problem.objective(best),
-        seconds,
-        info=info,
+def _best(problem: Problem, run: Reads, states: Array, found: Tally) -> Result:
+    """The reads as the record of a run for one answer."""
+    stop: Stop = "finished" if found.valid else "gave_up"
+    result = Result(
+        problem=problem,
+        solver=run.solver,
+        status="unknown",
+        stop="dry_run" if run.info.get("dry_run") else stop if run.complete else "time_limit",
+        seed=run.seed,
+        seconds=run.seconds,
+        time_limit=run.time_limit,
+        options=run.options,
+        versions=run.versions,
+        detail=" ".join(run.qubo.notes),
+        info=run.info,
     )
+    if not found.solutions:
+        return result
+    improvements = _improvements(problem, found.solutions)
+    best, seconds = improvements[-1], _seconds_by_read(run)
+    history = [(seconds[each.first_read], float(each.objective or 0)) for each in improvements]
+    return replace(
+        result,
+        status="solved" if best.objective is None else "feasible",
+        solution=solution_of(problem, run.qubo, states[best.first_read]),
+        exact_objective=best.objective,
+        history=history if problem.optimises else [],
+        seconds_to_best=seconds[best.first_read],
+    )
+
+
+def _improvements(problem: Problem, solutions: list[Found]) -> list[Found]:
+    """The solutions that were better than all before them, in the order in which they came."""
+    first, *later = sorted(solutions, key=lambda each: each.first_read)
+    kept = [first]
+    for each in later:
+        if problem.sign * ((each.objective or 0) - (kept[-1].objective or 0)) < 0:
+            kept.append(each)
+    return kept
+
+
+def _seconds_by_read(run: Reads) -> list[float]:
+    """When each read was in hand, which is when its batch ended."""
+    ends = np.cumsum([batch.seconds for batch in run.batches])
+    return np.repeat(ends, [len(batch.states) for batch in run.batches]).tolist()
 
 
 def _repair(problem: Problem, qubo: Qubo, states: Array, seed: int) -> dict[str, int]:

@@ -12,10 +12,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.base import Clock, Settings
 from quboard.engines.registry import Solver
 from quboard.errors import InputError, NoVerdict, blaming
-from quboard.model import Array
 from quboard.problems.adopt import as_problem
 from quboard.problems.base import Problem
 from quboard.qubo.formulations import formulate

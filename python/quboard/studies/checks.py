@@ -1,19 +1,22 @@
-"""The cross-checks of ``compare``: verdicts, objectives, energies and the models themselves."""
+"""Hold results against each other: their verdicts, their objectives and their energies."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from quboard.errors import TooLarge
-from quboard.model import FREE, Model
-from quboard.qubo.qubo import Qubo
-from quboard.result import Result
+from quboard.core.model import TOLERANCE, Array
+from quboard.core.problem import Problem
+from quboard.core.qubo import Qubo
+from quboard.core.recipe import Recipe
+from quboard.errors import InputError, counted
+from quboard.runs.check import beats, passes_bound
+from quboard.runs.formulation import qubo_of
+from quboard.runs.result import Result
+
+_ENERGY_VARIABLES = 4096
 
 
 @dataclass(frozen=True)
@@ -23,118 +26,119 @@ class Check:
     detail: str
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """A solver, or a check, that was not run."""
+
+    solver: str
+    why: str
+
+
 def _names(results: Sequence[Result]) -> str:
     return ", ".join(result.solver for result in results)
 
 
 def answer_checks(results: Sequence[Result]) -> Iterator[Check]:
-    """Compare the verdicts, and the objectives where there are any. ``unknown`` has no say."""
+    """Compare the verdicts, and the objectives and bounds where there are any."""
+    yield from _verdict_check(results)
+    valued = [r for r in results if r.exact_objective is not None and r.problem.optimises]
+    if valued and len(results) > 1:
+        best = min(valued, key=lambda r: r.problem.sign * (r.exact_objective or 0))
+        yield from _objective_check(valued, best)
+        yield from _bound_check(results, best)
+
+
+def _verdict_check(results: Sequence[Result]) -> Iterator[Check]:
+    """``unknown`` has no say."""
     found = [r for r in results if r.checked]
     refuted = [r for r in results if r.status == "infeasible"]
-    if found and refuted:
-        yield Check(
-            "verdicts", False, f"infeasible by {_names(refuted)}, yet solved by {_names(found)}"
-        )
-    elif len(found + refuted) > 1:
-        what = "found a valid solution" if found else "proved that there is no solution"
-        yield Check("verdicts", True, f"{len(found + refuted)} solvers {what}")
-    values = {r: r.objective for r in found if r.objective is not None and r.problem.optimises}
-    proved = [r for r in values if r.status == "solved"]
-    if proved and len(values) > 1:
-        pick = max if proved[0].problem.describe()["sense"] == "max" else min
-        best = pick(values, key=values.__getitem__)
-        beaten = [r for r in proved if not math.isclose(values[r], values[best], rel_tol=1e-12)]
-        if beaten:
-            claim = f"{beaten[0].solver} calls {values[beaten[0]]:.15g} best"
-            yield Check(
-                "objectives", False, f"{claim}, yet {best.solver} found {values[best]:.15g}"
-            )
-        else:
-            yield Check(
-                "objectives", True, f"{values[best]:.15g} is proved best by {_names(proved)}"
-            )
+    endless = [r for r in results if r.status == "unbounded"]
+    bounded = [r for r in results if r.status == "solved" or r.bound is not None]
+    if refuted and (found or endless):
+        others = f"solved by {_names(found)}" if found else f"unbounded by {_names(endless)}"
+        yield Check("verdicts", False, f"infeasible by {_names(refuted)}, yet {others}")
+    elif endless and bounded:
+        detail = f"unbounded by {_names(endless)}, yet bounded by {_names(bounded)}"
+        yield Check("verdicts", False, detail)
+    elif len(found + refuted + endless) > 1:
+        what = "proved that there is no solution" if refuted else "found a valid solution"
+        agreeing = endless or refuted or found
+        what = "proved the objective unbounded" if endless else what
+        yield Check("verdicts", True, f"{counted(len(agreeing), 'solver')} {what}")
 
 
-def energy_checks(qubo: Qubo, results: Sequence[Result]) -> Iterator[Check]:
+def _objective_check(valued: list[Result], best: Result) -> Iterator[Check]:
+    proved = [r for r in valued if r.status == "solved"]
+    if not proved or len(valued) < 2:
+        return
+    value = best.exact_objective or 0
+    beaten = [r for r in proved if beats(r.problem, value, r.exact_objective or 0)]
+    if beaten:
+        claim = f"{beaten[0].solver} calls {beaten[0].objective:.15g} best"
+        yield Check("objectives", False, f"{claim}, yet {best.solver} found {best.objective:.15g}")
+    else:
+        yield Check("objectives", True, f"{best.objective:.15g} is proved best by {_names(proved)}")
+
+
+def _bound_check(results: Sequence[Result], best: Result) -> Iterator[Check]:
+    bounding = [r for r in results if r.bound is not None and r.status != "solved"]
+    for result in bounding:
+        if passes_bound(best.problem, best.objective or 0.0, result.bound or 0.0):
+            claim = f"{result.solver} gives the bound {result.bound:.15g}"
+            yield Check("bounds", False, f"{claim}, yet {best.solver} found {best.objective:.15g}")
+            return
+    if bounding:
+        yield Check("bounds", True, f"no solution passes the bound of {_names(bounding)}")
+
+
+def energy_checks(
+    problem: Problem, recipe: Recipe, solved: Sequence[Result]
+) -> Iterator[Check | Skipped]:
     """Each proved solution must have the ground energy in dimod's QUBO and Ising models."""
-    penalties, problem = qubo.penalties, results[0].problem
-    points = np.array([problem.encode(result.solution) for result in results])
-    states = penalties.with_slack(points[:, penalties.free]).astype(np.int64)
-    own = [penalties.model.sign * (result.objective or 0) for result in results]
-    expected = np.array(own if qubo.valid_energy is None else [qubo.valid_energy] * len(own))
-    what = "the ground energy" if qubo.safe else "a solution's energy"
-    for name, spin in (("QUBO", False), ("Ising", True)):
-        try:
-            bqm = qubo.to_bqm(spin=spin, named=False)
-        except TooLarge:
+    if not solved:
+        yield Skipped("energy check", "no exact solver proved a solution")
+        return
+    if problem.variable_count > _ENERGY_VARIABLES:
+        yield Skipped("energy check", f"it takes up to {_ENERGY_VARIABLES:,} variables")
+        return
+    try:
+        qubo = qubo_of(problem, recipe)
+        if qubo.notes:
+            yield Skipped("energy check", "the QUBO is on a grid, or its constraints are rounded")
             return
-        energies = bqm.energies((2 * states - 1 if spin else states, range(qubo.size)))
-        biases, (_, _, couplers), offset = bqm.to_numpy_vectors()
-        # The most that adding up this many floats can lose.
-        sizes = np.abs(np.concatenate([biases, couplers, [offset]]))
-        rounding = 1e-9 + np.finfo(float).eps * len(sizes) * sizes.sum()
-        if rounding > qubo.price.min(initial=1) / 4:
-            # A whole penalty could hide in that, so the check would show nothing.
-            return
-        wrong = np.flatnonzero(np.abs(energies - expected) > rounding)
-        k = wrong[0] if len(wrong) else 0
-        good = f"every proved solution has {what}, {expected[k]:.12g} ({qubo.formulation})"
-        bad = f"{results[k].solver}'s solution has {energies[k]:.12g}, not {expected[k]:.12g}"
-        yield Check(f"{name} energy", not len(wrong), bad if len(wrong) else good)
+        bits = np.array([qubo.decoding.state(problem.encode(r.solution)) for r in solved])
+        states = qubo.penalties.with_slack(bits).astype(np.int64)
+        yield _energy_check(qubo, solved, states, spin=False)
+        yield _energy_check(qubo, solved, 2 * states - 1, spin=True)
+    except InputError as error:
+        yield Skipped("energy check", str(error))
 
 
-def _rows(model: Model) -> list[tuple[Any, ...]]:
-    """Each row as a value that does not depend on the order of variables or terms."""
-    names = model.variables.names()
-    terms = (
-        zip(*(part.tolist() for part in model.row(r)), strict=True) for r in range(len(model.lower))
+def _energy_check(
+    qubo: Qubo, solved: Sequence[Result], states: Array, *, spin: bool
+) -> Check | Skipped:
+    name, bqm = "Ising energy" if spin else "QUBO energy", qubo.to_bqm(spin=spin, named=False)
+    if qubo.valid_energy is None:
+        expected = np.array([r.problem.sign * (r.objective or 0) for r in solved])
+    else:
+        expected = np.full(len(solved), qubo.valid_energy)
+    biases, (_, _, couplers), offset = bqm.to_numpy_vectors()
+    # The most that adding up this many floats can lose.
+    sizes = np.abs(np.concatenate([biases, couplers, [offset]]))
+    rounding = np.finfo(float).eps * (len(sizes) + 8) * sizes.sum()
+    if solved[0].problem.optimises and solved[0].problem.has_continuous:
+        rounding += TOLERANCE * max(1, np.abs(expected).max())
+    if len(qubo.price) and rounding > qubo.price.min() / 4:
+        return Skipped(name, "a whole penalty could hide in the rounding of its coefficients")
+    energies = (
+        bqm.energies((states, range(qubo.size))) if qubo.size else np.full(len(solved), offset)
     )
-    bounds = zip(model.lower.tolist(), model.upper.tolist(), strict=True)
-    return [
-        (frozenset((names[k], c) for k, c in row), *pair)
-        for row, pair in zip(terms, bounds, strict=True)
-    ]
-
-
-def model_difference(built: dict[str, Model]) -> str | None:
-    """The first variable or row that one of two models has and the other lacks."""
-    first, second = built
-    domains = {
-        s: dict(zip(m.variables.names(), m.fixed.tolist(), strict=True)) for s, m in built.items()
-    }
-    rows = {solver: _rows(model) for solver, model in built.items()}
-    for has, lacks in ((first, second), (second, first)):
-        for name, domain in domains[has].items():
-            if domains[lacks].get(name) != domain:
-                how = "free" if domain == FREE else f"fixed at {domain}"
-                return f"{has} has the variable {name}, {how}, and {lacks} does not"
-    for has, lacks in ((first, second), (second, first)):
-        extra = Counter(rows[has]) - Counter(rows[lacks])
-        for name, row in zip(built[has].row_names(), rows[has], strict=True):
-            if row in extra:
-                over = " ".join(sorted(variable for variable, _ in row[0])[:4])
-                return f"{has} has the row {name} (over {over} ...), and {lacks} does not"
-    return None
-
-
-def model_checks(pair: dict[Result, Model]) -> Iterator[Check]:
-    """Two separately written models must be the same, and each admit the other's solution."""
-    first, second = pair
-    difference = model_difference({result.solver: model for result, model in pair.items()})
-    size = f"the same {len(pair[first].variables):,} variables and {len(pair[first].lower):,} rows"
-    yield Check(f"models of {first.solver} and {second.solver}", not difference, difference or size)
-    for solved, other in ((first, second), (second, first)):
-        if solved.checked:
-            problem, model = solved.problem, pair[other]
-            values = dict(
-                zip(problem.model().variables.names(), problem.encode(solved.solution), strict=True)
-            )
-            point = np.array([values.get(name, 0) for name in model.variables.names()])
-            broken = [model.row_names()[r] for r in np.flatnonzero(model.broken(point))[:1]]
-            admitted = model.admits(point)
-            detail = (
-                "satisfies it"
-                if admitted
-                else f"breaks {broken[0] if broken else 'a fixed variable'}"
-            )
-            yield Check(f"{solved.solver}'s solution in {other.solver}'s model", admitted, detail)
+    wrong = np.flatnonzero(np.abs(energies - expected) > rounding)
+    if len(wrong):
+        k = wrong[0]
+        detail = f"{solved[k].solver}'s solution has {energies[k]:.12g}, not {expected[k]:.12g}"
+        return Check(name, False, detail)
+    what = "the ground energy" if qubo.safe else "a solution's energy"
+    return Check(
+        name, True, f"every proved solution has {what}, {expected[0]:.12g} ({qubo.formulation})"
+    )

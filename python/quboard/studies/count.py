@@ -8,15 +8,14 @@ from functools import partial
 from typing import Any
 
 from quboard import limits
-from quboard.engines.base import Clock, Settings
+from quboard.core.clock import Clock
+from quboard.core.model import Array
+from quboard.core.printable import Printable
+from quboard.core.solver import Settings
 from quboard.errors import InputError, NoVerdict, SolverError
 from quboard.formats.checkpoint import load_checkpoint, save_checkpoint
-from quboard.formats.files import PathLike
-from quboard.model import Array
-from quboard.problems.base import Puzzle
-from quboard.problems.magic import Magic
-from quboard.problems.queens import Queens
-from quboard.result import Shown
+from quboard.formats.files import PathLike, require_writable
+from quboard.problems.puzzle import Puzzle
 from quboard.runtime import process
 from quboard.runtime.events import Progress, Started, emit
 from quboard.runtime.tasks import cluster, run_tasks
@@ -25,8 +24,13 @@ _SAVE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Count(Shown):
-    """``total`` is None unless every task is done, and ``fundamental`` also if there are givens."""
+class Count(Printable):
+    """How many solutions a puzzle has.
+
+    Attributes:
+        total: None unless every task is done.
+        fundamental: The number up to rotation and reflection. None also where there are givens.
+    """
 
     problem: Puzzle
     total: int | None
@@ -40,12 +44,10 @@ class Count(Shown):
 
 
 def _countable(problem: Any) -> Puzzle:
-    if not isinstance(problem, Queens | Magic):
+    if not isinstance(problem, Puzzle):
         raise InputError("Only the puzzles can be counted. Give queens or magic.")
-    most = limits.COUNT_QUEENS if isinstance(problem, Queens) else limits.COUNT_MAGIC
-    limits.within(
-        f"The size of {problem.kind} to count", problem.n, most, "Use solve for one answer."
-    )
+    what = f"The size of {problem.kind} to count"
+    limits.within(what, problem.n, problem.count_limit, "Use solve for one answer.")
     return problem
 
 
@@ -57,9 +59,14 @@ def count(
     scheduler: Any = None,
     threads: int | None = None,
 ) -> Count:
-    """Count every solution, on all cores or on the Dask ``scheduler`` (an address or a Client).
+    """Count every solution of a puzzle.
 
-    With ``checkpoint``, finished tasks are kept in that file, and a later call goes on from there.
+    Args:
+        problem: A ``Queens`` or a ``Magic``.
+        time_limit: Seconds. By default there is no limit.
+        checkpoint: A file that keeps the finished tasks. A later call goes on from there.
+        scheduler: A Dask address or Client, in place of this machine's cores.
+        threads: How many cores to use. By default, all.
 
     >>> import quboard
     >>> found = count(quboard.Queens(8))
@@ -72,6 +79,8 @@ def count(
     settings = Settings(
         limits.SECONDS if time_limit is None else time_limit, threads=threads
     ).checked()
+    if checkpoint:
+        require_writable(checkpoint, puzzle.source)
     tasks = counting.task_count(puzzle)
     done = load_checkpoint(checkpoint, puzzle, tasks) if checkpoint else {}
     saved = Clock(_SAVE_SECONDS)
@@ -134,7 +143,11 @@ def solution_batches(
 
 
 def solutions(problem: Any, *, classes: bool = False) -> Iterator[Array]:
-    """Every solution in constant memory, or with ``classes`` one for each class of images.
+    """Every solution of a puzzle, in constant memory.
+
+    Args:
+        problem: A ``Queens`` or a ``Magic``.
+        classes: Give only one of the solutions that are rotations or reflections of each other.
 
     >>> import quboard
     >>> sorted(columns.tolist() for columns in solutions(quboard.Queens(4)))

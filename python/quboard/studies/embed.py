@@ -9,13 +9,16 @@ from functools import cache, partial
 from typing import Any
 
 from quboard import limits
+from quboard.core.clock import Clock
+from quboard.core.printable import Printable
+from quboard.core.problem import Problem
+from quboard.core.recipe import Recipe
+from quboard.core.solver import Settings
 from quboard.engines import registry
-from quboard.engines.base import TOPOLOGIES, Clock, Settings
-from quboard.errors import InputError, NoVerdict, blaming
-from quboard.problems.adopt import as_problem
-from quboard.problems.base import Problem
-from quboard.qubo.formulations import formulate
-from quboard.result import Shown
+from quboard.engines.dwave.options import TOPOLOGIES, require_topology
+from quboard.errors import InputError, NoVerdict, naming_solver
+from quboard.problems.registry import as_problem
+from quboard.runs.formulation import qubo_of
 from quboard.runtime import process
 from quboard.runtime.events import Progress, Started, emit
 
@@ -31,7 +34,7 @@ class Try:
 
 
 @dataclass(frozen=True)
-class Embeddings(Shown):
+class Embeddings(Printable):
     problem: Problem
     formulation: str
     chip: str
@@ -77,23 +80,34 @@ def embed(
     tries: int = 1,
     formulation: str | None = None,
     weights: Mapping[str, float] | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
     time_limit: float = 60,
     seed: int = 0,
 ) -> Embeddings:
-    """Embed the QUBO in an ideal graph (Pegasus by default), or in the real ``chip`` of that name.
+    """Find how many qubits a problem's QUBO takes on a chip.
 
-    The tries share the time limit. The best embedding is cached for later runs on that chip.
+    Args:
+        problem: Anything that ``solve`` takes.
+        topology: The ideal chip: chimera, pegasus (the default) or zephyr.
+        chip: A real chip instead, by D-Wave's name for it.
+        tries: How many seeds to try. They share the time limit.
+        formulation: As for ``formulate``, and so are ``weights``, ``encoding`` and ``step``.
+        time_limit: Seconds.
+        seed: The first try's seed.
     """
     problem = as_problem(problem)
     if chip and topology:
         raise InputError("A real chip has its own topology. Give --chip or --topology, not both.")
-    settings = Settings(time_limit, seed, topology=topology or "pegasus", chip=chip).checked()
+    topology, settings = topology or "pegasus", Settings(time_limit, seed).checked()
+    require_topology(topology)
+    recipe = Recipe.of(formulation, weights, None, encoding, step)
     tries = limits.whole_number("--tries", tries, 1, 10_000)
     if chip:
         registry.find("dwave-qpu").require()
     so_far: list[Embeddings] = []
-    job = partial(_work, problem, formulation, weights, tries, settings)
-    with blaming("embed"):
+    job = partial(_work, problem, recipe, topology, chip, tries, settings)
+    with naming_solver("embed"):
         seconds = process.run(job, time_limit, on_data=so_far.append).seconds
     if not so_far or not any(each.qubits is not None for each in so_far[-1].tries):
         raise NoVerdict(
@@ -104,23 +118,20 @@ def embed(
 
 def _work(
     problem: Problem,
-    formulation: str | None,
-    weights: Mapping[str, float] | None,
+    recipe: Recipe,
+    topology: str,
+    chip_name: str | None,
     tries: int,
     settings: Settings,
 ) -> None:
-    from quboard.engines.dwave import embedding, remote
+    from quboard.engines.dwave import embedding, qpu
 
     emit(Started())
     clock = Clock(settings.time_limit)
-    chip = (
-        remote.real_chip(settings.chip)
-        if settings.chip
-        else embedding.ideal_chip(settings.topology)
-    )
+    chip = qpu.real_chip(chip_name) if chip_name else embedding.ideal_chip(topology)
     if problem.nonzeros > limits.NONZEROS:
-        embedding.require_qubits(problem.variables, chip)
-    qubo = formulate(problem, formulation, weights)
+        embedding.require_qubits(problem.variable_count, chip)
+    qubo = qubo_of(problem, recipe)
     embedding.require_qubits(qubo.size, chip)
     if not qubo.size:
         raise InputError("Every variable is fixed, so there is nothing to embed.")

@@ -2,14 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
 
+from quboard.core.model import Model
+from quboard.core.qubo import Qubo
+from quboard.core.recipe import Recipe
 from quboard.errors import InputError, unknown_name
-from quboard.formats import files, model_text
-from quboard.problems.adopt import as_problem
+from quboard.formats import files, models
+from quboard.formats.latex import latex
+from quboard.formats.models.readable import readable
+from quboard.problems.registry import as_problem
+from quboard.studies.formulate import chosen_qubo
 
-FORMATS = ("lp", "mps", "text", "latex", "qubo", "ising")
+
+def _write_lines(lines: Iterable[str], stream: IO[bytes]) -> None:
+    stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _write_text(model: Model, stream: IO[bytes]) -> None:
+    _write_lines(readable(model), stream)
+
+
+def _write_latex(qubo: Qubo, stream: IO[bytes]) -> None:
+    _write_lines(latex(qubo), stream)
+
+
+def _write_qubo(qubo: Qubo, stream: IO[bytes]) -> None:
+    stream.write(files.json_bytes(qubo.to_bqm().to_serializable()))
+
+
+def _write_ising(qubo: Qubo, stream: IO[bytes]) -> None:
+    stream.write(files.json_bytes(qubo.to_bqm(spin=True).to_serializable()))
+
+
+_MODEL_WRITERS = {
+    "lp": models.write_lp,
+    "mps": models.write_mps,
+    "mof": models.write_mof,
+    "text": _write_text,
+}
+_QUBO_WRITERS = {"latex": _write_latex, "qubo": _write_qubo, "ising": _write_ising}
+_OTHER_NAMES = {"mof.json": "mof", "mathoptformat": "mof"}
 
 
 def export(
@@ -21,46 +55,47 @@ def export(
     weights: Mapping[str, float] | None = None,
     tight: bool = False,
     soft_pin: float | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
     time_limit: float = 60,
 ) -> dict[str, Any]:
-    """Write the MILP (lp, mps, text) or the penalised model (latex, qubo, ising), and describe it.
+    """Write a problem's model or its QUBO, and give the size of what was written.
 
-    ``tight`` takes weights just above the smallest that are safe, found within the time limit.
+    Args:
+        problem: Anything that ``solve`` takes.
+        path: The file, or ``-`` for standard output. It may not be the problem's own file.
+        format: lp, mps, mof (MathOptFormat) or text for the model; qubo, ising or latex for
+            the QUBO.
+        formulation: As for ``formulate``, and so are ``weights``, ``soft_pin``, ``encoding``
+            and ``step``.
+        tight: Take weights just above the smallest that are safe.
+        time_limit: Seconds for finding those.
     """
-    problem = as_problem(problem)
-    if format not in FORMATS:
-        raise unknown_name("format", format, FORMATS)
-    files.require_writable(path)
-    if format in ("lp", "mps", "text"):
-        if formulation or weights or tight or soft_pin is not None:
-            raise InputError(
-                f"The format {format} has no penalties. Use qubo, ising or latex for those."
-            )
-        model = problem.model()
+    problem, format = as_problem(problem), _OTHER_NAMES.get(format.lower(), format)
+    if format not in _MODEL_WRITERS | _QUBO_WRITERS:
+        raise unknown_name("format", format, [*_MODEL_WRITERS, *_QUBO_WRITERS])
+    files.require_writable(path, problem.source)
+    recipe = Recipe.of(formulation, weights, soft_pin, encoding, step)
+    if format in _QUBO_WRITERS:
+        qubo = chosen_qubo(problem, recipe, tight, time_limit)
         with files.writing(path) as stream:
-            if format == "text":
-                stream.writelines(f"{line}\n".encode() for line in model_text.readable(model))
-            else:
-                from quboard.formats.model_export import write_lp, write_mps
-
-                (write_lp if format == "lp" else write_mps)(model, stream)
-        return {"variables": len(model.variables), "rows": len(model.lower)}
-
-    from quboard.qubo.formulations import formulate
-    from quboard.studies.audit import chosen_weights
-
-    weights = chosen_weights(problem, formulation, weights, tight, time_limit)
-    qubo = formulate(problem, formulation, weights, soft_pin)
-    if format == "latex":
-        with files.writing(path) as stream:
-            stream.writelines(f"{line}\n".encode() for line in model_text.latex(qubo))
-    else:
-        files.write_json(path, qubo.to_bqm(spin=format == "ising").to_serializable())
-    return qubo.describe()
+            _QUBO_WRITERS[format](qubo, stream)
+        return qubo.describe()
+    if tight or not recipe.is_default:
+        raise InputError(
+            f"The format {format} has no penalties. Use qubo, ising or latex for those."
+        )
+    model = problem.model()
+    with files.writing(path) as stream:
+        _MODEL_WRITERS[format](model, stream)
+    return {"variables": len(model.variables), "rows": len(model.lower)}
 
 
 def to_pyomo(problem: Any) -> Any:
     """The problem as a Pyomo ConcreteModel, to print or extend. ``solve`` takes it back.
+
+    Args:
+        problem: Anything that ``solve`` takes. A puzzle's extended model can still be drawn.
 
     >>> import quboard
     >>> print(to_pyomo(quboard.Queens(2)).row[1].expr)
@@ -68,4 +103,9 @@ def to_pyomo(problem: Any) -> Any:
     """
     from quboard.formats import pyomo_model
 
-    return pyomo_model.to_pyomo(as_problem(problem).model())
+    problem = as_problem(problem)
+    model = problem.model()
+    concrete = pyomo_model.to_pyomo(model)
+    if problem.has_picture and model.variables.family.members is None:
+        concrete.quboard_problem = problem
+    return concrete

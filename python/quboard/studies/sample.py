@@ -2,37 +2,42 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from quboard.engines.base import Clock, Draw, Settings
-from quboard.engines.registry import Solver
-from quboard.errors import InputError, NoVerdict, QuboardError, blaming
+from quboard.core.clock import Clock
+from quboard.core.problem import Problem
+from quboard.core.recipe import Recipe
+from quboard.errors import InputError, NoVerdict, QuboardError
 from quboard.formats.files import PathLike, read_bytes, require_writable
-from quboard.problems.adopt import as_problem
-from quboard.qubo.formulations import formulate
-from quboard.qubo.qubo import Qubo
-from quboard.runtime import process
-from quboard.runtime.events import Note, Started, emit
-from quboard.strategies.sampling import draws, with_reads
-from quboard.studies.analysis import SampleResult, Study, analyse, reference_for
-from quboard.studies.audit import chosen_weights
-from quboard.studies.options import configure, costs_money, find_kind, given_options
-from quboard.studies.runs import Reference, Run, read_runs, software_versions, write_runs
+from quboard.problems.registry import as_problem
+from quboard.runs.reads import Reads, draw_reads, for_sampling, no_reads_yet
+from quboard.runs.run import Run, find_kind
+from quboard.runs.stored.samples import Reference, SampleFile, read_samples
+from quboard.runtime.events import Note, emit
+from quboard.studies.analysis import SampleResult, Study, analyse
+from quboard.studies.formulate import chosen_qubo
+from quboard.studies.reference import reference_for
+
+_USUAL_READS = 1000
 
 
 def sample(
-    problem: Any, solver: str = "auto", *, formulation: str | None = None, **options: Any
+    problem: Any, solver: Any = "auto", *, formulation: str | None = None, **options: Any
 ) -> SampleResult:
-    """Sample one formulation. The options are those of ``sample_each``.
+    """Sample one QUBO of a problem.
+
+    Args:
+        problem: Anything that ``solve`` takes.
+        solver: A sampler's name, ``package.module:Class`` or a dimod sampler. ``auto`` is anneal.
+        formulation: The QUBO's name. The default is the first that the problem offers.
+        **options: As for ``sample_each``.
 
     >>> import quboard
     >>> result = sample(quboard.Queens(8), reads=3000)
@@ -45,105 +50,110 @@ def sample(
 def sample_each(
     problem: Any,
     formulations: Sequence[str | None],
-    solver: str = "auto",
+    solver: Any = "auto",
     *,
     weights: Mapping[str, float] | None = None,
     tight: bool = False,
     soft_pin: float | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
     repair: bool = False,
     save: PathLike | None = None,
     time_limit: float = 60,
     seed: int = 0,
     **options: Any,
 ) -> Study:
-    """Sample several formulations side by side, each with the time limit.
+    """Sample several QUBOs of a problem side by side.
 
-    ``tight`` takes weights just above the smallest that are safe. ``save`` stores the raw reads;
-    those that cost money are always stored. ``options`` are the solver's own, such as ``reads``.
+    Args:
+        problem: Anything that ``solve`` takes.
+        formulations: The QUBOs' names.
+        solver: A sampler's name, ``package.module:Class`` or a dimod sampler. ``auto`` is anneal.
+        weights: Penalty weights by constraint, by group of constraints or for ``all``.
+        tight: Take weights just above the smallest that are safe.
+        soft_pin: Keep a puzzle's pinned variables, and give them this field.
+        encoding: How integers become bits: one name for all, or a dict by variable or group.
+        step: The grid of continuous variables: one for all, or a dict by variable or group.
+        repair: Also report what descent makes of the reads, and of random states.
+        save: A file in which the reads are stored as they come. Paid reads are always stored.
+        time_limit: Seconds for each formulation.
+        seed: The same seed gives the same reads.
+        **options: ``reads``, ``threads`` and the solver's own, such as ``sweeps``.
     """
     problem = as_problem(problem)
+    if options.get("target") is not None:
+        raise InputError("sample draws all its reads, so it takes no target. Use solve.")
     chosen = find_kind(solver, "sampler", "anneal")
-    settings = configure(chosen, time_limit, seed, options)
-    paid = costs_money(chosen, options) and not settings.dry_run
-    save = _destination(save, paid, settings.dry_run)
-    clock = Clock(time_limit)
+    run = Run.of(problem, chosen, time_limit=time_limit, seed=seed, options=options)
+    destination, clock = _destination(run, save), Clock(time_limit)
     # Every formulation is built before any is sampled, so that a typo costs nothing.
-    names = list(dict.fromkeys(formulations)) or [None]
-    qubos = [
-        formulate(
-            problem,
-            name,
-            chosen_weights(problem, name, _own(weights, name, names), tight, time_limit / 2),
-            soft_pin,
-        )
-        for name in names
-    ]
-    plans = [with_reads(settings, chosen, qubo) for qubo in qubos]
+    recipes = _recipes(problem, formulations, Recipe.of(None, weights, soft_pin, encoding, step))
+    qubos = [chosen_qubo(problem, recipe, tight, time_limit / 2) for recipe in recipes]
+    plans = [for_sampling(replace(run, recipe=recipes[0]), qubo, _USUAL_READS) for qubo in qubos]
     if repair:
         for qubo in qubos:
             qubo.require_couplers()
-    given = given_options(options)
-    reference = Reference() if settings.dry_run else reference_for(problem, time_limit)
-    seconds = max(clock.left, time_limit / 2)
-    runs: list[Run] = []
-
-    def store() -> None:
-        if save and any(run.reads for run in runs):
-            write_runs(save, problem, runs, reference)
-
-    def keep(draw: Draw) -> None:
-        runs[-1].draws.append(draw)
-        if paid:
-            store()
-            if sum(len(run.draws) for run in runs) == 1:
-                emit(Note(f"The reads are kept in {save}"))
-
-    failure = None
-    try:
-        with blaming(chosen.name), contextlib.ExitStack() as leaving:
-            # Also on Ctrl-C.
-            leaving.callback(store)
-            for qubo, plan in zip(qubos, plans, strict=True):
-                flags = {**given, "reads": plan.reads} if "reads" in chosen.options else given
-                runs.append(Run(qubo, chosen.name, seed, time_limit, flags, software_versions()))
-                job = partial(_work, qubo, chosen, replace(plan, time_limit=seconds))
-                process.run(job, seconds, chosen.runtime, keep)
-                if not runs[-1].reads and not settings.dry_run:
-                    raise NoVerdict("No read was finished in time. Raise --time-limit.")
-    except QuboardError as error:
-        if not any(run.reads for run in runs):
-            raise
-        failure = error
-    runs = [run for run in runs if run.draws and (run.reads or settings.dry_run)]
-    results = [analyse(problem, run, reference, repair) for run in runs]
+    reference = Reference() if run.dry_run else reference_for(problem, time_limit)
+    file = SampleFile(destination, problem, reference) if destination else None
+    runs, failure = _draw_all(plans, max(clock.left, time_limit / 2), file)
+    results = [analyse(problem, reads, reference, repair) for reads in runs]
     return Study([replace(result, failure=failure) for result in results])
 
 
-def _own(
-    weights: Mapping[str, float] | None, name: str | None, names: list[str | None]
-) -> Mapping[str, float] | None:
-    """Side by side, the weight ``queens`` goes only to the formulations that have that term."""
-    if weights and name in ("lines", "spin") and {"count", "reward"} & set(names):
-        return {group: weight for group, weight in weights.items() if group != "queens"}
-    return weights
+def _recipes(problem: Problem, names: Sequence[str | None], recipe: Recipe) -> list[Recipe]:
+    """A recipe for each formulation. A weight that only some have goes only to those."""
+    distinct = list(dict.fromkeys(names)) or [None]
+    own = {name: problem.weight_groups(name) for name in distinct if name in problem.formulations}
+    anywhere = {group for groups in own.values() for group in groups}
+
+    def weights_of(name: str | None) -> dict[str, float]:
+        foreign = anywhere - own[name].keys() if name in own else set()
+        return {group: w for group, w in recipe.weights.items() if group not in foreign}
+
+    return [replace(recipe, formulation=name, weights=weights_of(name)) for name in distinct]
 
 
-def _work(qubo: Qubo, solver: Solver, settings: Settings) -> None:
-    engine = solver.load()
-    emit(Started())
-    for draw in draws(qubo, engine, settings):
-        emit(draw)
+def _draw_all(
+    plans: list[Run], seconds: float, file: SampleFile | None
+) -> tuple[list[Reads], QuboardError | None]:
+    """Each run's reads, and the failure that ended them early, if some were drawn before it."""
+    runs: list[Reads] = []
+    failure = None
+
+    def on_batch() -> None:
+        if file and plans[0].paid:
+            file.save(runs)
+            if sum(len(reads.batches) for reads in runs) == 1:
+                emit(Note(f"The reads are kept in {file.path}"))
+        elif file:
+            file.save_if_due(runs)
+
+    try:
+        for plan in plans:
+            runs.append(no_reads_yet(plan))
+            limited = replace(plan, settings=replace(plan.settings, time_limit=seconds))
+            draw_reads(limited, runs[-1], on_batch)
+            if not runs[-1].count and not plan.dry_run:
+                raise NoVerdict("No read was finished in time. Raise --time-limit.")
+    except QuboardError as error:
+        if not any(reads.count for reads in runs):
+            raise
+        failure = error
+    finally:
+        if file:
+            file.save(runs)
+    return [reads for reads in runs if reads.count or (plans[0].dry_run and reads.batches)], failure
 
 
-def _destination(save: PathLike | None, paid: bool, dry_run: bool) -> PathLike | None:
+def _destination(run: Run, save: PathLike | None) -> PathLike | None:
     """Where the reads go, checked before any is drawn."""
     if not save:
-        return _default_file() if paid else None
-    if dry_run:
+        return _default_file() if run.paid else None
+    if run.dry_run:
         raise InputError("A dry run draws no reads, so there is nothing to save. Leave out --save.")
     if str(save) == "-":
         raise InputError("Standard output is for the result. Give --save a file name.")
-    require_writable(save)
+    require_writable(save, run.problem.source)
     if Path(save).is_file() and b'"problem_ids"' in read_bytes(save):
         raise InputError(f"{save} holds reads that were paid for. Give another name, or delete it.")
     return save
@@ -160,6 +170,11 @@ def _default_file() -> PathLike:
 
 
 def load_samples(path: PathLike, *, repair: bool = False) -> Study:
-    """Analyse saved reads again. No solver is run."""
-    problem, runs, reference = read_runs(path)
-    return Study([analyse(problem, run, reference, repair) for run in runs])
+    """Analyse stored reads again. No solver is run.
+
+    Args:
+        path: A file that ``sample`` saved, with this or an earlier Quboard.
+        repair: Also report what descent makes of the reads, and of random states.
+    """
+    problem, runs, reference = read_samples(path)
+    return Study([analyse(problem, reads, reference, repair) for reads in runs])

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from quboard.core.printable import Printable
 from quboard.engines import registry
-from quboard.result import Result, Shown
+from quboard.runs.result import Result
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Readiness:
 
 
 @dataclass(frozen=True)
-class SolverList(Shown):
+class SolverList(Printable):
     solvers: list[Readiness]
 
     def to_json(self) -> dict[str, Any]:
@@ -32,11 +33,17 @@ def solvers() -> SolverList:
     return SolverList([Readiness(s.name, s.engine, s.proves, not why, why) for s, why in found])
 
 
-def setup_julia() -> list[Result]:
-    """Install Julia and JuMP if they are missing, then solve a board with each JuMP solver."""
-    from quboard.engines.julia_setup import install
-    from quboard.problems.queens import Queens
+def setup_julia(*, force: bool = False) -> list[Result]:
+    """Install Julia and JuMP if they are missing, then solve a board with each JuMP solver.
+
+    Args:
+        force: Install again even if the Julia side seems ready.
+    """
+    from quboard.problems.registry import read
+    from quboard.runtime.julia.setup import install
     from quboard.studies.solve import solve
 
-    install()
-    return [solve(Queens(8), solver) for solver in ("jump-highs", "jump-cbc")]
+    install(force=force)
+    return [
+        solve(read("queens", 8), each) for each in registry.registered() if each.runtime == "julia"
+    ]

@@ -4,84 +4,116 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from quboard.model import Array
-from quboard.problems.base import Problem
-from quboard.qubo.own import row_labels
-from quboard.qubo.qubo import Qubo
+from quboard.core.model import Array
+from quboard.core.problem import Problem, Solution
+from quboard.core.qubo import Qubo
+from quboard.runs.check import beats, exact_objective
+
+
+@dataclass(frozen=True)
+class Found:
+    """One valid solution among the reads."""
+
+    first_read: int
+    reads: int
+    objective: Fraction | None
 
 
 @dataclass(frozen=True)
 class Tally:
     """A stack of reads, held against the problem's own rules."""
 
-    solutions: list[Any]
-    """The distinct valid solutions."""
-    counts: list[int]
+    solutions: list[Found]
+    """The distinct valid solutions, the most frequent first."""
     broken: dict[str, int]
-    """For each group of rows, how many reads break it."""
-    failed: Array | None
-    """The first read that is not valid, as a point of the whole model."""
+    """For each group of constraints, how many reads break it."""
+    first_failed: int | None
+    """The first read that breaks a constraint."""
 
     @property
     def valid(self) -> int:
-        return sum(self.counts)
+        return sum(found.reads for found in self.solutions)
 
-    def hits(self, problem: Problem, optimum: float | None) -> int:
-        """The reads that are valid and, where there is an objective, reach the optimum."""
+    def hits(self, problem: Problem, target: Fraction | None) -> int:
+        """The reads that are valid and, where there is an objective, reach or beat the target."""
         if not problem.optimises:
             return self.valid
-        values = (problem.objective(solution) or 0.0 for solution in self.solutions)
-        reached = (optimum is not None and math.isclose(v, optimum, rel_tol=1e-12) for v in values)
-        return sum(reads for reads, hit in zip(self.counts, reached, strict=True) if hit)
+        if target is None:
+            return 0
+        reached = (f for f in self.solutions if not beats(problem, target, f.objective or 0))
+        return sum(found.reads for found in reached)
+
+
+def solution_of(problem: Problem, qubo: Qubo, state: Array) -> Solution:
+    """The solution that a read stands for, valid or not."""
+    return problem.decode(qubo.decoding.points(state[None])[0])
 
 
 def tally(problem: Problem, qubo: Qubo, states: Array) -> Tally:
-    penalties, labels = qubo.penalties, row_labels(qubo.penalties)
-    groups = {name: labels == name for name in dict.fromkeys(labels)}
-    broken: Counter[str] = Counter()
-    seen: Counter[bytes] = Counter()
-    failed = None
-    for batch in qubo.batches(states):
-        missed = penalties.misses(batch) > 0
-        broken.update(
-            {name: int(missed[:, rows].any(axis=1).sum()) for name, rows in groups.items()}
-        )
-        bad = missed.any(axis=1)
-        if failed is None and bad.any():
-            failed = penalties.points(batch[bad][:1])[0]
-        seen.update(
-            bits.tobytes() for bits in np.packbits(batch[~bad, : len(penalties.free)], axis=1)
-        )
-    solutions, counts = [], []
-    for bits, reads in seen.most_common():
-        state = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(penalties.free))
-        solution = problem.decode(penalties.points(state[None])[0])
+    broken, keeps_rows = _broken_groups(qubo, states)
+    first_reads: dict[int, int] = {}
+    counts: Counter[int] = Counter()
+    for read, key in zip(
+        np.flatnonzero(keeps_rows).tolist(), _keys(qubo, states[keeps_rows]), strict=True
+    ):
+        first_reads.setdefault(key, read)
+        counts[key] += 1
+    solutions = []
+    for key, reads in counts.most_common():
+        solution = solution_of(problem, qubo, states[first_reads[key]])
         if problem.violations(solution):
-            # The rows hold, so what is broken is a soft pin.
-            broken["pins"] += reads
+            broken["pins" if qubo.soft_pin is not None else "the problem's rules"] += reads
         else:
-            solutions.append(solution)
-            counts.append(reads)
-    return Tally(solutions, counts, dict((+broken).most_common()), failed)
+            solutions.append(Found(first_reads[key], reads, exact_objective(problem, solution)))
+    first_failed = None if keeps_rows.all() else int(keeps_rows.argmin())
+    return Tally(solutions, dict((+broken).most_common()), first_failed)
+
+
+def _broken_groups(qubo: Qubo, states: Array) -> tuple[Counter[str], Array]:
+    """How many reads break each group of rows, and which reads break none."""
+    names, group = qubo.row_groups
+    totals = np.zeros(len(names), int)
+    keeps_rows: list[Any] = [np.empty(0, bool)]
+    for some in qubo.slices(states):
+        missed = qubo.penalties.misses(some) > 0
+        reads, rows = np.nonzero(missed)
+        pairs = np.unique(reads * len(names) + group[rows])
+        totals += np.bincount(pairs % max(1, len(names)), minlength=len(names))
+        keeps_rows.append(~missed.any(axis=1))
+    return Counter(dict(zip(names, totals.tolist(), strict=True))), np.concatenate(keeps_rows)
+
+
+def _keys(qubo: Qubo, states: Array) -> Iterator[int]:
+    """A number for each read that is the same where the point is: an encoding may have spares."""
+    for some in qubo.slices(states):
+        for point in np.ascontiguousarray(qubo.decoding.points(some) + 0.0):
+            yield hash(point.tobytes())
 
 
 def wilson_interval(hits: int, reads: int) -> tuple[float, float]:
     """The 95% confidence interval of a share."""
-    z2 = 1.959964**2
-    half = math.sqrt(z2 * (hits * (reads - hits) / max(reads, 1) + z2 / 4))
-    return max(0.0, (hits + z2 / 2 - half) / (reads + z2)), min(
-        1.0, (hits + z2 / 2 + half) / (reads + z2)
-    )
+    z_squared = 1.959964**2
+    centre = hits + z_squared / 2
+    half = math.sqrt(z_squared * (hits * (reads - hits) / max(reads, 1) + z_squared / 4))
+    scale = reads + z_squared
+    return max(0.0, (centre - half) / scale), min(1.0, (centre + half) / scale)
+
+
+def reads_to_solution(hits: float, reads: float) -> float | None:
+    """The reads that give a success with 99% confidence, and at least 1; None without any."""
+    if not hits:
+        return None
+    return 1.0 if hits >= 0.99 * reads else math.log(0.01) / math.log(1 - hits / reads)
 
 
 def time_to_solution(hits: float, reads: float, seconds: float) -> float | None:
-    """The time to see a success with 99% confidence, and at least one read's; None without any."""
-    if not hits:
-        return None
-    needed = 1 if hits >= 0.99 * reads else math.log(0.01) / math.log(1 - hits / reads)
-    return needed * seconds / reads
+    """The time that ``reads_to_solution`` takes."""
+    needed = reads_to_solution(hits, reads)
+    return None if needed is None else needed * seconds / reads

@@ -1,254 +1,199 @@
-"""Search for the penalty weights, and chain strength, that give the best time to solution."""
+"""Search for the penalty weights, and chain strength, that need the fewest reads for a success."""
 
 from __future__ import annotations
 
-import importlib
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from quboard import limits
-from quboard.engines.base import Clock, Settings
-from quboard.engines.registry import Solver
-from quboard.errors import InputError, NoVerdict, blaming
-from quboard.problems.adopt import as_problem
-from quboard.problems.base import Problem
-from quboard.qubo.formulations import formulate
-from quboard.result import Shown
+from quboard.core.clock import Clock
+from quboard.core.exact import rational
+from quboard.core.qubo import Qubo
+from quboard.core.recipe import Recipe
+from quboard.errors import InputError, NoVerdict
+from quboard.problems.registry import as_problem
+from quboard.runs.formulation import qubo_of
+from quboard.runs.reads import draw_reads, for_sampling, no_reads_yet
+from quboard.runs.run import Run, find_kind
 from quboard.runtime.events import Progress, emit
-from quboard.runtime.tasks import cluster, run_tasks
-from quboard.strategies.sampling import draws, with_reads
-from quboard.studies.audit import chosen_weights
-from quboard.studies.options import configure, costs_money, find_kind
-from quboard.studies.solve import solve
-from quboard.studies.tally import tally, time_to_solution
+from quboard.runtime.tasks import cluster, run_launchers
+from quboard.studies.formulate import chosen_qubo
+from quboard.studies.reference import exact_attempt
+from quboard.studies.tally import tally
+from quboard.studies.tuning import Score, Tuning
 
+_USUAL_READS, _USUAL_TRIALS = 300, 40
 _ROUND = 4
+"""Trials that run side by side. It is fixed, so that the search does not depend on the cores."""
 _CONFIRMATIONS = 5
+_MOST_GROUPS = 8
+"""With more weights than this, one factor scales them all."""
+_CHAINS, _SCALE = "chain strength", "scale of the weights"
 
-
-@dataclass(frozen=True)
-class Score:
-    """How one choice did. A hit is a valid read, and for a model one at the target objective."""
-
-    weights: dict[str, float]
-    chain_strength: float | None = None
-    reads: int = 0
-    valid: int = 0
-    hits: int = 0
-    seconds: float = 0.0
-    violations: int = 0
-    """Broken groups of rows, summed over the reads."""
-
-    @property
-    def tts99(self) -> float | None:
-        return time_to_solution(self.hits, self.reads, self.seconds)
-
-    @property
-    def loss(self) -> float:
-        """The log of the time to solution; without a hit, a worse value that favours near hits."""
-        if self.hits:
-            return math.log(max(self.tts99 or 0, 1e-12))
-        return 50 + (self.violations - self.valid) / max(self.reads, 1) if self.reads else 1e6
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "valid_share": self.valid / max(self.reads, 1), "tts99": self.tts99}
-
-
-@dataclass(frozen=True)
-class Tuning(Shown):
-    """The winner and the starting weights, both measured again on fresh seeds."""
-
-    problem: Problem
-    solver: str
-    formulation: str
-    seed: int
-    trials: int
-    target: float | None
-    default: Score
-    tuned: Score
-    safe: bool
-    """Whether the winning weights are known to be safe. If not, ``audit`` can tell."""
-    simulated: bool
-
-    @property
-    def improved(self) -> bool:
-        same = (self.tuned.weights, self.tuned.chain_strength) == (
-            self.default.weights,
-            self.default.chain_strength,
-        )
-        return not same and self.tuned.hits > 0 and self.tuned.loss < self.default.loss
-
-    @property
-    def flags(self) -> list[str]:
-        """The command-line flags for whichever of the two did better."""
-        best = self.tuned if self.improved else self.default
-        flags = ["--solver", self.solver, "--formulation", self.formulation]
-        flags += [
-            word for group, w in best.weights.items() for word in ("--weight", f"{group}={w:.15g}")
-        ]
-        return flags + (
-            ["--chain-strength", f"{best.chain_strength:.15g}"] if best.chain_strength else []
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        scores = {"default": self.default.to_json(), "tuned": self.tuned.to_json()}
-        verdict = {"improved": self.improved, "flags": self.flags}
-        return {"schema": 1, **vars(self), "problem": self.problem.describe(), **scores, **verdict}
-
-
-def _trial(
-    problem: Problem,
-    solver: Solver,
-    formulation: str,
-    target: float | None,
-    settings: Settings,
-    item: tuple[int, Score, int],
-) -> Score:
-    """One task: sample with one choice and one seed."""
-    _, choice, seed = item
-    qubo = formulate(problem, formulation, choice.weights)
-    engine = importlib.import_module(solver.module)
-    batches = list(
-        draws(qubo, engine, replace(settings, seed=seed, chain_strength=choice.chain_strength))
-    )
-    states = np.concatenate([draw.states for draw in batches])
-    found, seconds = tally(problem, qubo, states), sum(draw.seconds for draw in batches)
-    strength = batches[0].info.get("chain_strength") if "chain_strength" in solver.options else None
-    hits = found.hits(problem, target)
-    return Score(
-        choice.weights,
-        strength,
-        len(states),
-        found.valid,
-        hits,
-        seconds,
-        sum(found.broken.values()),
-    )
+Ranges = dict[str, tuple[float, float]]
+Measure = Callable[[Sequence[Score], float], list[Score]]
 
 
 def tune(
     problem: Any,
-    solver: str = "ocean-sa",
+    solver: Any = "ocean-sa",
     *,
     formulation: str | None = None,
     weights: Mapping[str, float] | None = None,
     tight: bool = False,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
     trials: int | None = None,
     time_limit: float = 60,
     seed: int = 0,
     scheduler: Any = None,
     **options: Any,
 ) -> Tuning:
-    """Search from the given or default weights with Optuna, within ``trials`` and the time limit.
+    """Search for good penalty weights with Optuna.
 
-    With ``tight``, the search starts just above the smallest safe weight and never goes below it.
-    ``scheduler`` is a Dask address or Client.
+    Args:
+        problem: Anything that ``solve`` takes.
+        solver: A sampler's name, ``package.module:Class`` or a dimod sampler.
+        formulation: As for ``formulate``, and so are ``encoding`` and ``step``.
+        weights: Where the search starts. By default, at the formulation's own.
+        tight: Start just above the smallest safe weight, and never go below it.
+        trials: How many choices to try; 40 by default. A paid solver needs it.
+        time_limit: Seconds for the whole search.
+        seed: The same seed repeats the search, unless the time limit cuts it short.
+        scheduler: A Dask address or Client, in place of this machine's cores.
+        **options: ``reads`` of a trial, ``target`` and the solver's own.
     """
     problem = as_problem(problem)
     chosen = find_kind(solver, "sampler", "ocean-sa")
-    paid = costs_money(chosen, options)
-    if paid and (trials is None or scheduler is not None):
-        raise InputError(
-            f"Every trial on {chosen.name} is paid for. Give the budget with --trials "
-            "(two more runs confirm the winner), and no --scheduler."
-        )
-    if options.get("dry_run"):
-        raise InputError("tune has no dry run. Use sample --dry-run to see what one trial costs.")
-    trials = limits.whole_number("--trials", 40 if trials is None else trials, 1, 100_000)
-    settings = configure(chosen, time_limit, seed, options)
-    clock = Clock(time_limit)
-    weights = chosen_weights(problem, formulation, weights, tight, time_limit / 2)
-    floor = weights["all"] if tight and weights else None
-    qubo = formulate(problem, formulation, weights)
-    settings = with_reads(settings, chosen, qubo, usual=300)
-    target = (
-        solve(problem, "highs", time_limit=time_limit / 5).objective if problem.optimises else None
-    )
-    # Trials share the cores, one each; paid ones go one at a time.
-    pool = replace(settings, threads=1) if paid else settings
-    each = replace(settings, threads=1, time_limit=time_limit if paid else time_limit / 8)
-    task = partial(_trial, problem, chosen, qubo.formulation, target, each)
-    rng = np.random.default_rng(seed)
-
+    run = Run.of(problem, chosen, time_limit=time_limit, seed=seed, options=options)
+    trials = _checked_trials(run, trials, scheduler)
+    clock, recipe = Clock(time_limit), Recipe.of(formulation, weights, None, encoding, step)
+    qubo = chosen_qubo(problem, recipe, tight, time_limit / 2)
+    run = replace(for_sampling(run, qubo, _USUAL_READS), recipe=recipe)
+    target = _target(run)
     with cluster(scheduler) as client:
-
-        def measure(choices: Sequence[Score], seconds: float) -> list[Score]:
-            scores = list(choices)
-            items = [
-                (k, choice, int(rng.integers(limits.SEED))) for k, choice in enumerate(choices)
-            ]
-            with blaming(chosen.name):
-                run_tasks(
-                    task,
-                    items,
-                    lambda item, score: scores.__setitem__(item[0], score),
-                    replace(pool, time_limit=seconds),
-                    client,
-                    chosen.load,
-                )
-            return scores
-
-        (start,) = measure([Score(qubo.weights, settings.chain_strength)], clock.left / 2)
+        measure = _measurer(run, target, client)
+        (start,) = measure([Score(qubo.weights, run.given.get("chain_strength"))], clock.left / 2)
         if not start.reads:
             raise NoVerdict("Not one trial was finished in time. Raise --time-limit.")
-        ranges = _ranges(problem, start, floor, qubo.formulation)
-        search = Clock(clock.left * 0.7)
-        tried = _search(
-            start, ranges, trials, seed, lambda batch: measure(batch, search.left), search
-        )
-        pair = [
-            Score(s.weights, s.chain_strength) for s in (start, min(tried, key=lambda s: s.loss))
-        ]
+        tried = _search(start, _ranges(run, qubo, start, tight), trials, seed, measure, clock)
+        pair = [start.choice, min(tried, key=lambda score: score.loss).choice]
         emit(Progress("confirming on fresh seeds"))
-        fresh = measure(pair * (1 if paid else _CONFIRMATIONS), clock.left)
-    default, tuned = _pooled(fresh[0::2]), _pooled(fresh[1::2])
+        fresh = measure(pair * (1 if run.paid else _CONFIRMATIONS), clock.left)
+    default, tuned = Score.pooled(fresh[0::2]), Score.pooled(fresh[1::2])
     if not (default.reads and tuned.reads):
         raise NoVerdict("The time limit came before the winner was confirmed. Raise --time-limit.")
-    safe = bool(floor) or formulate(problem, qubo.formulation, tuned.weights).safe
     return Tuning(
-        problem,
-        chosen.name,
-        qubo.formulation,
-        seed,
-        len(tried),
-        target,
-        default,
-        tuned,
-        safe,
-        chosen.simulated,
+        problem=problem,
+        solver=chosen.name,
+        formulation=qubo.formulation,
+        seed=seed,
+        trials=len(tried),
+        target=None if target is None else float(target),
+        default=default,
+        tuned=tuned,
+        safe=tight or qubo_of(problem, replace(recipe, weights=tuned.weights)).safe,
+        simulated=chosen.simulated,
+        qubo_flags=recipe.variable_flags(),
     )
 
 
-_CHAINS = "chain strength"
+def _checked_trials(run: Run, trials: int | None, scheduler: Any) -> int:
+    if run.dry_run:
+        raise InputError("tune has no dry run. Use sample --dry-run to see what one trial costs.")
+    if run.paid and (trials is None or scheduler is not None):
+        raise InputError(
+            f"Every trial on {run.solver.name} is paid for. Give the budget with --trials "
+            "(two more runs confirm the winner), and no --scheduler."
+        )
+    return limits.whole_number("--trials", _USUAL_TRIALS if trials is None else trials, 1, 100_000)
 
 
-def _ranges(
-    problem: Problem, start: Score, floor: float | None, formulation: str
-) -> dict[str, tuple[float, float]]:
+def _target(run: Run) -> Fraction | None:
+    """The user's target, or else the exact solver's best value in a fifth of the time."""
+    if run.settings.target is not None:
+        return rational(run.settings.target)
+    if not run.problem.optimises:
+        return None
+    exact = exact_attempt(run.problem, run.settings.time_limit / 5)
+    return None if exact is None else exact.exact_objective
+
+
+def _measurer(run: Run, target: Fraction | None, client: Any) -> Measure:
+    """Samples choices side by side, each with a fresh seed and one core; paid ones one by one."""
+    pool, limit = run.settings, run.settings.time_limit
+    if run.paid:
+        pool = replace(pool, threads=1)
+    each = replace(run.settings, threads=1, time_limit=limit if run.paid else limit / 8)
+    task = partial(_trial, replace(run, settings=each, qubo=None), target)
+    rng = np.random.default_rng(run.settings.seed)
+
+    def measure(choices: Sequence[Score], seconds: float) -> list[Score]:
+        scores = list(choices)
+        items = [(k, choice, int(rng.integers(limits.SEED))) for k, choice in enumerate(choices)]
+
+        def keep(item: tuple[int, Score, int], score: Score) -> None:
+            scores[item[0]] = score
+
+        run_launchers(task, items, keep, replace(pool, time_limit=seconds), client)
+        return scores
+
+    return measure
+
+
+def _trial(
+    run: Run,
+    target: Fraction | None,
+    item: tuple[int, Score, int],
+    cancel: threading.Event | None = None,
+) -> Score:
+    """Sample with one choice and one seed."""
+    _, choice, seed = item
+    qubo = qubo_of(run.problem, replace(run.recipe, weights=choice.weights))
+    run = replace(run, qubo=qubo, settings=replace(run.settings, seed=seed))
+    if choice.chain_strength:
+        run = run.with_option("chain_strength", choice.chain_strength)
+    reads = no_reads_yet(run)
+    draw_reads(run, reads, cancel=cancel)
+    if not reads.count:
+        return choice
+    found = tally(run.problem, qubo, reads.states)
+    return Score(
+        weights=choice.weights,
+        # Each part of a decomposed model has a strength of its own.
+        chain_strength=None if "parts" in reads.info else reads.info.get("chain_strength"),
+        reads=reads.count,
+        valid=found.valid,
+        hits=found.valid if target is None else found.hits(run.problem, target),
+        seconds=reads.seconds,
+        violations=sum(found.broken.values()),
+    )
+
+
+def _ranges(run: Run, qubo: Qubo, start: Score, tight: bool) -> Ranges:
     """A model's default weight is a bound and may be far too high, so its range goes lower."""
-    down = 1000 if problem.optimises and floor is None else 4
-    ranges = {group: (floor or w / down, w * 4) for group, w in start.weights.items()}
-    if formulation == "reward":
-        # The reward sets the scale against which the penalties are safe.
-        del ranges["queens"]
+    down = 1 if tight else 1000 if run.problem.optimises else 4
+    is_penalty = run.problem.weight_groups(qubo.formulation)
+    ranges = {g: (w / down, w * 4) for g, w in start.weights.items() if is_penalty.get(g, True)}
+    if len(ranges) > _MOST_GROUPS:
+        ranges = {_SCALE: (1 / down, 4)}
     if start.chain_strength:
         ranges[_CHAINS] = start.chain_strength / 4, start.chain_strength * 4
+    if not ranges:
+        raise InputError(f"{run.problem} has no penalty weights, so there is nothing to tune.")
     return ranges
 
 
 def _search(
-    start: Score,
-    ranges: dict[str, tuple[float, float]],
-    trials: int,
-    seed: int,
-    measure: Any,
-    clock: Clock,
+    start: Score, ranges: Ranges, trials: int, seed: int, measure: Measure, overall: Clock
 ) -> list[Score]:
+    """The choices that were measured. Some of the time is left for confirming the winner."""
     import optuna
 
     verbosity = optuna.logging.get_verbosity()
@@ -256,31 +201,24 @@ def _search(
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, constant_liar=True))
     optuna.logging.set_verbosity(verbosity)
     space = {
-        name: optuna.distributions.FloatDistribution(*pair, log=True)
-        for name, pair in ranges.items()
+        k: optuna.distributions.FloatDistribution(*pair, log=True) for k, pair in ranges.items()
     }
-    tried, asked = [start], 1
+    clock, tried, asked = Clock(0.7 * overall.left), [start], 1
     while asked < trials and clock.left:
         emit(Progress("searching", asked, trials))
         batch = [study.ask(dict(space)) for _ in range(min(_ROUND, trials - asked))]
         asked += len(batch)
-        # Three digits are enough, and make flags that a person can type.
-        points = [
-            {k: max(ranges[k][0], float(f"{v:.3g}")) for k, v in t.params.items()} for t in batch
-        ]
-        choices = [
-            Score({g: p.get(g, w) for g, w in start.weights.items()}, p.get(_CHAINS))
-            for p in points
-        ]
-        for trial, score in zip(batch, measure(choices), strict=True):
+        choices = [_choice(start, ranges, trial.params) for trial in batch]
+        for trial, score in zip(batch, measure(choices, clock.left), strict=True):
             study.tell(trial, score.loss)
-            tried += [score] if score.reads else []
+            if score.reads:
+                tried.append(score)
     return tried
 
 
-def _pooled(scores: Sequence[Score]) -> Score:
-    totals: dict[str, Any] = {
-        name: sum(getattr(s, name) for s in scores)
-        for name in ("reads", "valid", "hits", "seconds", "violations")
-    }
-    return replace(scores[0], **totals)
+def _choice(start: Score, ranges: Ranges, drawn: Mapping[str, float]) -> Score:
+    # Three digits are enough, and make flags that a person can type.
+    point = {name: max(ranges[name][0], float(f"{value:.3g}")) for name, value in drawn.items()}
+    scale = point.get(_SCALE, 1.0)
+    weights = {group: point.get(group, scale * weight) for group, weight in start.weights.items()}
+    return Score(weights, point.get(_CHAINS))

@@ -1,55 +1,81 @@
-"""Check a finished board by the puzzle's rules."""
+"""Check anyone's solution by the problem's own rules."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
+from quboard.core.printable import Printable
+from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError
-from quboard.formats.boards import read_board
 from quboard.formats.files import PathLike
-from quboard.problems.adopt import as_problem
-from quboard.problems.base import Problem, Puzzle
-from quboard.result import Shown
+from quboard.problems import registry
 
 
 @dataclass(frozen=True)
-class Verification(Shown):
+class Verification(Printable):
+    """Whether a solution keeps the rules.
+
+    Attributes:
+        violations: What it breaks, in words; up to 20 of each kind.
+        objective: Its value, if the problem has an objective and every variable has a value.
+    """
+
     problem: Problem
     violations: list[str]
+    objective: float | None = None
 
     @property
     def valid(self) -> bool:
         return not self.violations
 
     def to_json(self) -> dict[str, Any]:
-        return {"schema": 1, "valid": self.valid, "violations": self.violations}
+        verdict = {"valid": self.valid, "violations": self.violations}
+        return {"schema": 1, **verdict, "objective": self.objective}
 
 
-def verify(problem: Any, solution: Any = None) -> Verification:
-    """Check a solution of a problem; without one, the puzzle's pins are the finished board.
+def verify(problem: Any, solution: Any = None, path: PathLike | None = None) -> Verification:
+    """Check a solution, and give its objective.
 
-    ``verify("queens", path)`` checks a file, as the command does.
+    ``verify(kind, file)`` and ``verify(kind, file, solution_file)`` do as the command does.
+
+    Args:
+        problem: Anything that ``solve`` takes, or the name of a kind of problem.
+        solution: A solution as ``solve`` gives it, or its file. Without one, a puzzle's pins are
+            the finished board. After a kind, this is the problem's file.
+        path: After a kind and the problem's file, the solution's file.
 
     >>> import quboard
     >>> verify(quboard.Queens(4), [1, 3, 4, 2]).violations
     ['the diagonal through 2,3 has 2 queens: 2,3 3,4']
     """
+    if isinstance(problem, str) and path is None:
+        return _checked(*registry.find(problem).read_finished(str(solution)))
     if isinstance(problem, str):
-        return _verify_file(problem, solution)
-    problem = as_problem(problem)
-    if solution is None and isinstance(problem, Puzzle):
-        return Verification(problem, problem.board_violations())
+        problem, solution = registry.read(problem, solution), path
+    problem = registry.as_problem(problem)
+    if isinstance(solution, str | os.PathLike):
+        solution = _read_solution(problem, str(solution))
+    return _checked(problem, solution)
+
+
+def _read_solution(problem: Problem, path: str) -> Solution:
+    if (own := problem.read_solution(path)) is not None:
+        return own
+    from quboard.formats.models.solutions import read_values
+
+    variables = problem.solution_variables()
+    labels = dict(zip(variables.names(), variables.labels(), strict=True))
+    return {labels[name]: value for name, value in read_values(path, variables).items()}
+
+
+def _checked(problem: Problem, solution: Solution) -> Verification:
     try:
-        return Verification(problem, problem.violations(solution))
-    except (ValueError, AttributeError):
+        violations = problem.violations(solution)
+    except (ValueError, AttributeError, TypeError):
         raise InputError(
             f"That is not in the form of a solution of {problem}. Give one as solve does."
         ) from None
-
-
-def _verify_file(kind: str, path: PathLike) -> Verification:
-    board = read_board(kind, path)
-    if board.is_result and board.solution is None:
-        raise InputError(f"{path} is a result with no solution in it. There is nothing to verify.")
-    return verify(board.puzzle, board.solution)
+    value = problem.objective(solution) if not violations or problem.can_value(solution) else None
+    return Verification(problem, violations, None if value is None else float(value))

@@ -1,0 +1,162 @@
+"""The caller's side of a run: start the worker, follow it, and make the checked record."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from quboard.core.clock import Clock
+from quboard.core.model import Model
+from quboard.core.solver import OUT_OF_TIME, Outcome
+from quboard.errors import NoVerdict, SolverError, naming_solver
+from quboard.runs.check import beats, checked_solution, exact_objective, wrong_answer
+from quboard.runs.result import Result
+from quboard.runs.run import Run, software_versions
+from quboard.runs.work import Update, work
+from quboard.runtime import process
+from quboard.runtime.events import Progress, emit
+
+T = TypeVar("T")
+
+
+def launch(
+    run: Run,
+    job: Callable[[Run], T],
+    on_data: Callable[[Any], object],
+    cancel: threading.Event | None = None,
+    on_start: Callable[[], object] = lambda: None,
+) -> process.Finished[T]:
+    """Run ``job(run)`` in a worker of the solver's runtime, under the run's deadline."""
+    with naming_solver(run.solver.name):
+        return process.run(
+            partial(job, run),
+            run.settings.time_limit,
+            run.solver.runtime,
+            on_data,
+            on_start=on_start,
+            cancel=cancel,
+            ask_first=run.paid,
+        )
+
+
+class Trail:
+    """What a run has reported so far: its best answer, its bound, and when each answer came."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.latest = replace(OUT_OF_TIME, method=run.method)
+        self.history: list[tuple[float, float]] = []
+        self.seconds_to_best: float | None = None
+        self.started = False
+
+    def start(self) -> None:
+        self.started = True
+
+    def add(self, update: Update) -> None:
+        found, before = update.outcome, self.latest
+        improves = found.has_answer and self._is_better(found)
+        if improves:
+            self.seconds_to_best = update.seconds
+        if improves and found.value is not None and self._run.problem.optimises:
+            self.history.append((update.seconds, found.value))
+            emit(Progress(f"{self._run.solver.name}: best so far {found.value:.10g}"))
+        if before.has_answer and not found.has_answer and found.status == "unknown":
+            found = replace(before, stop=found.stop, bound=found.bound, info=found.info)
+        self.latest = replace(found, bound=before.bound if found.bound is None else found.bound)
+
+    def _is_better(self, found: Outcome) -> bool:
+        if not self.latest.has_answer:
+            return True
+        if found.value is None or self.latest.value is None:
+            return False
+        return self._run.problem.sign * (found.value - self.latest.value) < 0
+
+
+def execute(
+    run: Run, *, trail: Trail | None = None, cancel: threading.Event | None = None
+) -> Result:
+    """Run a solver for one answer.
+
+    Args:
+        run: What to run.
+        trail: Takes the run's reports, where another thread wants to watch them.
+        cancel: Ends the run as its deadline would.
+    """
+    trail = trail or Trail(run)
+    if run.method == "full" and not run.takes_problem:
+        run.problem.require_whole()
+    clock = Clock()
+    try:
+        finished = launch(run, work, trail.add, cancel, trail.start)
+    except (SolverError, NoVerdict) as error:
+        if not (run.paid and trail.latest.has_answer):
+            raise
+        # An answer that was paid for outlives a later job's failure.
+        kept = replace(trail.latest, stop="failed", detail=str(error))
+        finished = process.Finished(kept, 0.0, clock.spent)
+    if finished.value is not None:
+        trail.add(Update(finished.value, finished.seconds))
+    with naming_solver(run.solver.name):
+        return _record(run, trail, finished)
+
+
+def execute_and_read_back(run: Run) -> tuple[Result, Model | None]:
+    """The result, and the model that the solver's modelling tool built, if it did so in time."""
+    run = replace(run, settings=replace(run.settings, read_back=True))
+    trail = Trail(run)
+    return execute(run, trail=trail), trail.latest.built
+
+
+def _record(run: Run, trail: Trail, finished: process.Finished[Any]) -> Result:
+    clock, problem, outcome = Clock(), run.problem, trail.latest
+    if outcome.status in ("infeasible", "unbounded") and not run.solver.proves:
+        raise wrong_answer(f"a sampler cannot prove that a problem is {outcome.status}")
+    result = Result(
+        problem=problem,
+        solver=run.solver.name,
+        method=outcome.method,
+        status=outcome.status,
+        stop=outcome.stop,
+        seed=run.settings.seed,
+        bound=outcome.bound if outcome.status == "unknown" and problem.optimises else None,
+        startup_seconds=finished.startup_seconds,
+        build_seconds=outcome.build_seconds,
+        solve_seconds=outcome.solve_seconds,
+        time_limit=run.settings.time_limit,
+        options=dict(run.given),
+        versions=software_versions(run.solver),
+        detail=outcome.detail,
+        info={**outcome.info, "simulated": True} if run.solver.simulated else outcome.info,
+    )
+    if outcome.status in ("solved", "feasible"):
+        result = _with_answer(run, result, trail)
+    return replace(result, seconds=finished.seconds + clock.spent)
+
+
+def _with_answer(run: Run, result: Result, trail: Trail) -> Result:
+    problem, outcome = run.problem, trail.latest
+    solution = checked_solution(problem, outcome)
+    value = exact_objective(problem, solution)
+    result = replace(
+        result, solution=solution, exact_objective=value, seconds_to_best=trail.seconds_to_best
+    )
+    if value is None or not problem.optimises:
+        # A sampler's answer to a model with a constant objective stays feasible, as to any model.
+        return replace(
+            result, status="solved" if value is None or run.solver.proves else "feasible"
+        )
+    history = [*trail.history[:-1], (trail.seconds_to_best or 0.0, float(value))]
+    if outcome.status == "solved" and run.solver.proves:
+        return replace(result, history=history, bound=float(value))
+    target = run.settings.target
+    met_target = target is not None and not beats(problem, target, value)
+    return replace(
+        result,
+        status="feasible",
+        stop="target" if met_target and result.stop != "failed" else result.stop,
+        bound=outcome.bound,
+        history=history,
+    )

@@ -1,0 +1,210 @@
+"""The description of a run: one solver on one problem, with its limits and options."""
+
+from __future__ import annotations
+
+import functools
+import math
+import numbers
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from quboard import limits
+from quboard.core.options import Options, unknown_option
+from quboard.core.problem import Problem
+from quboard.core.recipe import Recipe
+from quboard.core.solver import Kind, Method, Settings, Solver
+from quboard.engines import registry
+from quboard.errors import InputError
+
+if TYPE_CHECKING:
+    from quboard.core.qubo import Qubo
+
+DEFAULT_TIME_LIMIT = 60.0
+_SHARED = ("threads", "reads", "target")
+"""The options that are part of Settings, and no solver's own."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Everything that a worker needs. ``Run.of`` builds one from a user's words."""
+
+    problem: Problem
+    solver: Solver
+    settings: Settings
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The options as the user gave them, for the record."""
+    options: Options | None = None
+    """The solver's own options, or None for its defaults."""
+    full: bool = False
+    recipe: Recipe = field(default_factory=Recipe)
+    qubo: Qubo | None = None
+    """The QUBO to sample, where the caller has built it from the recipe already."""
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        solver: Any,
+        *,
+        time_limit: float | None = None,
+        seed: int = 0,
+        full: bool = False,
+        recipe: Recipe | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Run:
+        """A run that is ready to start.
+
+        Args:
+            problem: What to solve.
+            solver: A name, a ``Solver`` or a dimod sampler.
+            time_limit: Seconds, all of which a heuristic then uses. With None it is 60, and a
+                heuristic stops when it has long stopped improving.
+            seed: The solver's seed.
+            full: Give a MILP solver the whole model, however large.
+            recipe: How to build the QUBO, for the solvers that take one.
+            options: ``threads``, ``reads``, ``target`` and the solver's own. One that the solver
+                would ignore is refused.
+        """
+        chosen = registry.find(solver)
+        given = options_for(chosen.name, options or {})
+        own = dict(given)
+        if "reads" in own and chosen.kind != "sampler":
+            raise unknown_option(chosen.name, "reads", [])
+        settings = Settings(
+            time_limit=DEFAULT_TIME_LIMIT if time_limit is None else time_limit,
+            seed=seed,
+            backend=chosen.backend,
+            threads=own.pop("threads", None),
+            reads=own.pop("reads", None),
+            target=_checked_target(problem, own.pop("target", None)),
+            use_all_time=time_limit is not None,
+        ).checked()
+        if chosen.kind == "search" and problem.kind not in chosen.takes.problems:
+            raise InputError(
+                f"{chosen.name} solves only {' and '.join(chosen.takes.problems)}. "
+                f"Use auto for {problem.kind}."
+            )
+        chosen.require()
+        parsed = chosen.parse_options(own) if own else None
+        return cls(problem, chosen, settings, given, parsed, full, recipe or Recipe())
+
+    def with_option(self, name: str, value: Any) -> Run:
+        """This run with one of the solver's own options changed."""
+        given = {**self.given, name: value}
+        own = {key: each for key, each in given.items() if key not in _SHARED}
+        return replace(self, given=given, options=self.solver.parse_options(own))
+
+    @property
+    def method(self) -> Method:
+        """How the solver is first put to the problem."""
+        return self.problem.method if self.solver.kind == "milp" and not self.full else "full"
+
+    @property
+    def dry_run(self) -> bool:
+        return bool(self.given.get("dry_run"))
+
+    @property
+    def paid(self) -> bool:
+        """Whether it sends jobs that cost money."""
+        return not self.dry_run and (self.solver.paid or bool(self.options and self.options.paid))
+
+    @property
+    def skips_qubo(self) -> bool:
+        """Whether a sampler searches the problem itself: it can, and no QUBO was asked for."""
+        asked = self.recipe.formulation or self.recipe.weights or self.recipe.encodings
+        effort = self.settings.reads or self.options
+        own_qubos = self.problem.formulations or self.qubo
+        return self.solver.takes.constraints and not (asked or effort or own_qubos)
+
+    @property
+    def takes_problem(self) -> bool:
+        """Whether the solver has a formulation of its own for this kind of problem."""
+        usable = self.solver.kind != "sampler" or self.skips_qubo
+        return usable and self.problem.kind in self.solver.takes.problems
+
+
+def options_for(solver: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are set, with ``SOLVER.KEY`` as ``KEY``. Another solver's is refused."""
+    chosen: dict[str, Any] = {}
+    for key, value in options.items():
+        owner, _, name = key.rpartition(".")
+        if value is None or (name == "dry_run" and value is False):
+            continue
+        if owner not in ("", solver):
+            raise InputError(f"The option {key} is for {owner}, which does not run. Leave it out.")
+        if name in chosen:
+            raise InputError(f"The option {name} is given twice. Keep one.")
+        chosen[name] = value
+    return chosen
+
+
+def options_by_solver(solvers: Sequence[Solver], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Each solver's options: ``SOLVER.KEY`` goes to one, and ``KEY`` to all that take it."""
+    shares: dict[str, dict[str, Any]] = {solver.name: {} for solver in solvers}
+    for key, value in sorted(options.items(), key=lambda pair: "." in pair[0]):
+        owner, _, name = key.rpartition(".")
+        if value is None:
+            continue
+        takers = [s for s in solvers if (s.name == owner if owner else _takes(s, name, value))]
+        if not takers:
+            who = f"{owner} does not run" if owner else "none of the solvers takes that value"
+            raise InputError(f"The option {key} cannot be used: {who}. Leave it out.")
+        for solver in takers:
+            shares[solver.name][name] = value
+    return shares
+
+
+def _takes(solver: Solver, name: str, value: Any) -> bool:
+    if name in _SHARED:
+        return name != "reads" or solver.kind == "sampler"
+    try:
+        solver.parse_options({name: value})
+    except InputError:
+        return False
+    return True
+
+
+def _checked_target(problem: Problem, target: Any) -> float | None:
+    if target is None:
+        return None
+    if not isinstance(target, numbers.Real) or not math.isfinite(target):
+        raise InputError(f"The target is {target!r}. Give a finite number.")
+    if not problem.optimises:
+        raise InputError(f"{problem} has no objective, so it has no target. Leave --target out.")
+    return float(target)
+
+
+def find_kind(given: Any, kind: Kind, default: str) -> Solver:
+    """The solver that is named, which must be of this kind. ``auto`` gives the default."""
+    solver = registry.find(default if isinstance(given, str) and given == "auto" else given)
+    if solver.kind != kind:
+        others = ", ".join(each.name for each in registry.registered() if each.kind == kind)
+        raise InputError(f"{solver.name} cannot do this. Choose from {others}.")
+    return solver
+
+
+def read_count(run: Run, qubo: Qubo, usual: int) -> int:
+    """The reads that were asked for, or a number that suits the solver and fits in memory."""
+    fitting = max(10, 20_000_000 // max(1, qubo.size))
+    reads = run.settings.reads or min(run.solver.reads or usual, fitting)
+    remedy = "Ask for fewer reads."
+    limits.within("Reads times variables", reads * qubo.size, limits.SAMPLE_BITS, remedy)
+    return reads
+
+
+def software_versions(solver: Solver) -> dict[str, str]:
+    """Python's version, and those of the packages behind a solver's result."""
+    found = {name: _version(name) for name in ("quboard", "numpy", *solver.packages)}
+    return {"python": platform.python_version(), **found}
+
+
+@functools.cache
+def _version(package: str) -> str:
+    import importlib.metadata
+
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "not installed"

@@ -1,0 +1,101 @@
+"""Put a Qubo to a sampler in a worker: for all its reads, or for the best answer among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.clock import Clock
+from quboard.core.model import Array
+from quboard.core.qubo import Qubo
+from quboard.core.solver import Batch, Outcome, Settings, Stop, merge_info
+from quboard.errors import SolverError
+from quboard.runs.formulation import qubo_of
+from quboard.runs.run import Run, read_count
+from quboard.runtime.events import Progress, emit
+
+_USUAL_READS = 256
+_READS_A_VARIABLE = 16
+"""A tiny model shows all that it has in few reads."""
+
+
+def batches(run: Run, qubo: Qubo, engine: ModuleType, settings: Settings) -> Iterator[Batch]:
+    """The sampler's batches of reads, each checked to be states of this QUBO."""
+    clock, wanted, drawn = Clock(settings.time_limit), settings.reads or 1, 0
+    if not qubo.size:
+        # Everything is fixed, so there is one state and nothing to ask.
+        info = {"dry_run": True} if run.dry_run else {}
+        yield Batch(np.empty((0 if run.dry_run else wanted, 0), np.int8), 0.0, info=info)
+        return
+    if run.solver.takes.penalties:
+        drawing = engine.sample(qubo, settings)
+    else:
+        drawing = engine.sample_bqm(qubo.to_bqm(named=False), settings.within(clock))
+    for batch in drawing:
+        states = batch.states
+        if states.shape[1:] != (qubo.size,) or ((states != 0) & (states != 1)).any():
+            raise SolverError("gave reads that are not states of the model. Try another solver.")
+        drawn += len(states)
+        emit(Progress("sampling", drawn, None if wanted == limits.READS else wanted))
+        yield batch
+
+
+def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+    """The best read that breaks no row. Where all such are equal, the first ends the search."""
+    clock = Clock(settings.time_limit)
+    qubo = run.qubo or qubo_of(run.problem, run.recipe)
+    reads = read_count(run, qubo, min(_USUAL_READS, _READS_A_VARIABLE * max(qubo.size, 1)))
+    if settings.use_all_time and run.solver.takes.constraints and not settings.reads and qubo.size:
+        reads = limits.READS
+    best, facts = Outcome("unknown"), _Facts(qubo)
+    sign, lowest = run.problem.sign, np.inf
+    for batch in batches(run, qubo, engine, replace(settings.within(clock), reads=reads)):
+        facts.add(batch)
+        state, energy = lowest_valid(qubo, batch.states)
+        if state is not None and energy < lowest:
+            lowest, point = energy, qubo.decoding.points(state[None])[0]
+            best = Outcome(
+                "feasible", point=point, value=sign * energy, detail=" ".join(qubo.notes)
+            )
+        met_target = settings.target is not None and lowest <= sign * settings.target
+        if best.has_answer and (met_target or not run.problem.optimises):
+            return replace(best, info=facts.info)
+        settings.report(replace(best, stop="time_limit", info=facts.info))
+    if run.dry_run:
+        return Outcome("unknown", "dry_run", info=facts.info)
+    ended: Stop = "finished" if best.has_answer else "gave_up"
+    return replace(best, stop=ended if clock.left else "time_limit", info=facts.info)
+
+
+def lowest_valid(qubo: Qubo, states: Array) -> tuple[Array | None, float]:
+    """Of a stack of states, the one with the least objective that breaks no row, and that value."""
+    best, lowest = None, np.inf
+    for some in qubo.slices(states):
+        valid = some[~qubo.penalties.misses(some).any(axis=1), : qubo.penalties.bits]
+        # Without the constant, which could swamp the differences.
+        values = replace(qubo.objective, constant=Fraction()).values(valid)
+        if len(valid) and values.min() < lowest:
+            best, lowest = valid[values.argmin()], float(values.min())
+    return best, lowest + float(qubo.objective.constant)
+
+
+class _Facts:
+    """What the batches so far say of the run."""
+
+    def __init__(self, qubo: Qubo) -> None:
+        self.info: dict[str, Any] = {}
+        self._formulation, self._reads, self._breaks = qubo.formulation, 0, 0.0
+
+    def add(self, batch: Batch) -> None:
+        self._reads += len(batch.states)
+        self.info = merge_info(self.info, batch.info)
+        self.info |= {"formulation": self._formulation, "reads": self._reads}
+        if batch.chain_breaks is not None:
+            self._breaks += float(batch.chain_breaks.sum())
+            self.info["chain_break_fraction"] = round(self._breaks / self._reads, 6)
