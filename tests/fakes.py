@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from quboard.engines.base import Draw, Outcome
+from quboard import Batch, Outcome
 from quboard.engines.highs import solve as honest
 
 
@@ -30,7 +30,12 @@ def solve(model, settings):
         case "shrugs":
             return Outcome("unknown", "time_limit")
         case "settles":
-            return honest(replace(model, maximise=not model.maximise), settings)
+            return honest(
+                replace(
+                    model, objective=replace(model.objective, maximise=not model.objective.maximise)
+                ),
+                settings,
+            )
         case "raises":
             raise ZeroDivisionError("division\nby zero")
         case "crashes":
@@ -48,4 +53,4 @@ def solve(model, settings):
 
 
 def sample_bqm(bqm, settings):
-    yield Draw(np.full((1, len(bqm)), 2 if settings.backend == "garbles" else 1, np.int8), 0.0)
+    yield Batch(np.full((1, len(bqm)), 2 if settings.backend == "garbles" else 1, np.int8), 0.0)

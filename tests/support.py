@@ -7,16 +7,18 @@ import os
 import subprocess
 import sys
 import time
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
 from quboard.engines import registry
-from quboard.model import FREE
-from quboard.problems.own import Constraint, OwnModel
+from quboard.formats.assembly import Assembly
+from quboard.problems.model import ModelProblem
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+FAULTS = DATA / "faults"
 QUBOARD = [sys.executable, "-m", "quboard"]
 
 
@@ -61,14 +63,32 @@ def all_states(size):
     return (np.arange(2**size)[:, None] >> np.arange(size) & 1).astype(np.int8)
 
 
+def binary_model(name, fixed, rows, costs, constant=0, maximise=False):
+    """``fixed`` gives each variable's value or None, and a row is (name, terms, lower, upper)."""
+    assembly, position = Assembly(), {}
+    for label, value in fixed.items():
+        bounds = (0, 1) if value is None else (value, value)
+        position[label] = assembly.add_variable(label, *bounds, integer=True)
+    for row, terms, lower, upper in rows:
+        assembly.add_constraint(row, [(position[v], c) for v, c in terms.items()], lower, upper)
+    terms = [(position[label], cost) for label, cost in costs.items()]
+    problem = ModelProblem(
+        name, assembly.model(terms, constant=Fraction(constant), maximise=maximise)
+    )
+    problem.statement = fixed, rows, costs, constant, maximise
+    return problem
+
+
 def knapsack():
     """Its optimum is 14 + 10 - 1, with b, d and the fixed e."""
     rows = [
-        Constraint("weight", {"a": 3, "b": 4, "c": 5, "d": 6}, -math.inf, 10),
-        Constraint("pick[1]", {"a": 0.5, "b": 0.5, "c": 0.5, "e": 0.5}, 1, 1.5),
+        ("weight", {"a": 3, "b": 4, "c": 5, "d": 6}, -math.inf, 10),
+        ("pick[1]", {"a": 0.5, "b": 0.5, "c": 0.5, "e": 0.5}, 1, 1.5),
     ]
-    domains = {**dict.fromkeys("abcd", FREE), "e": 1, "idle": FREE}
-    return OwnModel("knapsack", domains, rows, {"a": 4, "b": 5, "c": 7, "d": 9, "e": -1}, 10, True)
+    fixed = {**dict.fromkeys("abcd"), "e": 1, "idle": None}
+    return binary_model(
+        "knapsack", fixed, rows, {"a": 4, "b": 5, "c": 7, "d": 9, "e": -1}, 10, True
+    )
 
 
 def random_model(seed, size=6):
@@ -83,20 +103,25 @@ def random_model(seed, size=6):
         at = coefficients @ inside + (rng.random() < 0.1) / 2
         sides = [(at, at), (-math.inf, at), (at, math.inf), (at - 1, at + 2)][rng.integers(4)]
         terms = {name: float(c) for name, c in zip(names, coefficients, strict=True) if c}
-        rows.append(Constraint(f"r{r}", terms, *map(float, sides)))
+        rows.append((f"r{r}", terms, *map(float, sides)))
     domains = {
-        name: int(bit) if rng.random() < 0.1 else FREE
+        name: int(bit) if rng.random() < 0.1 else None
         for name, bit in zip(names, inside, strict=True)
     }
     costs = dict(zip(names, (rng.integers(-9, 10, size) / 2).tolist(), strict=True))
-    return OwnModel(f"random {seed}", domains, rows, costs, 3.0, bool(seed % 2))
+    return binary_model(f"random {seed}", domains, rows, costs, 3.0, bool(seed % 2))
 
 
-def brute_force(model):
-    """The optimum by the model's own rules, or None."""
-    points = (
-        dict(zip(model.domains, bits, strict=True))
-        for bits in itertools.product((0, 1), repeat=model.n)
-    )
-    values = [model.objective(point) for point in points if not model.violations(point)]
-    return (max if model.maximise else min)(values, default=None)
+def brute_force(problem):
+    """The optimum of a ``binary_model`` whose numbers are halves, from its statement; or None."""
+    fixed, rows, costs, constant, maximise = problem.statement
+    choices = [(0, 1) if value is None else (value,) for value in fixed.values()]
+    values = []
+    for bits in itertools.product(*choices):
+        point = dict(zip(fixed, bits, strict=True))
+        if all(
+            low <= sum(c * point[v] for v, c in terms.items()) <= high
+            for _, terms, low, high in rows
+        ):
+            values.append(constant + sum(cost * point[label] for label, cost in costs.items()))
+    return (max if maximise else min)(values, default=None)

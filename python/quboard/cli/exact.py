@@ -1,228 +1,173 @@
-"""The commands that solve, check, count and export."""
+"""The commands that find answers: solve, compare and count."""
 
+import shlex
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Argument, Context, Option
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import quboard
-from quboard.cli import options as o
-from quboard.cli.output import leave, show, working
-from quboard.errors import InputError, unknown_name
+from quboard.cli import flags
+from quboard.cli.flags import OUTPUT, SOLVER, flag, switch, together
+from quboard.cli.output import leave, show, show_answer, working
+from quboard.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from quboard.problems.base import Problem
+    from quboard.core.problem import Problem
+    from quboard.runs.result import Result
+
+_EXIT_CODES = {"solved": 0, "feasible": 0, "infeasible": 1, "unbounded": 1, "unknown": 3}
 
 
-def _check_plot(problem: "Problem", path: str | None) -> None:
-    if path:
+def _require_outputs(problem: "Problem", plot: str | None, output: str | None = None) -> None:
+    from quboard.formats.files import require_outputs
+
+    require_outputs([output, plot], problem.source)
+    if plot:
         from quboard.report.pictures import require_plottable
 
-        require_plottable(problem, path)
+        require_plottable(problem, plot)
 
 
-def _plot(results: list[Any], path: str | None) -> None:
-    if path and (solved := [result for result in results if result.checked]):
-        quboard.plot(solved[0], path)
+def _plot(results: list["Result"], path: str | None) -> None:
+    answered = [result for result in results if result.checked]
+    if path and answered:
+        quboard.plot(min(answered, key=lambda r: r.problem.sign * (r.exact_objective or 0)), path)
     elif path:
         print("There is no solution, so no picture was written.", file=sys.stderr)
 
 
 def solve(
-    context: Context,
-    kind: o.Kind,
-    source: o.Source,
-    solver: o.Solver = "auto",
-    full: o.Full = False,
-    pins: o.Pins = None,
-    blocks: o.Blocks = None,
-    plot: o.Plot = None,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="Write the result to a file.")
+    kind: flags.Kind,
+    source: flags.Source,
+    *,
+    problem_flags: flags.ProblemFlags,
+    solver: flags.Solver = "auto",
+    time_limit: Annotated[
+        float | None,
+        flag(
+            SOLVER, "SECONDS", "The time to spend. By default 60, and a heuristic may stop early."
+        ),
     ] = None,
-    as_json: o.Json = False,
-    time_limit: o.TimeLimit = 60,
-    seed: o.Seed = 0,
-    formulation: o.Formulation = None,
-    weights: o.Weights = None,
-    reads: o.Reads = None,
-    sweeps: o.Sweeps = None,
-    threads: o.Threads = None,
-    topology: o.Topology = None,
-    chip: o.Chip = None,
-    chain_strength: o.ChainStrength = None,
-    annealing_time: o.AnnealingTime = None,
-    dry_run: o.DryRun = False,
-    part_solver: o.PartSolver = None,
-    part_size: o.PartSize = None,
-    parts: o.Parts = None,
+    seed: flags.Seed = 0,
+    target: flags.Target = None,
+    full: flags.Full = False,
+    solver_flags: flags.DWaveFlags,
+    formulation: flags.Formulation = None,
+    qubo_flags: flags.QuboFlags,
+    output: Annotated[
+        str | None, flag(OUTPUT, "FILE", "Write the whole result to a file.", "--output", "-o")
+    ] = None,
+    plot: flags.Plot = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Find one checked answer.
 
     Example: quboard solve queens 8 --pin 1,2
     """
-    from quboard.formats.files import require_writable
-
-    problem = o.problem_from(kind, source, pins, blocks)
-    _check_plot(problem, plot)
-    require_writable(output or "-")
     with working():
-        result = quboard.solve(
-            problem,
-            solver,
+        problem = problem_flags.read(kind, source)
+        _require_outputs(problem, plot, output)
+        keywords = together(
+            qubo_flags.keywords(),
+            solver_flags.keywords(),
             full=full,
             time_limit=time_limit,
             seed=seed,
+            target=target,
             formulation=formulation,
-            weights=o.parse_weights(weights),
-            **o.solver_options(context.params),
         )
-    show(result, as_json, output)
+        result = quboard.solve(problem, solver, **keywords)
+    show_answer(result, as_json, output)
     _plot([result], plot)
-    leave(
-        0
-        if dry_run and result.status == "unknown"
-        else {"infeasible": 1, "unknown": 3}.get(result.status, 0)
-    )
+    if result.status == "infeasible" and result.stop != "contradiction" and not as_json:
+        command = shlex.join(["quboard", "explain", kind, source, *problem_flags.words()])
+        print(printable(f"To see why, run: {command}"), file=sys.stderr)
+    leave(0 if result.stop == "dry_run" else _EXIT_CODES[result.status])
 
 
 def compare(
-    kind: o.Kind,
-    source: o.Source,
-    solvers: o.Solvers = None,
-    full: o.Full = False,
-    pins: o.Pins = None,
-    blocks: o.Blocks = None,
-    plot: o.Plot = None,
-    as_json: o.Json = False,
+    kind: flags.Kind,
+    source: flags.Source,
+    *,
+    problem_flags: flags.ProblemFlags,
+    solvers: flags.Solvers = None,
     time_limit: Annotated[
-        float, Option(metavar="SECONDS", help="The most time for each solver.")
-    ] = 60,
-    seed: o.Seed = 0,
-    formulation: o.Formulation = None,
-    weights: o.Weights = None,
+        float | None, flag(SOLVER, "SECONDS", "The most time for each solver; 60 by default.")
+    ] = None,
+    seed: flags.Seed = 0,
+    target: flags.Target = None,
+    full: flags.Full = False,
+    solver_flags: flags.SolverFlags,
+    formulation: flags.Formulation = None,
+    qubo_flags: flags.QuboFlags,
+    tight: flags.Tight = False,
+    why: Annotated[bool, switch(OUTPUT, "--why", "Say why a solver or check was not run.")] = False,
+    plot: flags.Plot = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Run many solvers and cross-check their answers.
 
+    With no --solver, all run that are ready, local and suited to the size.
+
     Example: quboard compare magic 3 --solver highs --solver anneal
     """
-    problem = o.problem_from(kind, source, pins, blocks)
-    _check_plot(problem, plot)
+    from quboard.report.comparison import comparison
+
     with working():
-        found = quboard.compare(
-            problem,
-            solvers,
+        problem = problem_flags.read(kind, source)
+        _require_outputs(problem, plot)
+        keywords = together(
+            qubo_flags.keywords(),
+            solver_flags.keywords(),
             full=full,
             time_limit=time_limit,
             seed=seed,
+            target=target,
             formulation=formulation,
-            weights=o.parse_weights(weights),
-        )
-    show(found, as_json)
-    _plot(found.results, plot)
-    leave(1 if found.agree is False else 4 if found.failures else 0 if found.agree else 3)
-
-
-def verify(
-    kind: Annotated[str, Argument(metavar="KIND", help="queens or magic.")],
-    file: Annotated[str, Argument(metavar="FILE", help="A finished board; - is standard input.")],
-    as_json: o.Json = False,
-) -> None:
-    """Check a finished board, and name what is broken.
-
-    Example: quboard solve queens 8 | quboard verify queens -
-    """
-    checked = quboard.verify(kind, file)
-    show(checked, as_json)
-    leave(0 if checked.valid else 1)
-
-
-def export(
-    kind: o.Kind,
-    source: o.Source,
-    format: Annotated[
-        str, Option("--format", metavar="NAME", help="lp, mps, text, latex, qubo or ising.")
-    ],
-    output: Annotated[
-        str, Option("--output", "-o", metavar="FILE", help="Where to write; - is standard output.")
-    ] = "-",
-    pins: o.Pins = None,
-    blocks: o.Blocks = None,
-    as_json: Annotated[bool, Option("--json", help="Describe what was written, as JSON.")] = False,
-    time_limit: o.TimeLimit = 60,
-    formulation: o.Formulation = None,
-    weights: o.Weights = None,
-    tight: o.Tight = False,
-    soft_pin: o.SoftPin = False,
-    soft_pin_field: o.SoftPinField = None,
-) -> None:
-    """Write the model for other tools.
-
-    Example: quboard export queens 8 --format ising -o queens.json
-    """
-    from quboard.formats.files import write_json
-    from quboard.report import words
-
-    if as_json and output == "-":
-        raise InputError("--json describes a file that was written. Give one with --output.")
-    problem = o.problem_from(kind, source, pins, blocks)
-    with working():
-        facts = quboard.export(
-            problem,
-            output,
-            format,
-            formulation=formulation,
-            weights=o.parse_weights(weights),
             tight=tight,
-            soft_pin=o.soft_pin_field(soft_pin, soft_pin_field),
-            time_limit=time_limit,
         )
-    if as_json:
-        write_json("-", {"schema": 1, **facts})
-    elif output != "-":
-        weighted = f"; {words.weights(facts['weights'])}" if "weights" in facts else ""
-        print(words.line(f"Wrote {output}: {words.qubo_summary(facts)}{weighted}"), file=sys.stderr)
+        found = quboard.compare(problem, solvers, **keywords)
+    show(found, partial(comparison, reasons=why), as_json)
+    _plot(found.results, plot)
+    if found.agree is False:
+        leave(1)
+    if found.failures:
+        leave(4)
+    leave(0 if found.agree else 3)
 
 
 def count(
-    kind: o.Kind,
-    source: o.Source,
-    pins: o.Pins = None,
-    blocks: o.Blocks = None,
-    listing: Annotated[bool, Option("--list", help="Write the solutions, one a line.")] = False,
-    classes: Annotated[
-        bool,
-        Option("--classes", help="With --list: one of each class of rotations and reflections."),
-    ] = False,
-    checkpoint: Annotated[
-        str | None, Option(metavar="FILE", help="Keep progress here, and go on from it.")
-    ] = None,
-    scheduler: o.Scheduler = None,
-    threads: o.Threads = None,
-    as_json: o.Json = False,
+    kind: flags.Kind,
+    source: flags.Source,
+    *,
+    problem_flags: flags.ProblemFlags,
     time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="By default there is none.")
+        float | None, flag(SOLVER, "SECONDS", "By default there is none.")
     ] = None,
+    threads: flags.Threads = None,
+    scheduler: flags.Scheduler = None,
+    checkpoint: Annotated[
+        str | None, flag(SOLVER, "FILE", "Keep progress here, and go on from it.")
+    ] = None,
+    listing: Annotated[bool, switch(OUTPUT, "--list", "Write the solutions, one a line.")] = False,
+    classes: Annotated[
+        bool, switch(OUTPUT, "--classes", "List one of each class of rotations and reflections.")
+    ] = False,
+    as_json: flags.Json = False,
 ) -> None:
-    """Count all solutions, and how many there are up to symmetry.
+    """Count a puzzle's solutions, in all and up to symmetry.
 
     Example: quboard count queens 12
     """
-    problem = o.problem_from(kind, source, pins, blocks)
-    if listing or classes:
-        from quboard.formats.boards import listed_lines
-        from quboard.formats.files import writing
-        from quboard.studies.count import solution_batches
+    from quboard.report import answers
 
+    problem = problem_flags.read(kind, source)
+    if listing or classes:
         if checkpoint or scheduler or threads:
             raise InputError(
-                "A list is made in order, on one core. Drop --checkpoint, --scheduler and "
-                "--threads."
+                "A list is made on one core. Drop --checkpoint, --scheduler and --threads."
             )
-        with writing("-") as stream:
-            for batch in solution_batches(problem, classes, time_limit):
-                stream.write(listed_lines(batch, as_json))
-                stream.flush()
+        _list_solutions(problem, classes, time_limit, as_json)
         return
     with working():
         found = quboard.count(
@@ -232,30 +177,20 @@ def count(
             scheduler=scheduler,
             threads=threads,
         )
-    show(found, as_json)
+    show(found, answers.count, as_json)
     leave(3 if found.total is None else 0)
 
 
-def solvers(as_json: o.Json = False) -> None:
-    """List the solvers, and how to get those that are not ready.
+def _list_solutions(problem: "Problem", classes: bool, limit: float | None, as_json: bool) -> None:
+    """One solution a line: numbers apart by spaces, or a JSON array."""
+    from quboard.formats.files import json_bytes, writing
+    from quboard.studies.count import solution_batches
 
-    Example: quboard solvers
-    """
-    show(quboard.solvers(), as_json)
-
-
-def setup(what: Annotated[str, Argument(metavar="julia", help="What to install.")]) -> None:
-    """Install Julia and JuMP, and try them on a board.
-
-    Example: quboard setup julia
-    """
-    if what != "julia":
-        raise unknown_name("component", what, ["julia"])
-    print(
-        "Setting up Julia. The first start compiles its packages, which takes minutes.",
-        file=sys.stderr,
-    )
-    results = quboard.setup_julia()
-    for result in results:
-        show(result, as_json=False)
-    leave(0 if all(result.checked for result in results) else 4)
+    with writing("-") as stream:
+        for batch in solution_batches(problem, classes, limit):
+            if as_json:
+                stream.write(b"".join(map(json_bytes, batch.tolist())))
+            else:
+                lines = (" ".join(map(str, each.ravel().tolist())) + "\n" for each in batch)
+                stream.write("".join(lines).encode())
+            stream.flush()

@@ -2,12 +2,16 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
-from typing import Any, NoReturn
+import threading
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
 from quboard.errors import printable
+
+if TYPE_CHECKING:
+    from quboard.runs.result import Result
 
 _TERMINAL_BYTES = 200_000
 
@@ -19,21 +23,26 @@ def working() -> Iterator[None]:
 
     with contextlib.ExitStack() as stack:
         bar = stack.enter_context(_progress_bar()) if sys.stderr.isatty() else None
-        shape: object = None
+        lock = threading.Lock()
 
         def listen(event: object) -> None:
-            nonlocal shape
-            if isinstance(event, Note):
-                print(printable(event.text), file=sys.stderr, flush=True)
-            elif bar and isinstance(event, Progress):
-                if shape != (shape := [event.total]):
-                    for task in bar.task_ids:
-                        bar.remove_task(task)
-                    bar.add_task(event.text, total=event.total, completed=event.done)
-                bar.update(bar.task_ids[0], description=event.text, completed=event.done)
+            with lock:
+                if isinstance(event, Note):
+                    print(printable(event.text), file=sys.stderr, flush=True)
+                elif bar and isinstance(event, Progress):
+                    _advance(bar, event)
 
         stack.enter_context(listening(listen))
         yield
+
+
+def _advance(bar: Any, event: Any) -> None:
+    """Show a step. One with another total is a new task, whose time left is estimated afresh."""
+    if not bar.tasks or bar.tasks[0].total != event.total:
+        for task in bar.task_ids:
+            bar.remove_task(task)
+        bar.add_task("", total=event.total, completed=event.done)
+    bar.update(bar.task_ids[0], description=printable(event.text), completed=event.done)
 
 
 def _progress_bar() -> Any:
@@ -54,27 +63,38 @@ def _progress_bar() -> Any:
     )
 
 
-def show(result: Any, as_json: bool, path: str | None = None) -> None:
-    """Write a result. One answer goes whole to a file or a pipe, and abridged to a terminal."""
-    from quboard.formats.files import json_bytes, writing
-    from quboard.result import Result
-
-    data = json_bytes(result.to_json()) if as_json else b""
-    if len(data) > _TERMINAL_BYTES and not path and sys.stdout.isatty():
-        print("The JSON is too large for a terminal. Send it to a file or a pipe.", file=sys.stderr)
-        data = b""
-    if data:
-        with writing(path or "-") as stream:
-            stream.write(data)
-    elif isinstance(result, Result) and (path or not sys.stdout.isatty()):
-        from quboard.report.answers import file_lines
-
-        with writing(path or "-") as stream:
-            stream.writelines(f"{line}\n".encode() for line in file_lines(result))
-    else:
+def show(result: Any, view: Callable[[Any], Any], as_json: bool) -> None:
+    """Write a result to standard output, as JSON or in its view."""
+    if not (as_json and _wrote_json(result, None)):
         from quboard.report import terminal
 
-        terminal.show(result)
+        terminal.show(view(result))
+
+
+def show_answer(result: "Result", as_json: bool, path: str | None = None) -> None:
+    """Write one answer: whole to a file or a pipe, and cut to a screen on a terminal."""
+    from quboard.formats.files import writing
+    from quboard.report import answers, lines, terminal
+
+    if as_json and _wrote_json(result, path):
+        return
+    if path or not sys.stdout.isatty():
+        with writing(path or "-") as stream:
+            stream.writelines(f"{line}\n".encode() for line in lines.file_lines(result))
+    else:
+        terminal.show(answers.result(result))
+
+
+def _wrote_json(result: Any, path: str | None) -> bool:
+    from quboard.formats.files import json_bytes, writing
+
+    data = json_bytes(result.to_json())
+    if len(data) > _TERMINAL_BYTES and not path and sys.stdout.isatty():
+        print("The JSON is too large for a terminal. Send it to a file or a pipe.", file=sys.stderr)
+        return False
+    with writing(path or "-") as stream:
+        stream.write(data)
+    return True
 
 
 def leave(code: int) -> NoReturn:

@@ -5,36 +5,44 @@ from __future__ import annotations
 import base64
 import io
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 from matplotlib.figure import Figure
 
-from quboard.formats.files import PathLike, writing
-from quboard.problems.base import Puzzle
-from quboard.qubo.own import row_labels
-from quboard.report import experiments, pictures, words
+from quboard.formats.files import PathLike, json_bytes, require_writable, writing
+from quboard.report import answers, pictures, samples, terminal, words
 from quboard.studies.analysis import SampleResult, Study
 from quboard.studies.embed import clique_qubits
 
-_CLASSES, _TERMS = 24, 7
+_CLASSES, _TERMS, _BROKEN = 24, 7, 40
+_SMALL_BOARD = 10_000
+"""Up to this many variables, every class of solutions is drawn."""
 
 
 def write_report(study: Study | SampleResult, path: PathLike, command: str | None = None) -> None:
-    """Write the page. ``command`` is what reproduces it; by default it is worked out."""
+    """Write a sampling study as one page that needs no other file.
+
+    Args:
+        study: What ``sample``, ``sample_each`` or ``load_samples`` gave.
+        path: The HTML file.
+        command: The command that repeats the study. By default it is worked out.
+    """
     results = study.runs if isinstance(study, Study) else [study]
     first = results[0].run
+    require_writable(path, results[0].problem.source)
     source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         source
     )
     page = template.render(
-        title=experiments.title(results[0]),
+        title=samples.title(results[0]),
         names=[result.run.qubo.formulation for result in results],
-        figures=experiments.side_by_side(results),
+        figures=samples.side_by_side(results),
         sections=[_section(result) for result in results],
         commands=[command] if command else [_command(result) for result in results],
         seed=first.seed,
@@ -53,92 +61,84 @@ def _picture(draw: Callable[[Any], None], width: float, height: float) -> str:
 
 
 def _section(result: SampleResult) -> dict[str, Any]:
-    problem, qubo = result.problem, result.run.qubo
-    matrices: list[tuple[str, Any]] = []
-    if qubo.size and "couplers" in qubo.describe():
-        labels = row_labels(qubo.penalties)
-        terms = list(dict.fromkeys(labels))[:_TERMS]
-        matrices = [("whole", None), *((f"term: {term}", labels == term) for term in terms)]
-    chip = "the simulated chip" if result.run.info.get("simulated") else "the chip"
-    histograms = {"logical model": result.energies, f"on {chip}": result.chip_energies}
-    failed = result.failed_point
+    qubo, problem = result.run.qubo, result.problem
+    cliques = clique_qubits(qubo.size)
+    classes = result.class_shares[: _CLASSES if problem.variable_count <= _SMALL_BOARD else 1]
     return {
         "name": qubo.formulation,
-        "matrices": [
-            (
-                title,
-                _picture(
-                    partial(pictures.draw_matrix, qubo=qubo, title=title, only=only), 3.1, 2.7
-                ),
-            )
-            for title, only in matrices
-        ],
-        "cliques": {
-            name: words.number(n or "does not fit") for name, n in clique_qubits(qubo.size).items()
-        },
-        "histograms": [
-            (
-                title,
-                _picture(
-                    partial(
-                        pictures.draw_energies,
-                        energies=energies,
-                        ground=result.ground_energy,
-                        title=title,
-                    ),
-                    4.8,
-                    2.9,
-                ),
-            )
-            for title, energies in histograms.items()
-            if energies
-        ],
+        "notes": qubo.notes,
+        "matrices": _matrices(result),
+        "cliques": {name: words.number(n or "does not fit") for name, n in cliques.items()},
+        "histograms": _histograms(result),
         "classes": [
-            (
-                each,
-                _picture(
-                    partial(pictures.draw_board, puzzle=problem, solution=each.solution), 1.5, 1.5
-                ),
-            )
-            for each in result.class_shares[: _CLASSES if problem.n <= 100 else 1]
+            (each, _picture(partial(problem.draw, solution=each.solution), 1.5, 1.5))
+            for each in classes
         ],
         "all_classes": result.classes,
-        "best": None if isinstance(problem, Puzzle) else result.best.solution,
-        "failed": None if failed is None else _failure(result),
+        "best": None if classes else terminal.as_text(answers.solution(result.best)),
+        "failed": None if result.failed_state is None else _failure(result),
     }
 
 
-def _failure(result: SampleResult) -> dict[str, Any]:
-    problem, model, point = result.problem, result.run.qubo.penalties.model, result.failed_point
-    assert point is not None
-    rows = [
-        name for name, broken in zip(model.row_names(), model.broken(point), strict=True) if broken
+def _matrices(result: SampleResult) -> list[tuple[str, str]]:
+    """The whole QUBO's matrix, and that of each group of constraints."""
+    qubo = result.run.qubo
+    if not qubo.size or "couplers" not in qubo.describe():
+        return []
+    names, group = qubo.row_groups
+    terms = {f"term: {names[k]}": group == k for k in np.unique(group)[:_TERMS]}
+    return [
+        (
+            title,
+            _picture(partial(pictures.draw_matrix, qubo=qubo, title=title, only=only), 3.1, 2.7),
+        )
+        for title, only in {"whole": None, **terms}.items()
     ]
-    draw = (
-        partial(pictures.draw_failure, puzzle=problem, point=point)
-        if isinstance(problem, Puzzle)
-        else None
-    )
-    return {"rows": rows[:40], "picture": draw and _picture(draw, 3.2, 3.2)}
+
+
+def _histograms(result: SampleResult) -> list[tuple[str, str]]:
+    kinds = {
+        "logical model": result.energies,
+        f"on {samples.chip_name(result)}": result.chip_energies,
+    }
+    draw = partial(pictures.draw_energies, ground=result.ground_energy)
+    return [
+        (title, _picture(partial(draw, energies=energies, title=title), 4.8, 2.9))
+        for title, energies in kinds.items()
+        if energies
+    ]
+
+
+def _failure(result: SampleResult) -> dict[str, Any]:
+    assert result.failed_state is not None
+    problem, qubo, states = result.problem, result.run.qubo, result.failed_state[None]
+    names = qubo.model.row_names()
+    broken = qubo.penalties.source[np.flatnonzero(qubo.penalties.misses(states)[0])]
+    draw = partial(problem.draw_read, point=qubo.decoding.points(states)[0])
+    return {
+        "rows": [names[row] for row in broken[:_BROKEN]],
+        "picture": _picture(draw, 3.2, 3.2) if problem.draws_reads else None,
+    }
 
 
 def _command(result: SampleResult) -> str:
     """The command that draws these reads again."""
-    problem, run, given = result.problem, result.run, result.problem.describe()
-    flags: list[Sequence[object]] = [("solver", run.solver), ("formulation", run.qubo.formulation)]
-    flags += [
-        ("pin", f"{r},{c}" + "".join(f"={v}" for v in value))
-        for r, c, *value in given.get("pins", ())
-    ]
-    flags += [("block", f"{r},{c}") for r, c in given.get("blocked", ())]
-    flags += [("weight", f"{group}={weight!r}") for group, weight in run.qubo.weights.items()]
-    flags += [] if run.qubo.soft_pin is None else [("soft-pin-field", run.qubo.soft_pin)]
-    flags += [*run.options.items(), ("seed", run.seed), ("time-limit", run.time_limit)]
-    flags += [("repair", True)] * bool(result.repair)
-    parts = [
-        f"--{str(name).replace('_', '-')}" + ("" if value is True else f"={value}")
-        for name, value in flags
-    ]
-    return shlex.join(
-        ["quboard", "sample", problem.kind, str(given.get("name", problem.n)), *parts]
-    )
+    run, qubo = result.run, result.run.qubo
+    flags = [f"--solver={run.solver}", f"--formulation={qubo.formulation}"]
+    flags += [f"--weight={group}={weight!r}" for group, weight in qubo.weights.items()]
+    flags += run.qubo_flags
+    if qubo.soft_pin is not None:
+        flags.append(f"--soft-pin-field={qubo.soft_pin}")
+    flags += option_flags(run.options)
+    flags += [f"--seed={run.seed}", f"--time-limit={run.time_limit}"]
+    if result.repair:
+        flags.append("--repair")
+    return shlex.join(["quboard", "sample", *result.problem.command_line(), *flags])
+
+
+def option_flags(options: Mapping[str, Any]) -> list[str]:
+    """A solver's options as the flags that give them."""
+    texts = {
+        k: v if isinstance(v, str) else json_bytes(v).decode().strip() for k, v in options.items()
+    }
+    return [f"--option={name}={text}" for name, text in texts.items()]

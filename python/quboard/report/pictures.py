@@ -1,134 +1,79 @@
-"""Pictures of boards, energies and QUBO matrices."""
+"""Pictures of solutions, energies and QUBO matrices."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.colors import CenteredNorm, ListedColormap
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
+from quboard.core.model import Array
+from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError, printable
 from quboard.formats.files import PathLike, require_writable, writing
-from quboard.model import Array
-from quboard.problems.base import Problem, Puzzle
-from quboard.problems.magic import Magic
-from quboard.problems.queens import Queens
-from quboard.result import Result
+from quboard.report.words import solver_name
 
 if TYPE_CHECKING:
-    from quboard.qubo.qubo import Qubo
+    from quboard.core.qubo import Qubo
+    from quboard.runs.result import Result
 
-_INK, _GIVEN, _WRONG, _BAR = "#1d2733", "#0b63c5", "#d62728", "#4c78a8"
-_SQUARES = ListedColormap(["#f3ead7", "#cdb891", "#6b6b6b"])
-_LETTERED = 40
+_GROUND, _BAR = "#d62728", "#4c78a8"
 _PIXELS = 400
 
 
-def require_plottable(problem: Problem, path: PathLike) -> str:
-    """The picture's format, once it is clear that the picture can be made."""
-    suffix = Path(path).suffix.lower().lstrip(".")
-    if suffix not in ("png", "svg"):
+def require_plottable(problem: Problem, path: PathLike) -> None:
+    """Refuse a picture that cannot be made, before the problem is solved."""
+    if Path(path).suffix.lower() not in (".png", ".svg"):
         raise InputError(
             f"Cannot tell the kind of picture from {path}. End the name in .png or .svg."
         )
-    if not isinstance(problem, Puzzle):
-        raise InputError("A model has no board to draw. Leave out --plot.")
-    require_writable(path)
-    return suffix
+    if not problem.has_picture:
+        raise InputError(f"{problem} has no board or other picture to draw. Leave out --plot.")
+    require_writable(path, problem.source)
+
+
+def write_picture(
+    problem: Problem, path: PathLike, title: str, draw: Callable[[Any], None]
+) -> None:
+    """Write what ``draw`` puts on Matplotlib axes."""
+    require_plottable(problem, path)
+    figure = Figure(figsize=(6, 6.2), layout="constrained")
+    axes = figure.subplots()
+    draw(axes)
+    figure.suptitle(printable(title), parse_math=False, wrap=False)
+    with writing(path) as stream:
+        figure.savefig(stream, format=Path(path).suffix.lower()[1:], dpi=120)
 
 
 def plot(result: Result, path: PathLike) -> None:
-    """Write a result's board as a PNG or SVG file."""
-    suffix = require_plottable(result.problem, path)
-    figure = Figure(figsize=(6, 6.2), layout="constrained")
-    axes = figure.subplots()
-    draw_board(axes, result.problem, result.solution)
-    axes.set_title(
-        f"{result.problem}, by {result.solver}"
-        + " (simulation)" * bool(result.info.get("simulated"))
+    """Write a picture of a result's solution.
+
+    Args:
+        result: Of a problem that has a picture, which all but a plain model have.
+        path: A file whose name ends in .png or .svg.
+    """
+    title = f"{result.problem}, by {solver_name(result.solver, result.info)}"
+    write_picture(
+        result.problem, path, title, lambda axes: draw_board(axes, result.problem, result.solution)
     )
-    with writing(path) as stream:
-        figure.savefig(stream, format=suffix, dpi=120)
 
 
-def draw_board(axes: Any, puzzle: Any, solution: Any) -> None:
-    """Draw a solution on Matplotlib axes. Givens are blue, and blocked cells grey."""
+def draw_board(axes: Any, puzzle: Problem, solution: Solution) -> None:
+    """Draw a solution. On a board, givens are blue and blocked cells grey.
+
+    Args:
+        axes: Matplotlib axes.
+        puzzle: A problem that has a picture.
+        solution: Its solution or, for a puzzle, that of its extended Pyomo model.
+    """
     if solution is None:
         raise InputError("There is no solution to draw.")
-    if isinstance(puzzle, Magic):
-        _draw_square(axes, puzzle, np.asarray(solution))
-    else:
-        _draw_queens(axes, puzzle, np.arange(puzzle.n), np.asarray(solution) - 1)
-
-
-def _frame(axes: Any, n: int) -> float:
-    """Set the axes to the board, and return a cell's width in points."""
-    axes.set(xlim=(-0.5, n - 0.5), ylim=(n - 0.5, -0.5), xticks=[], yticks=[], aspect="equal")
-    axes.apply_aspect()
-    return float(axes.bbox.width / axes.figure.dpi * 72 / n)
-
-
-def _draw_queens(axes: Any, puzzle: Queens, rows: Array, columns: Array) -> None:
-    n = puzzle.n
-    if n > 2000:
-        # Far more queens than pixels: show how densely they stand.
-        density = np.histogram2d(rows, columns, 200, [[0, n], [0, n]])[0]
-        axes.imshow(density, cmap="Blues", extent=(-0.5, n - 0.5, n - 0.5, -0.5))
-        axes.set_xlabel("density of queens")
-        _frame(axes, n)
-        return
-    squares = np.indices((n, n)).sum(axis=0) % 2 * (n <= 2 * _LETTERED)
-    squares.flat[puzzle.places(puzzle.blocked)] = 2
-    axes.imshow(squares, cmap=_SQUARES, vmin=0, vmax=2, interpolation="nearest")
-    cell = _frame(axes, n)
-    colours = np.where(np.isin(rows * n + columns, puzzle.places(puzzle.pins)), _GIVEN, _INK)
-    if cell < 9:
-        axes.scatter(columns, rows, s=max(cell, 2) ** 2, c=colours, linewidths=0)
-        return
-    for row, column, colour in zip(rows, columns, colours, strict=True):
-        axes.text(
-            column, row, "♛", size=0.8 * cell, color=colour, ha="center", va="center_baseline"
-        )
-
-
-def _draw_square(axes: Any, puzzle: Magic, square: Array) -> None:
-    n = puzzle.n
-    axes.imshow(square, cmap="YlOrBr", vmin=0, vmax=(2.2 if n <= _LETTERED else 1) * n * n)
-    size = _frame(axes, n) / (1 + 0.6 * len(str(n * n)))
-    clues = puzzle.clues().reshape(n, n)
-    for (row, column), value in np.ndenumerate(square) if n <= _LETTERED else ():
-        style = {"color": _GIVEN, "weight": "bold"} if clues[row, column] else {"color": _INK}
-        axes.text(column, row, value or "?", size=size, ha="center", va="center", **style)
-
-
-def draw_failure(axes: Any, puzzle: Puzzle, point: Array) -> None:
-    """Draw a read that is not valid, with what is wrong in red."""
-    n = puzzle.n
-    if isinstance(puzzle, Magic):
-        square = puzzle.decode(point)
-        _draw_square(axes, puzzle, square)
-        for cells in puzzle.lines()[square.ravel()[puzzle.lines()].sum(axis=1) != puzzle.total]:
-            axes.plot(
-                cells[[0, -1]] % n, cells[[0, -1]] // n, color=_WRONG, alpha=0.35, linewidth=5
-            )
-        twice = np.bincount(square.ravel())[square] > 1
-        axes.scatter(
-            *np.nonzero(twice | (square == 0))[::-1], s=500, facecolors="none", edgecolors=_WRONG
-        )
-        return
-    assert isinstance(puzzle, Queens)
-    board = point.reshape(n, n)
-    rows, columns = np.nonzero(board)
-    _draw_queens(axes, puzzle, rows, columns)
-    for key in (rows, columns, rows - columns, rows + columns):
-        lines, queens = np.unique(key, return_counts=True)
-        for crowded in lines[queens > 1]:
-            axes.plot(columns[key == crowded], rows[key == crowded], "o-", color=_WRONG, alpha=0.7)
-    for shade, axis in ((axes.axhspan, 1), (axes.axvspan, 0)):
-        for empty in np.flatnonzero(board.sum(axis=axis) == 0):
-            shade(empty - 0.5, empty + 0.5, color=_WRONG, alpha=0.2, linewidth=0)
+    if not puzzle.has_picture:
+        raise InputError(f"{puzzle} has no board or other picture to draw.")
+    puzzle.draw(axes, solution)
 
 
 def draw_energies(
@@ -143,7 +88,7 @@ def draw_energies(
         axes.hist(values, 40, weights=counts, color=_BAR)
     if ground is not None:
         axes.axvline(
-            ground, color=_WRONG, linestyle="--", linewidth=1, label=f"ground energy {ground:g}"
+            ground, color=_GROUND, linestyle="--", linewidth=1, label=f"ground energy {ground:g}"
         )
         axes.legend(frameon=False)
     axes.set(

@@ -1,4 +1,4 @@
-"""Show any result: on a terminal, as plain text, or in a notebook."""
+"""Put a view on a terminal, into plain text, or into a notebook."""
 
 from __future__ import annotations
 
@@ -6,47 +6,40 @@ import io
 import sys
 from typing import Any
 
-from rich.console import Console, Group
+from rich.console import Console
+from rich.text import Text
 
-from quboard.report import answers, experiments
+from quboard.report.words import View
 
-# By name, so that showing one kind of result does not import the studies behind the others.
-_VIEWS: dict[str, Any] = {
-    "Result": answers.result,
-    "Comparison": answers.comparison,
-    "Verification": answers.verification,
-    "SolverList": answers.solver_list,
-    "Count": answers.count,
-    "SampleResult": lambda run: experiments.study([run]),
-    "Study": lambda study: experiments.study(study.runs),
-    "Embeddings": experiments.embeddings,
-    "Tuning": experiments.tuning,
-    "Audit": experiments.audit,
-}
+WIDTH = 80
+"""The width of tables anywhere but on a terminal."""
 
 
-def _print(result: object, **options: Any) -> Console:
+def _print(view: View, **options: Any) -> Console:
     # Without markup, a name such as x[red] stays text.
     console = Console(markup=False, highlight=False, emoji=False, force_jupyter=False, **options)
-    console.print(Group(*_VIEWS[type(result).__name__](result)), crop=False)
+    for part in view:
+        # A board, or a command to copy, stays on its line.
+        unbroken = isinstance(part, Text) and bool(part.no_wrap)
+        console.print(part, soft_wrap=unbroken)
     return console
 
 
-def show(result: object) -> None:
+def show(view: View) -> None:
     if sys.stdout.isatty():
-        _print(result)
+        _print(view)
     else:
-        sys.stdout.write(as_text(result) + "\n")
+        sys.stdout.write(as_text(view) + "\n")
 
 
-def as_text(result: object) -> str:
+def as_text(view: View) -> str:
     text = io.StringIO()
-    _print(result, file=text, width=1000, color_system=None)
+    _print(view, file=text, width=WIDTH, color_system=None)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def as_html(result: object) -> str:
-    console = _print(result, file=io.StringIO(), width=120, record=True)
+def as_html(view: View) -> str:
+    console = _print(view, file=io.StringIO(), width=100, record=True)
     return console.export_html(
         inline_styles=True, code_format='<pre style="line-height:1.2">{code}</pre>'
     )

@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from quboard.errors import printable
+from quboard.errors import counted, printable
+
+View = Iterator[RenderableType]
 
 SIMULATION = "a simulation in software, not a quantum chip"
+STATUS_STYLES = {
+    "solved": "green",
+    "feasible": "green",
+    "infeasible": "red",
+    "unbounded": "red",
+    "unknown": "yellow",
+}
+_UNSHOWN_FACTS = ("simulated", "dry_run", "graph_id", "gap", "relative_gap")
+_SHOWN_WEIGHTS = 6
 
 
 def line(text: object, style: str = "") -> Text:
+    """Text that stays on one line, so that it can be searched for and copied."""
+    return Text(printable(text), style=style, no_wrap=True)
+
+
+def paragraph(text: object, style: str = "") -> Text:
+    """Text that is wrapped to the width."""
     return Text(printable(text), style=style)
 
 
@@ -29,14 +47,29 @@ def duration(seconds: float | None) -> str:
 
 def number(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.12g}"
+        return f"{value:.15g}"
     if isinstance(value, list):
         return ", ".join(map(number, value))
     return "-" if value is None else str(value)
 
 
+def share(value: float | None) -> str:
+    """A percentage, in which a small share is not rounded to none."""
+    if value is None:
+        return "-"
+    return f"{100 * value:.2g}%" if 0 < value < 0.001 else f"{value:.1%}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    shown = " ".join(names[:most]) or "none"
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
 def weights(values: Mapping[str, float]) -> str:
-    return ", ".join(f"{group}={number(weight)}" for group, weight in values.items())
+    each = [f"{group}={weight:.12g}" for group, weight in values.items()]
+    if len(each) > _SHOWN_WEIGHTS:
+        each[_SHOWN_WEIGHTS:] = [f"and {len(each) - _SHOWN_WEIGHTS:,} more"]
+    return ", ".join(each) or "none"
 
 
 def solver_name(name: str, info: Mapping[str, Any]) -> str:
@@ -45,35 +78,48 @@ def solver_name(name: str, info: Mapping[str, Any]) -> str:
 
 def facts(info: Mapping[str, Any]) -> dict[str, str]:
     """A solver's own facts, worded."""
-    return {
-        key.removesuffix("_seconds").replace("_", " ") + " time" * key.endswith("_seconds"): (
-            duration(value)
-            if key.endswith("_seconds")
-            else f"{value:.4g}"
-            if key == "chain_strength"
-            else number(value)
-        )
-        for key, value in info.items()
-        if value is not None
-        and key not in ("simulated", "dry_run", "graph_id", "gap", "relative_gap")
-    }
+    shown = (pair for pair in info.items() if pair[1] is not None and pair[0] not in _UNSHOWN_FACTS)
+    return dict(_fact(key, value) for key, value in shown)
+
+
+def _fact(key: str, value: Any) -> tuple[str, str]:
+    label = key.replace("_", " ")
+    if key.endswith("_seconds"):
+        return label.removesuffix("seconds") + "time", duration(value)
+    return label, f"{value:.4g}" if key == "chain_strength" else number(value)
+
+
+def qubo_facts(described: Mapping[str, Any]) -> dict[str, str]:
+    """The size of a QUBO, and what a chip would need for it."""
+    rows = {"variables": f"{described['variables']:,}"}
+    if described.get("slack_bits"):
+        rows["variables"] += f" ({described['slack_bits']:,} slack)"
+    if "couplers" in described:
+        rows["couplers"] = f"{described['couplers']:,}"
+    if "coefficient_range" in described:
+        rows["coefficients"] = "{:.4g} to {:.4g}".format(*described["coefficient_range"])
+    if "precision" in described:
+        bits = counted(described["precision_bits"], "bit")
+        rows["precision needed"] = f"{described['precision']:.3g} ({bits})"
+    if "encodings" in described:
+        rows["encodings"] = ", ".join(f"{k}={v}" for k, v in described["encodings"].items())
+    return rows
 
 
 def qubo_summary(described: Mapping[str, Any]) -> str:
-    parts = [f"{described['variables']:,} variables"]
-    if described.get("slack_bits"):
-        parts[0] += f" ({described['slack_bits']:,} slack)"
-    parts += [f"{described[key]:,} {key}" for key in ("couplers", "rows") if key in described]
-    if "coefficient_range" in described:
-        least, most = described["coefficient_range"]
-        parts.append(f"coefficients {least:.4g} to {most:.4g} (ratio {most / least:.3g})")
-    return ", ".join(parts)
+    return "; ".join(f"{label} {value}" for label, value in qubo_facts(described).items())
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
+    grid = Table(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        show_header=any(headings),
+        padding=(0, 1, 0, 0),
+    )
     for heading in headings:
-        grid.add_column(line(heading), overflow="fold")
+        grid.add_column(paragraph(heading), overflow="fold")
     for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else line(cell) for cell in row))
+        grid.add_row(*(cell if isinstance(cell, Text) else paragraph(cell) for cell in row))
     return grid

@@ -1,0 +1,109 @@
+"""The view of ``compare``."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+from rich.text import Text
+
+from quboard.report import answers, words
+from quboard.report.lines import STOPS
+from quboard.report.words import STATUS_STYLES, View, duration, line, number, paragraph, table
+
+if TYPE_CHECKING:
+    from quboard.runs.result import Result
+    from quboard.studies.compare import Comparison
+
+_NOTABLE_START_UP = 2.0
+
+
+def comparison(compared: Comparison, reasons: bool = False) -> View:
+    """With ``reasons``, each solver or check that was not run is given with its reason."""
+    results = compared.results
+    yield line(compared.problem, "bold")
+    if answered := [result for result in results if result.checked]:
+        sign = compared.problem.sign
+        yield from answers.solution(min(answered, key=lambda r: sign * (r.exact_objective or 0)))
+    yield line("")
+    yield _table(results)
+    yield line("")
+    yield from _notes(results)
+    for check in compared.checks:
+        mark, style = ("ok    ", "") if check.ok else ("FAILED", "red")
+        yield line(f"{mark} {check.name}: {check.detail}", style)
+    yield from _not_run(compared, reasons)
+    if compared.advice:
+        yield paragraph(compared.advice, "yellow")
+    yield _verdict(compared)
+
+
+def _table(results: list[Result]) -> Table:
+    columns: dict[str, list[object]] = {
+        "solver": [words.solver_name(r.solver, r.info) for r in results],
+        "status": [_status(r) for r in results],
+    }
+    if any(result.objective is not None for result in results):
+        columns["objective"] = [number(r.objective) for r in results]
+        columns["bound"] = [
+            "-" if r.bound is None or r.status == "solved" else f"{r.bound:.8g}" for r in results
+        ]
+        columns["gap"] = [
+            words.share(r.info.get("relative_gap", r.gap if r.status != "solved" else None))
+            for r in results
+        ]
+        columns["time"] = [duration(r.seconds) for r in results]
+    else:
+        columns["method"] = [r.method for r in results]
+        columns["time"] = [duration(r.seconds) for r in results]
+        columns["build"] = [duration(r.build_seconds) for r in results]
+        columns["solve"] = [duration(r.solve_seconds) for r in results]
+    columns["checked"] = ["yes" if r.checked else "no" for r in results]
+    filled = {name: cells for name, cells in columns.items() if any(cell != "-" for cell in cells)}
+    return table(list(filled), zip(*filled.values(), strict=True))
+
+
+def _status(result: Result) -> Text:
+    if result.stop == "failed":
+        return line("failed", "red")
+    return line(result.status, STATUS_STYLES[result.status])
+
+
+def _notes(results: list[Result]) -> View:
+    solvers_by_note: dict[str, list[str]] = {}
+    for result in results:
+        if note := result.detail or STOPS.get(result.stop):
+            solvers_by_note.setdefault(note, []).append(result.solver)
+    for note, names in solvers_by_note.items():
+        yield line(note if note.startswith(names[0]) else f"{', '.join(names)}: {note}")
+    for result in results:
+        if result.startup_seconds >= _NOTABLE_START_UP:
+            start_up = duration(result.startup_seconds)
+            yield line(f"{result.solver}: {start_up} of start-up, not counted", "dim")
+
+
+def _not_run(compared: Comparison, reasons: bool) -> View:
+    ran = {result.solver for result in compared.results}
+    skipped = [each for each in compared.skipped if each.solver not in ran]
+    if skipped and not reasons:
+        names = ", ".join(each.solver for each in skipped)
+        yield line(f"not run (--why gives the reasons): {names}", "dim")
+        return
+    names_by_reason: dict[str, list[str]] = {}
+    for each in skipped:
+        names_by_reason.setdefault(each.why, []).append(each.solver)
+    for why, group in names_by_reason.items():
+        yield line(f"not run: {', '.join(group)}: {why}", "dim")
+
+
+def _verdict(compared: Comparison) -> Text:
+    if compared.agree is None:
+        return line(
+            "Fewer than two solvers gave a verdict, so nothing was cross-checked.", "bold yellow"
+        )
+    if not compared.agree:
+        return line("The solvers DISAGREE.", "bold red")
+    if compared.failures:
+        failed = ", ".join(result.solver for result in compared.failures)
+        return line(f"The verdicts agree, but {failed} failed.", "bold yellow")
+    return line("All verdicts agree.", "bold green")

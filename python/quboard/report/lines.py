@@ -1,0 +1,92 @@
+"""One result as plain lines: its heading, and its solution in full or cut to a screen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from quboard.core.model import group_name
+from quboard.errors import counted, printable
+from quboard.report import words
+from quboard.report.words import duration, number
+
+if TYPE_CHECKING:
+    from quboard.runs.result import Result
+
+STOPS = {
+    "time_limit": "the time limit came first",
+    "target": "stopped at the target",
+    "gave_up": "nothing was found, which proves nothing",
+    "dry_run": "dry run, nothing was sent",
+}
+_SHOWN_FAMILIES, _SHOWN_CHARACTERS = 12, 1200
+
+
+def heading(found: Result) -> list[str]:
+    """What was found and how."""
+    first = (
+        f"{found.problem}: {found.status} by {found.solver} ({found.method}, seed {found.seed}) "
+        f"in {duration(found.seconds)}"
+    )
+    if found.startup_seconds >= 1:
+        first += f" after {duration(found.startup_seconds)} of start-up"
+    lines = [f"{first}, checked" if found.checked else first]
+    if found.info.get("simulated"):
+        lines.append(f"{found.solver} is {words.SIMULATION}")
+    lines += [_values(found), STOPS.get(found.stop, ""), found.detail]
+    lines.append("; ".join(f"{key}: {value}" for key, value in words.facts(found.info).items()))
+    return [printable(each) for each in lines if each]
+
+
+def _values(found: Result) -> str:
+    parts = [] if found.objective is None else [f"objective {number(found.objective)}"]
+    if found.status != "solved" and found.bound is not None:
+        parts.append(f"bound {found.bound:.10g}")
+    if found.status != "solved" and found.gap is not None:
+        parts.append(f"gap {words.share(found.gap)}")
+    if found.status == "feasible" and found.history:
+        parts.append(f"found after {duration(found.seconds_to_best)}")
+    return ", ".join(parts)
+
+
+def file_lines(found: Result) -> Iterator[str]:
+    """A result for a file or a pipe: whole, and in a form that verify reads."""
+    yield from (f"# {text}" for text in heading(found))
+    if found.solution is not None:
+        yield from found.problem.solution_lines(found.solution)
+
+
+def nonzeros_by_family(solution: Mapping[Any, Any]) -> Iterator[str]:
+    """A line for each family of variables, with the members that are not zero."""
+    families: dict[str, list[str]] = {}
+    sizes: dict[str, int] = {}
+    for label, value in solution.items():
+        family = group_name(label) if isinstance(label, str) else _family_of(label)
+        sizes[family] = sizes.get(family, 0) + 1
+        if value:
+            families.setdefault(family, []).append(f"{label}={number(value)}")
+    alone = [members[0] for name, members in families.items() if sizes[name] == 1]
+    rows = [
+        (f"{name} ({len(m):,} of {sizes[name]:,}): ", m)
+        for name, m in families.items()
+        if sizes[name] > 1
+    ]
+    if alone:
+        rows.append(("", alone))
+    room, is_cut = _SHOWN_CHARACTERS // min(max(len(rows), 1), _SHOWN_FAMILIES), False
+    for title, members in rows[:_SHOWN_FAMILIES]:
+        fitting = max(1, room // (len(members[0]) + 2))
+        is_cut |= len(members) > fitting
+        yield title + words.listed(members, fitting)
+    if len(rows) > _SHOWN_FAMILIES:
+        yield f"and {counted(len(rows) - _SHOWN_FAMILIES, 'more family', 'more families')}"
+    if is_cut or len(rows) > _SHOWN_FAMILIES:
+        yield "For every value, use solve with --output FILE or --json."
+    if not rows:
+        yield "Every variable is 0."
+
+
+def _family_of(label: Any) -> str:
+    """The family of a dimod label that is not text: ("x", 1, 2) belongs to x."""
+    named = isinstance(label, tuple) and label and isinstance(label[0], str)
+    return str(label[0]) if named else "variables"
