@@ -9,7 +9,9 @@ import tomllib
 import numpy as np
 import pytest
 from quboard import SolverError, SolverUnavailable
-from quboard.engines import julia_env, julia_setup, jump
+from quboard.engines import jump
+from quboard.runtime.julia import environment as julia_env
+from quboard.runtime.julia import setup as julia_setup
 from support import ROOT, refusal, run
 
 PACKAGES = ("JuMP", "HiGHS", "Cbc", "PythonCall")
@@ -18,21 +20,35 @@ PACKAGES = ("JuMP", "HiGHS", "Cbc", "PythonCall")
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty folder as juliapkg's project."""
-    for name in (julia_env.EXE, julia_env.PROJECT, "PYTHON_JULIAPKG_OFFLINE"):
+    for name in (
+        julia_env.EXE,
+        julia_env.PROJECT,
+        "PYTHON_JULIAPKG_OFFLINE",
+        "PYTHON_JULIAPKG_EXE",
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHON_JULIAPKG_PROJECT", str(tmp_path))
     return tmp_path
 
 
-def fill(project, packages=PACKAGES, version=None):
+def fake_julia(project, version):
+    """A program that gives a version as Julia does, and fails at anything else."""
+    path = project / "julia"
+    path.write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo "julia version {version}"\n')
+    path.chmod(0o755)
+    return str(path)
+
+
+def fill(project, packages=PACKAGES, **versions):
     """The files that a finished set-up leaves."""
-    version = version or importlib.metadata.version("juliacall")
+    versions = {"PythonCall": importlib.metadata.version("juliacall"), **versions}
     (project / "Project.toml").write_text("[deps]\n" + "".join(f'{p} = "id"\n' for p in packages))
     (project / "Manifest.toml").write_text(
-        "".join(f'[[deps.{p}]]\nversion = "{version}"\n' for p in packages)
+        "".join(f'[[deps.{p}]]\nversion = "{versions.get(p, "1.99.0")}"\n' for p in packages)
     )
     (project / "pyjuliapkg").mkdir(exist_ok=True)
-    (project / "pyjuliapkg" / "meta.json").write_text(json.dumps({"executable": sys.executable}))
+    record = {"executable": fake_julia(project, "1.10.4"), "version": "1.10.4"}
+    (project / "pyjuliapkg" / "meta.json").write_text(json.dumps(record))
 
 
 def test_nothing_is_installed_unasked(project):
@@ -44,10 +60,30 @@ def test_readiness_is_read_from_the_files(project, monkeypatch):
     fill(project)
     monkeypatch.chdir(project.parent)
     assert julia_env.missing() is None
-    fill(project, version="0.1.0")
+    fill(project, PythonCall="0.1.0")
     assert "needs PythonCall" in julia_env.missing()
     fill(project, ("PythonCall", "JuMP"))
     assert "lacks HiGHS, Cbc" in julia_env.missing()
+
+
+def test_readiness_notices_what_juliapkg_would(project, monkeypatch):
+    for version in ("1.9.0", "2.0.0"):
+        fill(project, JuMP=version)
+        assert f"needs JuMP ^1.23, and the Julia project has {version}" in julia_env.missing()
+    fill(project)
+    fake_julia(project, "1.11.2")
+    assert "set up as 1.10.4, and is now 1.11.2. Run: quboard setup julia" in julia_env.missing()
+    fill(project)
+    monkeypatch.setenv("PYTHON_JULIAPKG_EXE", "/another/julia")
+    assert "PYTHON_JULIAPKG_EXE has changed" in julia_env.missing()
+
+
+@pytest.mark.parametrize("name", ["PYTHON_JULIAPKG_OFFLINE", "PYTHON_JULIAPKG_PROJECT"])
+def test_a_bad_juliapkg_variable_is_named(project, monkeypatch, name):
+    monkeypatch.setenv(name, "maybe")
+    listed = run("solvers")
+    assert listed.returncode == 0 and f"{name} must be" in listed.stdout
+    assert name in refusal(run("solve", "queens", 4, "--solver", "jump-cbc"), 4)
 
 
 def test_the_users_own_environment_is_respected(project, monkeypatch):
@@ -102,9 +138,10 @@ def test_juliapkg_and_the_package_ask_for_the_same(project, monkeypatch):
 
 
 def test_statuses():
-    point = np.array([0, 1])
-    assert jump.outcome("feasible", "time_limit", point, 1.0, 2.0, None).point.tolist() == [0, 1]
-    for status in ("infeasible", "unknown"):
-        assert jump.outcome(status, "finished", point, 0, 0, None).point is None
-    with pytest.raises(SolverError, match="unknown status"):
-        jump.outcome("OPTIMAL", "finished", point, 0, 0, None)
+    point, none = np.array([0.0, 1.0]), np.empty(0)
+    cut_short = jump.outcome("time_limit", point, -3.0, 1.0, 2.0, None)
+    assert (cut_short.status, cut_short.point.tolist(), cut_short.bound) == ("feasible", [0, 1], -3)
+    assert jump.outcome("time_limit", none, np.nan, 0, 0, None).status == "unknown"
+    assert jump.outcome("infeasible", none, np.nan, 0, 0, None).status == "infeasible"
+    with pytest.raises(SolverError, match="status OPTIMAL"):
+        jump.outcome("OPTIMAL", point, 0.0, 0, 0, None)

@@ -38,6 +38,8 @@ def install(*, force: bool = False) -> None:
         raise SolverUnavailable(
             f"Quboard does not change your own Julia environment, and {missing}"
         )
+    # A bad value in one of juliapkg's variables is refused here, before the network is asked.
+    environment.managed_files()
     if os.environ.get("PYTHON_JULIAPKG_OFFLINE") == "yes":
         raise SolverUnavailable(
             "PYTHON_JULIAPKG_OFFLINE is set, so nothing can be installed. Unset it."
