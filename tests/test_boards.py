@@ -8,7 +8,12 @@ import quboard
 from hypothesis import given
 from hypothesis import strategies as st
 from quboard import InputError
-from quboard.formats.boards import parse_board
+from quboard.problems import registry
+
+
+def parse_board(kind, text, name):
+    return registry.find(kind).parse(text, name)[0]
+
 
 QUEENS = np.array([[0, 1, 0, 0], [0, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0]])
 CLEAN = ".Q..\n....\nQ...\n....\n"
@@ -60,13 +65,13 @@ def test_the_same_board(tmp_path, text):
 
 
 def test_blocks_clues_and_empty_boards():
-    assert parse_board("queens", "x.\n.X", "f").puzzle.blocked.tolist() == [[1, 1], [2, 2]]
-    assert parse_board("magic", "２;;\n;5.0;\n;;\n", "f").puzzle.pins.tolist() == [
+    assert parse_board("queens", "x.\n.X", "f").blocked.tolist() == [[1, 1], [2, 2]]
+    assert parse_board("magic", "２;;\n;5.0;\n;;\n", "f").pins.tolist() == [
         [1, 1, 2],
         [2, 2, 5],
     ]
-    assert parse_board("magic", "\t\t\n\t\t\n\t\t\n", "f").puzzle.n == 3
-    assert parse_board("queens", "1.0", "f").puzzle.pins.tolist() == [[1, 1]]
+    assert parse_board("magic", "\t\t\n\t\t\n\t\t\n", "f").n == 3
+    assert parse_board("queens", "1.0", "f").pins.tolist() == [[1, 1]]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +123,7 @@ def test_any_board_in_any_dress(n, seed, separator, empty, trailing, titled):
     grid = np.random.default_rng(seed).choice(3, (n, n), p=[0.8, 0.1, 0.1])
     marks = ["" if empty and separator != " " else ".", "Q", "x"]
     rows = (separator.join(marks[cell] for cell in row) + separator * trailing for row in grid)
-    puzzle = parse_board("queens", "A title\r\n" * titled + "\r\n".join(rows), "f").puzzle
+    puzzle = parse_board("queens", "A title\r\n" * titled + "\r\n".join(rows), "f")
     assert puzzle.n == n
     assert puzzle.pins.tolist() == (np.argwhere(grid == 1) + 1).tolist()
     assert puzzle.blocked.tolist() == (np.argwhere(grid == 2) + 1).tolist()
@@ -155,5 +160,5 @@ def test_every_input_gives_a_problem_or_a_clear_error(kind, text):
     except InputError as error:
         assert "\n" not in str(error) and len(str(error)) < 500
     else:
-        assert board.puzzle.kind == kind
+        assert board.kind == kind
         assert isinstance(quboard.verify(board.puzzle, board.solution).valid, bool)

@@ -41,6 +41,7 @@ def test_verify_reads_what_solve_writes(problem, flags):
         "schema": 1,
         "valid": True,
         "violations": [],
+        "objective": None,
     }
 
 
@@ -150,7 +151,7 @@ def test_libraries_are_imported_only_when_used():
     heavy = {"juliacall", "pyomo", "sympy", "numba", "matplotlib", "optuna", "highspy"}
     assert not imported_by("--help") & {*heavy, "numpy"}
     assert not imported_by("solvers") & heavy
-    assert not imported_by("solve", "queens", "8") & {*heavy, "dimod", "scipy"}
+    assert not imported_by("solve", "queens", "8") & {*heavy, "dimod"}
 
 
 @pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])

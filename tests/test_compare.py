@@ -1,12 +1,16 @@
 """What agreement means."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 import quboard
 from quboard import Queens
-from quboard.formats.pyomo_model import from_pyomo
-from quboard.studies.checks import energy_checks, model_checks
+from quboard.core.recipe import Recipe
+from quboard.engines import registry
+from quboard.formats.from_pyomo import model_of_pyomo
+from quboard.studies.checks import energy_checks
+from quboard.studies.model_check import model_checks
 from support import knapsack, run, run_json
 
 
@@ -68,8 +72,9 @@ def test_solvers_really_refute_a_contradiction(puzzle):
 
 
 def test_a_wrong_energy_is_caught():
-    qubo = quboard.formulate(Queens(5))
-    checks = energy_checks(replace(qubo, offset=qubo.offset + 0.001), [quboard.solve(Queens(5))])
+    solved = quboard.solve(knapsack(), "highs")
+    misreported = replace(solved, exact_objective=solved.exact_objective + Fraction(1, 1000))
+    checks = energy_checks(knapsack(), Recipe(), [misreported])
     assert [check.ok for check in checks] == [False, False]
 
 
@@ -78,25 +83,23 @@ def pyomo_pair(change):
     whole, changed = quboard.to_pyomo(puzzle), quboard.to_pyomo(puzzle)
     change(changed)
     result = quboard.solve(puzzle)
-    pair = {
-        replace(result, solver="left"): from_pyomo(whole),
-        replace(result, solver="right"): from_pyomo(changed),
-    }
-    return list(model_checks(pair))
+    built = {"pyomo-highs": model_of_pyomo(whole), "jump-highs": model_of_pyomo(changed)}
+    results = [replace(result, solver=name) for name in built]
+    return list(model_checks(results, built, {name: registry.find(name) for name in built}))
 
 
 def test_model_checks_name_what_differs():
     assert [check.ok for check in pyomo_pair(lambda m: None)] == [True] * 3
     dropped = pyomo_pair(lambda m: m.diagonal[3].deactivate())[0]
-    assert not dropped.ok and "left has the row diagonal[3]" in dropped.detail
-    assert "x[1,1], fixed at 1" in pyomo_pair(lambda m: m.x[1, 1].setlb(0))[0].detail
+    assert not dropped.ok and "pyomo-highs has the row diagonal[3]" in dropped.detail
+    assert "x[1,1], from 0 to 1" in pyomo_pair(lambda m: m.x[1, 1].setlb(0))[0].detail
     stricter = pyomo_pair(lambda m: m.row[2].set_value(sum(m.x[2, :]) == 2))
-    assert (stricter[1].ok, stricter[1].detail) == (False, "breaks row[2]")
+    assert (stricter[2].ok, stricter[2].detail) == (False, "breaks row[2]")
 
 
 def test_results_show_in_a_notebook():
     page = quboard.compare(Queens(4), ["highs", "search"])._repr_html_()
-    assert "All verdicts agree" in page and page.count(">Q<") == 4
+    assert "All verdicts agree" in page and page.count("Q . ") + page.count(". Q\n") == 4
 
 
 @pytest.mark.parametrize("n", [40, 64])

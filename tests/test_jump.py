@@ -5,8 +5,8 @@ import os
 import pytest
 import quboard
 from quboard import Magic, Queens
-from quboard.engines import registry
-from quboard.runtime import process
+from quboard.runtime import pool, process
+from quboard.runtime.julia import session
 from support import need, run_json
 
 
@@ -45,7 +45,7 @@ def test_julia_starts_once():
 
 def in_julia(code):
     def job():
-        registry.find("jump-highs").load()._julia().seval(code)
+        session.main().seval(code)
 
     process.run(job, 60, "julia")
 
@@ -62,7 +62,7 @@ def test_a_dropped_diagonal_is_caught():
             Queens(7, [(7, 1)]), ["jump-highs", "pyomo-highs"], time_limit=600
         )
     finally:
-        process._dismiss(process._Worker.end)
+        pool.acquire("julia").end()
     assert compared.agree is False and "pyomo-highs has the row diagonal[1] " in str(compared)
 
 

@@ -1,133 +1,14 @@
-"""Users' own models: LP, MPS, Pyomo and dimod in, and LP and MPS out."""
+"""Users' own models from Pyomo, PuLP, dimod and scripts, and the way back into them."""
 
-import gzip
-import subprocess
-from fractions import Fraction
+import itertools
 
 import dimod
+import pulp
 import pyomo.environ as pyo
 import pytest
 import quboard
-from quboard import InputError, Queens
-from quboard.model import FREE
-from quboard.problems.integers import rational
-from quboard.problems.own import Constraint, OwnModel
-from support import brute_force, knapsack, need, random_model, run_json
-
-LP = """\\ a comment
-Maximize
- value: 2 x#1 + 3 y + 4 z + 10
-Subject To
- room: x#1 + y + z <= 1
-Bounds
- x#1 <= 1
- z = 0
-General
- x#1 z
-Binary
- y
-End
-"""
-MPS = """NAME ranged
-{sense}ROWS
- N cost
- L span
-COLUMNS
- M 'MARKER' 'INTORG'
- x cost 1 span 1
- y cost 2 span 1
- M 'MARKER' 'INTEND'
-RHS
- r span 2 cost -4
-RANGES
- r span 1
-BOUNDS
- UP b x 1
- UP b y 1
-ENDATA
-"""
-
-
-def load(tmp_path, data, name="m.lp"):
-    (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-    return quboard.read("model", tmp_path / name)
-
-
-@pytest.mark.parametrize(
-    ("name", "data"),
-    [
-        ("m.lp", LP),
-        ("模型 1.LP", "\ufeff" + LP.replace("\n", "\r\n")),
-        ("m.lp.gz", gzip.compress(LP.encode(), mtime=0)),
-        ("m.txt", LP),
-    ],
-    ids=["clean", "windows", "gzip", "txt"],
-)
-def test_everything_in_an_lp_file_survives(tmp_path, name, data):
-    model = load(tmp_path, data, name)
-    result = quboard.solve(model)
-    assert (result.solution, result.objective) == ({"x#1": 0, "y": 1, "z": 0}, 13)
-    assert model.model().row_names() == ["room"]
-
-
-@pytest.mark.parametrize(
-    ("sense", "best"),
-    [("", 5), ("OBJSENSE\n MAX\n", 7), ("OBJSENSE MAXIMIZE\n", 7), ("*SENSE:Maximize\n", 7)],
-)
-def test_mps_sense_ranges_and_constant(sense, best):
-    text = MPS.format(sense=sense).replace("\n", "\r\n")
-    assert run_json("solve", "model", "-", input=text)["objective"] == best
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "is empty"),
-        ("hello\n", "neither MPS"),
-        (b"\x1f\x8b\x08 broken", "damaged gzip"),
-        (LP.replace("Binary\n y\n", ""), "y is continuous"),
-        (LP.replace("x#1 <= 1\n z", "x#1 <= 2\n z"), "x#1 is an integer from 0 to 2"),
-        (LP.replace("+ 10", "+ [ 2 y * z ] / 2"), r"quadratic term y\*z"),
-        (LP.replace("+ z <=", "+ [ y * z ] <="), "quadratic"),
-        (LP.replace("+ z <=", "+ 1 <="), "constant"),
-        (LP.replace("+ z <=", "+ 1e-13 z <="), "ignored"),
-        (LP.replace("End", "SOS\n s: S1:: y:1 z:2\nEnd"), "SOS"),
-        (LP.replace("Bounds", " room: y <= 1\nBounds"), "2 rows named room"),
-        (LP[:-4], "end"),
-        (MPS.format(sense="")[:-7], "Cannot read"),
-    ],
-)
-def test_nothing_is_dropped_silently(tmp_path, text, message):
-    with pytest.raises(InputError, match=message):
-        load(tmp_path, text)
-
-
-@pytest.mark.parametrize("format", ["lp", "mps"])
-def test_exports_read_back(tmp_path, format):
-    awkward = ["end", "2x", "a b", "a_b", "x[1]", "x_1", "品"]
-    row = Constraint("st", dict.fromkeys(awkward, 1), 2, 3)
-    named = OwnModel(
-        "m", dict.fromkeys(awkward, FREE), [row], {x: k + 1 for k, x in enumerate(awkward)}
-    )
-    for model in (knapsack(), named, *map(random_model, range(12))):
-        quboard.export(model, tmp_path / "out", format)
-        back = quboard.read("model", tmp_path / "out")
-        assert (back.n, brute_force(back)) == (model.n, brute_force(model))
-
-
-@pytest.mark.parametrize(("format", "flag"), [("lp", "--lp"), ("mps", "--freemps")])
-def test_glpk_reads_the_exports(tmp_path, format, flag):
-    need("pyomo-glpk")
-    for pin, verdict in (((1, 2), "INTEGER OPTIMAL"), ((1, 1), "FEASIBLE SOLUTION")):
-        quboard.export(Queens(4, [pin]), tmp_path / "q", format)
-        assert verdict in subprocess.check_output(["glpsol", flag, tmp_path / "q"], text=True)
-
-
-def test_the_text_export(tmp_path):
-    quboard.export(knapsack(), tmp_path / "k", "text")
-    lines = (tmp_path / "k").read_text().splitlines()
-    assert lines[0] == "maximise 4 a + 5 b + 7 c + 9 d - e + 10"
-    assert "  weight: 3 a + 4 b + 5 c + 6 d <= 10" in lines and "  fixed: e = 1" in lines
+from quboard import InputError, Magic, Queens
+from support import binary_model, knapsack, refusal, run, run_json
 
 
 def test_a_pyomo_model_can_be_extended_and_solved():
@@ -148,7 +29,7 @@ def test_a_pyomo_model_can_be_extended_and_solved():
 @pytest.mark.parametrize(
     ("component", "message"),
     [
-        (lambda m: pyo.Var(), "extra is continuous"),
+        (lambda m: pyo.Var(domain=[1, 3, 8]), "extra has the domain"),
         (lambda m: pyo.Constraint(expr=m.x[1, 1] * m.x[1, 2] <= 0), "extra has a quadratic"),
         (lambda m: pyo.Objective(expr=m.x[1, 1]), "2 active objectives"),
         (lambda m: pyo.SOSConstraint(var=m.x, sos=1), "SOSConstraint"),
@@ -174,33 +55,19 @@ def test_a_cqm():
 
 
 def test_solver_tolerances_do_not_decide():
-    row = Constraint("r", dict.fromkeys("abc", 0.33333334), float("-inf"), 1)
-    model = OwnModel(
-        "m", dict.fromkeys("abc", FREE), [row], {"a": 1e-8, "b": 2e-8, "c": 3e-8}, 0, True
+    row = ("r", dict.fromkeys("abc", 0.33333334), float("-inf"), 1)
+    model = binary_model(
+        "m", dict.fromkeys("abc"), [row], {"a": 1e-8, "b": 2e-8, "c": 3e-8}, 0, True
     )
     assert quboard.solve(model).solution == {"a": 0, "b": 1, "c": 1}
 
 
 def test_weights_by_group_and_by_row():
-    rows = [Constraint(name, {"a": 1, "b": 1}, 1, 1) for name in ("cap[1]", "cap[2]", "other_7")]
-    model = OwnModel("m", dict.fromkeys("ab", FREE), rows, {"a": 1})
+    rows = [(name, {"a": 1, "b": 1}, 1, 1) for name in ("cap[1]", "cap[2]", "other_7")]
+    model = binary_model("m", dict.fromkeys("ab"), rows, {"a": 1})
     assert quboard.formulate(
         model, weights={"cap[2]": 5, "cap": 4, "all": 3}
     ).row_weight.tolist() == [4, 5, 3]
-
-
-@pytest.mark.parametrize(
-    ("number", "meant"),
-    [
-        (0.1 + 0.2, "3/10"),
-        (1 / 3, "1/3"),
-        (0.333333333333333, "1/3"),
-        (0.3333, "0.3333"),
-        (12345678.123456, "12345678.123456"),
-    ],
-)
-def test_a_float_is_read_as_the_number_that_was_meant(number, meant):
-    assert rational(number) == Fraction(meant)
 
 
 def test_a_constant_on_the_left_does_not_tighten_a_row():
@@ -209,3 +76,147 @@ def test_a_constant_on_the_left_does_not_tighten_a_row():
     model.row = pyo.Constraint(expr=0.2 * model.x + 1000.1 <= 1000.3)
     model.goal = pyo.Objective(expr=-model.x)
     assert quboard.solve(model).objective == -1
+
+
+def test_fixed_variables_keep_their_cents():
+    amounts = [0.07 * k + 1000.01 for k in range(300)]
+    model = pyo.ConcreteModel()
+    model.paid = pyo.Var(range(300), domain=pyo.Binary, initialize=1)
+    model.paid.fix()
+    model.x = pyo.Var(domain=pyo.Binary)
+    spent = sum(round(amount, 2) * model.paid[k] for k, amount in enumerate(amounts))
+    model.budget = pyo.Constraint(expr=spent + 0.01 * model.x == 303142.51)
+    assert quboard.solve(model).solution["x"] == 1 and model.paid[7].fixed
+
+
+def production():
+    """Its optimum is 4 chairs and 1.5 hours, worth 4 * 5 - 16 / 4 + 1.5 * 2."""
+    model = pyo.ConcreteModel("production")
+    model.chairs = pyo.Var(domain=pyo.Integers, bounds=(-3, 20))
+    model.hours = pyo.Var(bounds=(0, 1.5))
+    model.wood = pyo.Constraint(expr=2 * model.chairs + model.hours <= 10)
+    worth = 5 * model.chairs - model.chairs**2 / 4 + 2 * model.hours
+    model.worth = pyo.Objective(expr=worth, sense=pyo.maximize)
+    return model
+
+
+def test_a_solution_loads_into_its_pyomo_model():
+    model = production()
+    result = quboard.solve(model)
+    result.load_into(model)
+    assert (result.status, result.objective) == ("solved", pytest.approx(19))
+    assert (model.chairs.value, pyo.value(model.worth)) == (4, pytest.approx(19))
+    with pytest.raises(InputError, match="no value for chairs"):
+        quboard.solve(Queens(4)).load_into(model)
+
+
+@pytest.mark.parametrize("problem", [Queens(4, [(1, 2)]), Magic(3), knapsack()], ids=str)
+def test_a_solution_loads_into_the_model_of_to_pyomo(problem):
+    model, result = quboard.to_pyomo(problem), quboard.solve(problem)
+    result.load_into(model)
+    assert [x.value for x in model.x.values()] == problem.encode(result.solution).tolist()
+
+
+def test_an_extended_puzzle_can_still_be_drawn(tmp_path):
+    from matplotlib.figure import Figure
+
+    model = quboard.to_pyomo(Queens(4))
+    model.extra = pyo.Constraint(expr=model.x[1, 2] == 0)
+    result = quboard.solve(model.clone())
+    for problem in (result.problem, Queens(4)):
+        axes = Figure().subplots()
+        quboard.draw_board(axes, problem, result.solution)
+        assert [text.get_position() for text in axes.texts] == [(2, 0), (0, 1), (3, 2), (1, 3)]
+    quboard.plot(result, tmp_path / "board.png")
+    assert (tmp_path / "board.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_pulp_model_is_solved_and_loaded():
+    model = pulp.LpProblem("diet", pulp.LpMaximize)
+    x = model.add_variable("x", 0, 9, pulp.LpInteger)
+    y = model.add_variable("y", 0, 2.5)
+    model += 3 * x + 2 * y + 1
+    model += 2 * x + y + 1 <= 8.5, "room"
+    model += x - y >= -5
+    result = quboard.solve(model)
+    result.load_into(model)
+    assert (result.objective, x.varValue, y.varValue) == (13, 3, 1.5)
+    assert quboard.verify(model, {"x": 4, "y": 0}).violations == ["room is 8, above 7.5"]
+
+
+def test_dimod_labels_and_spins_come_back_as_they_went_in():
+    s, x, i = (
+        dimod.Spin(0),
+        dimod.Binary(("x", 1)),
+        dimod.Integer("i", lower_bound=-2, upper_bound=3),
+    )
+    cqm = dimod.CQM()
+    cqm.set_objective(1.5 * s * i + i * i - 2 * x * s + 0.1 * s - 3 * i)
+    cqm.add_constraint(s + x + i >= 2, label=("least", 1))
+    points = (
+        dict(zip((0, ("x", 1), "i"), p, strict=True))
+        for p in itertools.product((-1, 1), (0, 1), range(-2, 4))
+    )
+    best = min((p for p in points if cqm.check_feasible(p)), key=cqm.objective.energy)
+    for solver in ("highs", "anneal", "ocean-sa"):
+        assert quboard.solve(cqm, solver).solution == best
+    assert quboard.verify(cqm, best).objective == pytest.approx(cqm.objective.energy(best))
+    assert quboard.verify(cqm, {**best, 0: 0}).violations == ["0 must be -1 or 1, not 0"]
+    assert quboard.verify(cqm, {0: 1, "i": 2}).violations == ["('x', 1) is missing"]
+
+
+def test_an_integer_of_dimod_without_a_bound_is_unbounded():
+    assert quboard.solve(-dimod.Integer("i")).status == "unbounded"
+
+
+SCRIPT = """
+import pyomo.environ as pyo
+from sizes import MOST
+
+def build(most):
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(domain=pyo.Integers, bounds=(0, most))
+    model.goal = pyo.Objective(expr=model.x, sense=pyo.maximize)
+    return model
+
+print("this stays off standard output")
+if __name__ == "__main__":
+    {}
+"""
+
+
+def script(folder, statement):
+    (folder / "sizes.py").write_text("MOST = 7")
+    (folder / "my model.py").write_text(SCRIPT.format(statement))
+    return folder / "my model.py"
+
+
+def test_a_script_gives_its_model(tmp_path):
+    assert run_json("solve", "model", script(tmp_path, "a = b = build(MOST)"))["objective"] == 7
+    several = script(tmp_path, "small, large = build(1), build(2)")
+    assert quboard.solve(quboard.read("model", f"{several}:large")).objective == 2
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("build(1)", "leaves no Pyomo model"),
+        ("a, b = build(1), build(2)", "several models: a, b. Name one, as in .*py:a"),
+        ("1 / 0", "line 13: ZeroDivisionError"),
+    ],
+)
+def test_a_script_without_one_model_is_refused(tmp_path, statement, message):
+    with pytest.raises(InputError, match=message):
+        quboard.read("model", script(tmp_path, statement))
+
+
+def test_only_a_named_script_is_run(tmp_path):
+    ran = tmp_path / "ran"
+    path = script(tmp_path, f"model = build(1); open({str(ran)!r}, 'w')")
+    (tmp_path / "data.lp").write_text(path.read_text())
+    refusal(run("solve", "model", tmp_path / "data.lp"))
+    assert not ran.exists()
+    quboard.sample(quboard.read("model", path), reads=2, save=tmp_path / "reads.json")
+    ran.unlink()
+    assert quboard.load_samples(tmp_path / "reads.json").runs[0].valid == 2
+    assert not ran.exists()

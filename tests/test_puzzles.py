@@ -1,12 +1,13 @@
 """The puzzles' rules and models, and the strategies for large ones."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
 import quboard
 from quboard import InputError, Magic, Queens
-from quboard.strategies import reduced
+from quboard.problems.queens import reduced
 
 
 def test_the_model_admits_exactly_what_the_rules_do():
@@ -98,10 +99,12 @@ def test_only_the_whole_model_proves_infeasibility():
 
 def test_the_part_widens_until_it_can_be_solved(monkeypatch):
     from quboard.engines import highs
-    from quboard.engines.base import Settings
+    from quboard.runs.exact import solve_exactly
 
     monkeypatch.setattr(reduced, "_FIRST_PART", 1)
-    outcome = reduced.solve_reduced(Queens(300), highs, Settings())
+    outcome = reduced.solve_reduced(
+        Queens(300), partial(solve_exactly, highs.solve, quboard.Takes()), quboard.Settings()
+    )
     assert outcome.info["milp_rows"] > 8 and not Queens(300).violations(outcome.solution)
 
 

@@ -11,9 +11,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 from quboard import Binary, InputError, Magic, Queens, Spin, formulate
-from quboard.model import FREE
-from quboard.problems.own import Constraint, OwnModel
-from support import all_states, brute_force, need, random_model
+from support import all_states, binary_model, brute_force, need, random_model
 
 FORMULATIONS = ["count", "reward", "lines", "spin"]
 
@@ -81,8 +79,8 @@ def test_the_spin_model(n, minimum, terms):
 def test_every_form_gives_the_same_energy(name, n, seed, pinned):
     rng, puzzle = np.random.default_rng(seed), Queens(n, [(1, 2)] * pinned, [(2, 2)])
     qubo = formulate(puzzle, name, {"rowcol": rng.uniform(0.1, 3), "diagonal": rng.uniform(0.1, 3)})
-    state, labels = rng.integers(0, 2, (1, qubo.size), np.int8), qubo.penalties.names()
-    board = qubo.penalties.points(state).reshape(n, n).astype(int)
+    state, labels = rng.integers(0, 2, (1, qubo.size), np.int8), qubo.names()
+    board = qubo.decoding.points(state).reshape(n, n).astype(int)
     expected = pytest.approx(by_definition(name, board, qubo.weights))
     ising = qubo.to_bqm(spin=True)
     assert qubo.energies(state)[0] == expected
@@ -162,9 +160,9 @@ def test_default_weights_make_every_ground_state_optimal():
         energies = qubo.to_bqm(named=False).energies((states, range(qubo.size)))
         assert np.allclose(energies, qubo.energies(states))
         assert energies.min() == (-best if model.maximise else best)
-        for point in qubo.penalties.points(states[energies == energies.min()]):
+        for point in qubo.decoding.points(states[energies == energies.min()]):
             assert not model.violations(model.decode(point))
-        free = states[: 2 ** len(qubo.penalties.free), : len(qubo.penalties.free)]
+        free = states[: 2**qubo.penalties.bits, : qubo.penalties.bits]
         assert (
             qubo.energies(qubo.penalties.with_slack(free)) == energies.reshape(-1, len(free)).min(0)
         ).all()
@@ -180,19 +178,19 @@ def test_default_weights_make_every_ground_state_optimal():
         ([1, 1], 1, math.inf, 0),
         ([1, 1, 1], 1, math.inf, 1),
         ([300, 600, 900], -math.inf, 1000, 1),
-        ([0.1, 0.2, 0.7], -math.inf, 0.8, 3),
+        ([0.1, 0.2, 0.7], -math.inf, 0.8, 1),
         ([5, 7], -math.inf, 12, 0),
     ],
 )
 def test_slack_bits(terms, lower, upper, slack):
     named = {f"v{k}": c for k, c in enumerate(terms)}
-    model = OwnModel("m", dict.fromkeys(named, FREE), [Constraint("r", named, lower, upper)], {})
+    model = binary_model("m", dict.fromkeys(named), [("r", named, lower, upper)], {})
     assert formulate(model).size == len(terms) + slack
 
 
 def test_what_float64_cannot_hold_is_refused():
-    row = Constraint("r", {"a": 10**9 + 7, "b": 10**9, "c": 3}, 10**9 + 3, 10**9 + 3)
-    qubo = formulate(OwnModel("m", dict.fromkeys("abc", FREE), [row], {"a": 1}))
+    row = ("r", {"a": 10**9 + 7, "b": 10**9, "c": 3}, 10**9 + 3, 10**9 + 3)
+    qubo = formulate(binary_model("m", dict.fromkeys("abc"), [row], {"a": 1}))
     with pytest.raises(quboard.TooLarge, match="float64"):
         qubo.to_bqm()
 

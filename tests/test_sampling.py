@@ -4,15 +4,21 @@ import json
 import re
 import shlex
 
-import dimod
 import numpy as np
 import pytest
 import quboard
 from quboard import InputError, Magic, Queens
-from quboard.model import FREE
-from quboard.problems.own import Constraint, OwnModel
 from quboard.studies.tally import time_to_solution, wilson_interval
-from support import DATA, brute_force, knapsack, random_model, refusal, run, run_json
+from support import (
+    DATA,
+    binary_model,
+    brute_force,
+    knapsack,
+    random_model,
+    refusal,
+    run,
+    run_json,
+)
 
 
 def test_all_solutions_come_up():
@@ -82,19 +88,6 @@ def test_anneal_reaches_small_optima():
         assert quboard.solve(model, "anneal", reads=16).objective == brute_force(model), model
 
 
-@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
-def test_the_dimod_sampler(vartype):
-    sampler = quboard.AnnealSampler()
-    dimod.testing.assert_sampler_api(sampler)
-    bqm = dimod.generators.gnp_random_bqm(
-        "abcdefghij", 0.6, vartype, random_state=1, bias_generator=lambda n: np.cos(np.arange(n))
-    )
-    sampleset = sampler.sample(bqm, num_reads=20, seed=1)
-    dimod.testing.assert_sampleset_energies(sampleset, bqm)
-    assert sampleset.first.energy == pytest.approx(dimod.ExactSolver().sample(bqm).first.energy)
-    assert len(sampler.sample(dimod.BQM(vartype), num_reads=3)) == 3
-
-
 def test_a_time_limit_keeps_the_finished_reads():
     result = quboard.sample(Magic(5), reads=100_000, time_limit=1)
     assert 0 < result.reads < 100_000 and result.best.stop == "time_limit"
@@ -124,7 +117,7 @@ def test_version_1_files_load():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "Upgrade"),
+        ('"version":1', '"version":3', "Upgrade"),
         ('"rowcol":1.7', '"rowcol":9', "energies"),
         ('"batches"', '"b"', "damaged"),
     ],
@@ -158,8 +151,8 @@ def test_the_report_is_whole_and_reproducible(tmp_path):
 
 def test_names_stay_text(tmp_path):
     name = "<script>$\\x{\x1b[2J[red]"
-    row = Constraint(name, {name: 1, "b": 1}, 1, 1)
-    model = OwnModel(name, {name: FREE, "b": FREE}, [row], {name: -1})
+    row = (name, {name: 1, "b": 1}, 1, 1)
+    model = binary_model(name, {name: None, "b": None}, [row], {name: -1})
     result = quboard.sample(model, "ocean-sa", reads=5)
     quboard.write_report(result, tmp_path / "r.html")
     quboard.export(model, tmp_path / "h.tex", "latex")

@@ -11,7 +11,7 @@ PROBE = """
 import sys
 sys.path[:] = [sys.argv[1], *(entry for entry in sys.path if not entry.startswith(sys.argv[2]))]
 from juliapkg.deps import deps_files
-from quboard.engines.julia_env import shipped
+from quboard.runtime.julia.environment import shipped
 print(shipped("julia") / "src" / "Quboard.jl", shipped("juliapkg.json"), *deps_files(), sep="\\n")
 """
 
