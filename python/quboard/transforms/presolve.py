@@ -88,7 +88,7 @@ def integer_program(
 
 
 def with_rounded_rows(program: IntegerProgram, size: int) -> IntegerProgram | None:
-    """The program with its full-precision inequalities rounded inward to about ``size``, if any is."""
+    """The program with its full-precision rows rounded to about ``size``; None if none can be."""
     model = program.model
     rows = small_rows.exact_rows(whole_rows(model), model.variables)
     wanted = np.isin(rows.source, program.full_precision)

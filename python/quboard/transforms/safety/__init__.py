@@ -32,9 +32,12 @@ def safe_bounds(program: Model, bits: Encoded, penalties: Penalties) -> Array:
     if program.objective.is_constant:
         return np.zeros(len(penalties.source))
     box = Box.of(program)
-    bounds, multipliers, gap = repair_costs(box), np.zeros(len(box.lower)), np.inf
-    if np.isinf(bounds).any() or box.has_products:
-        bounds, multipliers, gap = _with_gap(box, bounds, _upper_bound(box, bits.model, penalties))
+    repairs = repair_costs(box)
+    if np.isinf(repairs).any() or box.has_products:
+        bounds, multipliers, gap = _with_gap(box, repairs, _upper_bound(box, bits.model, penalties))
+    else:
+        gap = float(np.abs(box.linear) @ box.span)
+        bounds, multipliers = np.minimum(repairs, gap), np.zeros(len(repairs))
     # A broken domain wall stands for a value that an unbroken one has too, so it gains nothing.
     all_rows = np.zeros(len(bits.model.lower))
     all_rows[: len(bounds)] = bounds
@@ -63,7 +66,8 @@ def _with_gap(box: Box, repairs: Array, upper: float) -> tuple[Array, Array, flo
         lower, multipliers = lower_bound(box, with_rows=with_rows)
         gap = max(0.0, upper - lower)
         choices.append((np.clip(repairs, multipliers, multipliers + gap), multipliers, gap))
-    return min(choices, key=lambda choice: choice[0].sum())
+    plain, priced = (choice[0] for choice in choices)
+    return choices[int(priced.sum() < plain.sum() and priced.max() <= plain.max())]
 
 
 def _one_hot_bounds(box: Box, bounds: Array, multipliers: Array, gap: float) -> Array:
