@@ -3,48 +3,64 @@
 from __future__ import annotations
 
 import decimal
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from types import ModuleType
 from typing import Any, Literal
 
 import numpy as np
 
-from quboard.core.model import Array
-from quboard.engines.base import Clock, Settings
-from quboard.engines.registry import Solver
-from quboard.errors import InputError, NoVerdict, blaming
-from quboard.problems.adopt import as_problem
-from quboard.problems.base import Problem
-from quboard.qubo.formulations import formulate
-from quboard.qubo.qubo import Qubo
-from quboard.result import Shown
-from quboard.runtime import process
-from quboard.runtime.events import Progress, Started, emit
-from quboard.strategies.critical import exact_dot, threats
-from quboard.strategies.milp import solve_milp
-from quboard.studies.options import configure, find_kind
-from quboard.studies.solve import Attempt
+from quboard.core.clock import Clock
+from quboard.core.model import Array, Model
+from quboard.core.printable import Printable
+from quboard.core.problem import Problem
+from quboard.core.qubo import Qubo
+from quboard.core.recipe import Recipe
+from quboard.core.solver import Outcome, ignore
+from quboard.errors import InputError, NoVerdict
+from quboard.problems.registry import as_problem
+from quboard.runs.check import beats, checked_solution
+from quboard.runs.execute import launch
+from quboard.runs.formulation import qubo_of
+from quboard.runs.run import Run, find_kind
+from quboard.runs.work import begin, model_solver, solve_by_milp
+from quboard.runtime.events import Progress, emit
+from quboard.studies.rivals import Prices, exact_energy
+from quboard.studies.rivals.dinkelbach import Dinkelbach, require_proof
+from quboard.studies.rivals.enumeration import Enumeration, is_small
 
 UNITS = (
-    "one weight for every row, on the row scaled to coprime integers; a miss by k costs "
-    "k² for an equality and k(k+1)/2 for an inequality"
+    "one weight for every constraint, on the constraint scaled to coprime integers; a miss by k "
+    "costs k² for an equality and k(k+1)/2 for an inequality"
 )
+PUZZLE_UNITS = "one weight for all of the formulation's penalty groups"
+
+_NO_SOLUTION = "There is no solution, so under any weights every ground state breaks a constraint."
+_NO_VALID_STATE = "The QUBO has no valid state, so no weights are safe."
+_OPTIMUM_LOST = "Rounding leaves out every optimal solution, so no weights are safe."
+_SLACK_FREE = "Slack-free inequalities have no smallest safe weight: too large a one is unsafe too."
 
 
 @dataclass(frozen=True)
 class Counterexample:
-    """A point that breaks rows, and whose energy ties or beats the optimum's."""
+    """A state that is no optimal solution, and whose energy ties or beats the optimum's.
+
+    Args:
+        ones: The variables that are 1.
+        energy: Its energy, with the best slack.
+        broken: The constraints that it breaks.
+        values: Every variable that is not 0.
+    """
 
     ones: list[str]
     energy: float
     broken: list[str]
+    values: dict[str, float]
 
 
 @dataclass(frozen=True)
-class Audit(Shown):
+class Audit(Printable):
     """Any single weight strictly above ``smallest_safe_weight`` is safe, and no other is."""
 
     problem: Problem
@@ -57,6 +73,8 @@ class Audit(Shown):
     optimum_energy: float | None = None
     detail: str = "The time limit came before the proof."
     seconds: float = 0.0
+    method: Literal["milp", "enumeration"] = "milp"
+    """A small QUBO needs no solver, since every state can be looked at."""
 
     @property
     def weights(self) -> dict[str, float]:
@@ -64,11 +82,7 @@ class Audit(Shown):
 
     @property
     def units(self) -> str:
-        return (
-            UNITS
-            if self.problem.kind == "model"
-            else "one weight for all of the formulation's penalty groups"
-        )
+        return PUZZLE_UNITS if self.problem.formulations else UNITS
 
     def to_json(self) -> dict[str, Any]:
         named = {"problem": self.problem.describe(), "weights": self.weights, "units": self.units}
@@ -77,112 +91,220 @@ class Audit(Shown):
 
 def audit(
     problem: Any,
-    solver: str = "auto",
+    solver: Any = "auto",
     *,
     formulation: str | None = None,
     weights: Mapping[str, float] | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
     time_limit: float = 60,
     seed: int = 0,
 ) -> Audit:
-    """Judge the weights with a MILP solver, and find the smallest weight that is safe.
+    """Judge a QUBO's weights, and find the smallest weight that is safe.
+
+    Args:
+        problem: Anything that ``solve`` takes.
+        solver: The MILP solver for a QUBO that is too large to enumerate. ``auto`` is HiGHS.
+        formulation: The QUBO's formulation.
+        weights: Penalty weights by constraint, by group of constraints or for ``all``.
+        encoding: How integers become bits: one name for all, or a dict by variable or group.
+        step: The grid of continuous variables. The verdict is then about the points on the grid.
+        time_limit: Seconds. What is known by then is returned.
+        seed: The solver's seed.
 
     >>> import quboard
     >>> audit(quboard.Queens(4), formulation="reward", weights={"all": 0.4}).verdict
     'unsafe'
     """
-    problem = as_problem(problem)
-    chosen = find_kind(solver, "milp", "highs")
-    settings = configure(chosen, time_limit, seed, {})
-    qubo = formulate(problem, formulation, weights)
-    so_far = [Audit(problem, chosen.name, seed, qubo.describe())]
-    job = partial(_work, so_far[0], qubo, chosen, settings)
-    with blaming(chosen.name):
-        finished = process.run(job, time_limit, chosen.runtime, so_far.append)
-    return replace(so_far[-1], problem=problem, seconds=finished.seconds)
+    recipe = Recipe.of(formulation, weights, None, encoding, step)
+    return _audit(as_problem(problem), solver, recipe, time_limit, seed)
 
 
-def _work(state: Audit, qubo: Qubo, solver: Solver, settings: Settings) -> None:
-    engine = solver.load()
-    emit(Started())
+def _audit(problem: Problem, solver: Any, recipe: Recipe, time_limit: float, seed: int) -> Audit:
+    run = Run.of(problem, find_kind(solver, "milp", "highs"), time_limit=time_limit, seed=seed)
+    qubo = qubo_of(problem, recipe)
+    known: dict[str, Any] = {}
+    seconds = launch(run, partial(_work, qubo), known.update).seconds
+    return Audit(problem, run.solver.name, seed, qubo.describe(), seconds=seconds, **known)
+
+
+def _work(qubo: Qubo, run: Run) -> None:
+    auditor = _Auditor(qubo, run)
     try:
-        for state in _findings(state, qubo, solver, engine, settings):  # noqa: B020
-            emit(state)
+        auditor.work()
     except NoVerdict as error:
-        lacking = "" if state.verdict == "unknown" else "The smallest safe weight is not known. "
-        emit(replace(state, detail=f"{lacking}{error}"))
+        lacking = "The smallest safe weight is not known. " if auditor.has_verdict else ""
+        emit({"detail": f"{lacking}{error}"})
 
 
-def _findings(
-    state: Audit, qubo: Qubo, solver: Solver, engine: ModuleType, settings: Settings
-) -> Iterator[Audit]:
-    """The audit, again each time that more of it is known."""
-    clock, problem, penalties = Clock(settings.time_limit), state.problem, qubo.penalties
-    attempt = Attempt(problem, solver, settings, full=problem.contradiction() is not None)
-    result = attempt.judge(solve_milp(problem, engine, settings, attempt.method), 0, 0)
-    if result.status == "infeasible":
-        yield replace(
-            state,
-            verdict="unsafe",
-            detail="There is no solution, so under any weights every ground state breaks a row.",
+class _Auditor:
+    """The job in the worker. It sends each of an Audit's fields as soon as that is known."""
+
+    def __init__(self, qubo: Qubo, run: Run) -> None:
+        self._qubo, self._run = qubo, run
+        self._engine, settings = begin(run)
+        self._settings, self._clock = replace(settings, report=ignore), Clock(settings.time_limit)
+        self._enumeration = None
+        if is_small(qubo.objective, qubo.penalties):
+            self._enumeration = Enumeration(qubo.objective, qubo.penalties)
+            emit({"method": "enumeration"})
+        self.has_verdict = False
+
+    def work(self) -> None:
+        qubo = self._qubo
+        best = self._best_valid_state()
+        if best is None:
+            self._judge("unsafe", detail=_NO_VALID_STATE if qubo.restricted else _NO_SOLUTION)
+            return
+        optimum = qubo.objective.value(best)
+        emit({"optimum_energy": float(optimum)})
+        if qubo.restricted == "rounded" and self._model_does_better(best):
+            self._judge("unsafe", detail=_OPTIMUM_LOST)
+        elif qubo.penalties.allowed is None:
+            self._judge_weights(best, optimum)
+        else:
+            self._judge_ground_states(optimum)
+
+    def _judge(self, verdict: str, **more: Any) -> None:
+        self.has_verdict = True
+        detail = "The smallest safe weight is not known. The time limit came before the proof."
+        emit({"verdict": verdict, "detail": detail, **more})
+
+    def _solve(self, model: Model) -> Outcome:
+        if not self._clock.left:
+            raise NoVerdict("The time limit came before the proof.")
+        return model_solver(self._run, self._engine)(model, self._settings.within(self._clock))
+
+    def _best_valid_state(self) -> Array | None:
+        qubo, problem = self._qubo, self._run.problem
+        if problem.contradiction():
+            return None
+        if self._enumeration is not None:
+            return self._enumeration.best_valid()
+
+        def on_progress(outcome: Outcome) -> None:
+            # The bound behind ``safe`` needs only that there is a solution.
+            if outcome.has_answer and qubo.safe and qubo.restricted != "rounded":
+                self._judge("safe")
+
+        settings = replace(self._settings.within(self._clock), report=on_progress)
+        if qubo.restricted or problem.has_continuous:
+            outcome = model_solver(self._run, self._engine)(qubo.model, settings)
+            state = outcome.point
+        else:
+            outcome, state = solve_by_milp(self._run, self._engine, settings), None
+            if outcome.has_answer:
+                state = qubo.decoding.state(problem.encode(checked_solution(problem, outcome)))
+        on_progress(outcome)
+        require_proof(outcome)
+        return state
+
+    def _model_does_better(self, best: Array) -> bool:
+        problem = self._run.problem
+        model = problem.model()
+        outcome = self._solve(model)
+        if outcome.point is not None:
+            ours = model.objective.sign * self._qubo.objective.value(best)
+            if beats(problem, model.objective.value(outcome.point), ours):
+                return True
+        require_proof(outcome)
+        return False
+
+    def _judge_weights(self, best: Array, optimum: Fraction) -> None:
+        qubo = self._qubo
+        search = self._enumeration or Dinkelbach(qubo.objective, qubo.penalties, best, self._solve)
+        worst = None
+        if not qubo.safe:
+            emit(Progress("looking for a point that beats the optimum"))
+            # Starting a little below 1 turns an exact tie into a clear gain.
+            rivals = search.rivals(self._prices(), optimum, Fraction(99, 100))
+            worst = next((rival for rival in rivals if rival.ratio >= 1), None)
+        if worst is None:
+            self._judge("safe")
+        else:
+            energy = optimum + (1 - worst.ratio) * self._prices().penalty(
+                qubo.penalties, qubo.penalties.misses(worst.state[None])[0]
+            )
+            self._judge("unsafe", counterexample=self._counterexample(worst.state, energy))
+        smallest, units = Fraction(), Prices.of(np.ones(len(qubo.row_unit)), qubo.row_unit)
+        for rival in search.rivals(units, optimum, smallest):
+            smallest = rival.ratio
+            emit(Progress(f"the smallest safe weight is at least {float(smallest):g}"))
+        emit({"smallest_safe_weight": float(smallest), "detail": ""})
+
+    def _judge_ground_states(self, optimum: Fraction) -> None:
+        """Without slack a valid state pays a penalty too, so only the ground states can tell."""
+        qubo = self._qubo
+        energy = exact_energy(qubo.objective, qubo.penalties, self._prices())
+        if every_state := is_small(energy, qubo.penalties):
+            stacks = Enumeration(energy, qubo.penalties).least_states()
+            states = (state for stack in stacks for state in stack)
+        else:
+            outcome = self._solve(Model.of(qubo.model.variables, objective=energy))
+            require_proof(outcome)
+            states = (point for point in [outcome.point])
+        for state in states:
+            if qubo.penalties.misses(state[None]).any() or qubo.objective.value(state) > optimum:
+                example = self._counterexample(state, energy.value(state))
+                self._judge("unsafe", counterexample=example, detail=_SLACK_FREE)
+                return
+        if not every_state:
+            raise NoVerdict("One ground state is an optimal solution, but others may not be.")
+        self._judge("safe", detail=_SLACK_FREE)
+
+    def _prices(self) -> Prices:
+        return Prices.of(self._qubo.row_weight, self._qubo.row_unit)
+
+    def _counterexample(self, state: Array, energy: Fraction) -> Counterexample:
+        qubo, states = self._qubo, state[None]
+        point = qubo.decoding.points(states)[0].tolist()
+        names, rows = self._run.problem.model().variables.names(), qubo.model.row_names()
+        values = {
+            name: int(value) if value.is_integer() else value
+            for name, value in zip(names, point, strict=True)
+            if value
+        }
+        broken = qubo.penalties.source[np.flatnonzero(qubo.penalties.misses(states)[0])]
+        return Counterexample(
+            ones=[name for name, value in values.items() if value == 1],
+            energy=float(energy),
+            broken=[rows[row] for row in broken],
+            values=values,
         )
-        return
-    if result.checked and qubo.safe:
-        yield (state := replace(state, verdict="safe"))
-    if result.status != "solved":
-        raise NoVerdict("The time limit came before the optimum was proved.")
-    optimum = exact_dot(qubo.linear, problem.encode(result.solution)[penalties.free])
-    yield (state := replace(state, optimum_energy=round(float(optimum) + qubo.offset, 9)))
-
-    def climb(prices: Array, ratio: Fraction) -> Any:
-        return threats(penalties, qubo.linear, prices, optimum, ratio, engine, clock.rest(settings))
-
-    if not qubo.safe:
-        emit(Progress("looking for a point that beats the optimum"))
-        # Starting a little below 1 turns an exact tie into a clear gain.
-        worst = next((t for t in climb(qubo.price, Fraction(99, 100)) if t.ratio >= 1), None)
-        example = None if worst is None else _counterexample(qubo, worst.state)
-        yield (
-            state := replace(state, verdict="unsafe" if example else "safe", counterexample=example)
-        )
-    smallest = Fraction()
-    for threat in climb(qubo.row_unit, smallest):
-        smallest = threat.ratio
-        emit(Progress(f"the smallest safe weight is at least {float(smallest):g}"))
-    yield replace(state, smallest_safe_weight=float(smallest), detail="")
-
-
-def _counterexample(qubo: Qubo, state: Array) -> Counterexample:
-    penalties, states = qubo.penalties, state[None]
-    names, rows = penalties.model.variables.names(), penalties.model.row_names()
-    broken = penalties.source[np.flatnonzero(penalties.misses(states)[0])]
-    return Counterexample(
-        [names[k] for k in np.flatnonzero(penalties.points(states)[0])],
-        round(float(qubo.energies(penalties.with_slack(states))[0]), 9),
-        [rows[r] for r in broken],
-    )
 
 
 def tight_weights(
-    problem: Any, formulation: str | None = None, *, time_limit: float = 60
+    problem: Any,
+    formulation: str | None = None,
+    *,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
+    time_limit: float = 60,
 ) -> dict[str, float]:
-    """Weights about 1% above the smallest that are safe, or none where any weight is safe."""
-    found = audit(problem, formulation=formulation, time_limit=time_limit)
+    """Weights about 1% above the smallest that are safe, or none where any weight is safe.
+
+    Args:
+        problem: Anything that ``solve`` takes.
+        formulation: The QUBO's formulation.
+        encoding: How integers become bits: one name for all, or a dict by variable or group.
+        step: The grid of continuous variables: one for all, or a dict by variable or group.
+        time_limit: Seconds for the audit that finds them.
+    """
+    recipe = Recipe.of(formulation, None, None, encoding, step)
+    return dict(chosen_weights(as_problem(problem), recipe, True, time_limit).weights)
+
+
+def chosen_weights(problem: Problem, recipe: Recipe, tight: bool, time_limit: float) -> Recipe:
+    """The recipe as it is or, if they are asked for, with tight weights."""
+    if not tight:
+        return recipe
+    if recipe.weights:
+        raise InputError("Give weights or ask for tight ones, not both.")
+    found = _audit(problem, "auto", replace(recipe, soft_pin=None), time_limit, seed=0)
     if found.smallest_safe_weight is None:
         raise NoVerdict(f"Cannot give tight weights. {found.detail}")
     if not found.smallest_safe_weight:
-        return {}
+        return recipe
     rounding_up = decimal.Context(prec=3, rounding=decimal.ROUND_UP)
-    return {"all": float(rounding_up.create_decimal(f"{found.smallest_safe_weight * 1.01:.9g}"))}
-
-
-def chosen_weights(
-    problem: Problem,
-    formulation: str | None,
-    weights: Mapping[str, float] | None,
-    tight: bool,
-    time_limit: float,
-) -> Mapping[str, float] | None:
-    """The weights given, or the tight ones if those are asked for."""
-    if tight and weights:
-        raise InputError("Give weights or ask for tight ones, not both.")
-    return tight_weights(problem, formulation, time_limit=time_limit) if tight else weights
+    weight = rounding_up.create_decimal(f"{found.smallest_safe_weight * 1.01:.9g}")
+    return replace(recipe, weights={"all": float(weight)})
