@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 import orjson
 
+from quboard.core.exact import Array
 from quboard.errors import InputError, one_line
 
 _JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _JSON_TYPE = re.compile(rb'"type"\s*:\s*"BinaryQuadraticModel"')
+_VARTYPES = 4
+"""Binary, spin, integer and real."""
 
 
 def read_dimod(data: bytes, name: str) -> Any | None:
@@ -49,7 +52,45 @@ def read_dimod(data: bytes, name: str) -> Any | None:
 def _from_binary(data: bytes) -> Any:
     from dimod.serialization import fileview
 
+    # These two have no checksum, and dimod's loaders crash the process on an index out of range.
+    if data.startswith(b"DIMODBQM"):
+        _check_bqm(io.BytesIO(data))
+    elif data.startswith(b"DIMODQM"):
+        _check_qm(io.BytesIO(data))
     return fileview.load(io.BytesIO(data))
+
+
+def _check_bqm(stream: io.BytesIO) -> None:
+    from dimod.serialization import fileview
+
+    header = fileview.read_header(stream, b"DIMODBQM").data
+    size, interactions = header["shape"]
+    bias = np.dtype(header["dtype"])
+    stream.seek(bias.itemsize + size * (np.dtype(header["ntype"]).itemsize + bias.itemsize), 1)
+    neighbour = np.dtype([("index", header["itype"]), ("bias", bias)])
+    _require_indices(np.frombuffer(stream.read(), neighbour, 2 * interactions)["index"], size)
+
+
+def _check_qm(stream: io.BytesIO) -> None:
+    from dimod.serialization import fileview
+
+    header = fileview.read_header(stream, b"DIMODQM").data
+    size, bias = header["shape"][0], np.dtype(header["dtype"])
+    domain = np.dtype([("vartype", np.int8), ("lower", bias), ("upper", bias)])
+    vartypes = np.frombuffer(fileview.VartypesSection.load(stream), domain, size)["vartype"]
+    if not np.isin(vartypes, range(_VARTYPES)).all():
+        raise ValueError("a variable has an unknown type")
+    fileview.OffsetSection.load(stream, dtype=bias)
+    fileview.LinearSection.load(stream, dtype=bias, num_variables=size)
+    neighbour = np.dtype([("index", np.int32), ("bias", bias)])
+    for variable in range(size):
+        count, section = fileview.NeighborhoodSection.load(stream)
+        _require_indices(np.frombuffer(section, neighbour, count)["index"], variable + 1)
+
+
+def _require_indices(indices: Array, size: int) -> None:
+    if not ((indices >= 0) & (indices < size) & (indices == np.rint(indices))).all():
+        raise ValueError("a quadratic term names a variable that it does not have")
 
 
 def _from_json(data: bytes) -> Any:
@@ -67,8 +108,7 @@ def _from_json(data: bytes) -> Any:
         raise ValueError("its labels and its linear biases do not pair up")
     if not first.shape == second.shape == products.shape == (len(products),):
         raise ValueError("its lists of quadratic terms differ in length")
-    if not np.isin(np.concatenate([first, second]), np.arange(len(labels))).all():
-        raise ValueError("a quadratic term names a variable that it does not have")
+    _require_indices(np.concatenate([first, second]), len(labels))
     if (first == second).any():
         raise ValueError("a quadratic term pairs a variable with itself")
     counts = record.get("num_variables", len(labels)), record.get("num_interactions", len(first))
