@@ -87,6 +87,11 @@ def test_the_sense_can_be_overridden_both_ways(tmp_path):
     assert QuboProblem.read(path, maximise=True).model().objective.maximise
 
 
+def test_the_command_line_keeps_layout_and_sense(tmp_path):
+    problem = QuboProblem.read(saved(tmp_path, HALVES), layout="biqmac", maximise=True)
+    assert problem.command_line()[2:] == ["--layout", "biqmac", "--maximise"]
+
+
 def test_an_offset_and_standard_input(monkeypatch):
     data = ("# ObjectiveOffset -2.85\n" + HALVES).encode()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
@@ -175,6 +180,17 @@ def test_dimod_files_load_whole():
     assert read_dimod(b'{"kind": "queens"}', "f") is None
     with pytest.raises(InputError, match="a variable that it does not have"):
         read_dimod(json.dumps({**bqm.to_serializable(), "quadratic_head": [-1]}).encode(), "f")
+
+
+def test_a_damaged_byte_does_not_crash_dimod():
+    for model in (BQM, dimod.QM.from_bqm(BQM)):
+        data, refused = model.to_file().read(), 0
+        for k in range(len("DIMODBQM"), len(data)):
+            try:
+                assert read_dimod(data[:k] + b"\xc0" + data[k + 1 :], "f").num_variables == 3
+            except InputError:
+                refused += 1
+        assert refused > 100
 
 
 @pytest.mark.parametrize(

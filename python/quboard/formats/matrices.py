@@ -11,7 +11,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.exact import Array
-from quboard.errors import InputError, one_line
+from quboard.errors import InputError, counted, one_line
 from quboard.formats.pairs import (
     Labels,
     Pairs,
@@ -21,7 +21,7 @@ from quboard.formats.pairs import (
     require_count,
     require_size,
 )
-from quboard.formats.tables import Numbers, Row, Table, counted, is_number, quoted, whole_number
+from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
 
 _NUMPY, _MARKET = b"\x93NUMPY", b"%%matrixmarket"
 

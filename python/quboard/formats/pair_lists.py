@@ -14,9 +14,9 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.exact import Array
-from quboard.errors import InputError
+from quboard.errors import InputError, counted
 from quboard.formats.pairs import Pairs, labels_from
-from quboard.formats.tables import CELL_ERROR, Numbers, Row, Table, counted, is_number, quoted
+from quboard.formats.tables import CELL_ERROR, Numbers, Row, Table, is_number, quoted
 
 _FIRST = re.compile(r"source|src|from|tail|start|origin|row|u|i|(node|vertex|var(iable)?)[1aiu]")
 _SECOND = re.compile(

@@ -11,8 +11,8 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.exact import EXACT, Array
-from quboard.errors import InputError
-from quboard.formats.tables import Row, Table, counted, quoted, whole_number
+from quboard.errors import InputError, counted
+from quboard.formats.tables import Row, Table, quoted, whole_number
 
 Labels = Sequence[Hashable]
 

@@ -33,6 +33,8 @@ class TwoValued(Problem):
     noun: ClassVar[str]
     """What messages call a variable."""
     low = 0
+    layout: str | None = None
+    """The layout that the user named for its file."""
 
     def __init__(self, pairs: Pairs, name: str | None) -> None:
         if not len(pairs.labels):
@@ -57,7 +59,11 @@ class TwoValued(Problem):
     def product_count(self) -> int:
         return self.nonzeros
 
-    def variables(self) -> Variables:
+    @property
+    def has_continuous(self) -> bool:
+        return False
+
+    def solution_variables(self) -> Variables:
         """A binary for each label, named by the label's text."""
         labels = tuple(self.pairs.labels)
         size, family = len(labels), Family.named("x", tuple(map(str, labels)))
@@ -112,6 +118,10 @@ class TwoValued(Problem):
         if isinstance(self.pairs.labels, range):
             return (f"{label} {value}" for label, value in solution.items())
         return super().solution_lines(solution)
+
+    def command_line(self) -> list[str]:
+        words = super().command_line()
+        return [*words, "--layout", self.layout] if self.layout else words
 
     def defining_arrays(self) -> Iterator[Array]:
         pairs = self.pairs

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from quboard.errors import InputError, unknown_name
+from quboard.errors import InputError, counted, unknown_name
 from quboard.formats.files import PathLike, read_input, shown_name
 from quboard.formats.matrices import (
     is_instance,
@@ -20,7 +20,7 @@ from quboard.formats.matrices import (
 )
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
 from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
-from quboard.formats.tables import Row, Table, counted, is_number, quoted, whole_number
+from quboard.formats.tables import Row, Table, is_number, quoted, whole_number
 from quboard.problems.two_valued import numbered
 
 _LAYOUTS = ("gset", "edges", "matrix")

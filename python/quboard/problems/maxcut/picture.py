@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from quboard.core.exact import Array
+from quboard.errors import counted
 from quboard.formats.pairs import Pairs
-from quboard.formats.tables import counted
 from quboard.problems.drawing import INK, short_label, show_matrix
 
 _DRAWN_NODES, _DRAWN_EDGES = 100, 600

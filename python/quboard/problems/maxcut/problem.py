@@ -12,9 +12,10 @@ from quboard.core.exact import Array
 from quboard.core.model import Model, Objective
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
+from quboard.errors import counted
 from quboard.formats.matrices import is_instance
 from quboard.formats.pairs import Pairs
-from quboard.formats.tables import counted, short_name
+from quboard.formats.tables import short_name
 from quboard.problems.maxcut.graphs import edges_of, read_edges
 from quboard.problems.two_valued import (
     TwoValued,
@@ -57,7 +58,10 @@ class MaxCut(TwoValued):
             source: A path, or ``-`` for standard input. It may be gzipped.
             **arguments: ``layout`` (gset, edges or matrix) for a file that could be two of them.
         """
-        return cls(read_edges(source, arguments.get("layout")), name=short_name(source))
+        layout = arguments.get("layout")
+        problem = cls(read_edges(source, layout), name=short_name(source))
+        problem.layout = layout
+        return problem
 
     @classmethod
     def from_object(cls, given: Any) -> Self | None:
@@ -65,7 +69,7 @@ class MaxCut(TwoValued):
 
     def build(self) -> Model:
         objective = self._weight_of_cut()
-        return Model.of(self.variables(), objective=objective)
+        return Model.of(self.solution_variables(), objective=objective)
 
     def _weight_of_cut(self) -> Objective:
         # An edge of weight w adds w (xu + xv - 2 xu xv).

@@ -8,9 +8,10 @@ from typing import Any
 
 from quboard import limits
 from quboard.core.exact import Array, rational
-from quboard.errors import InputError
+from quboard.errors import InputError, counted
 from quboard.formats.files import PathLike, decode, read_input, shown_name
-from quboard.formats.tables import Numbers, Row, Table, counted, is_number, quoted, whole_number
+from quboard.formats.records import parse_json
+from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
 
 _FACILITY = re.compile(r"facility|department|item|i", re.IGNORECASE)
 _PLACE = re.compile(r"location|place|site|position|p", re.IGNORECASE)
@@ -149,8 +150,6 @@ def _by_facility(table: Table, rows: list[Row], columns: tuple[int, int], size: 
 
 
 def _from_json(text: str, name: str) -> list[Any]:
-    from quboard.formats.records import parse_json
-
     found = parse_json(text, name)
     if isinstance(found, dict) and "solution" in found:
         found = found["solution"]

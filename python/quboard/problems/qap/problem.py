@@ -16,10 +16,10 @@ from quboard.core.exact import EXACT, Array, are_whole, whole_multiples
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
-from quboard.errors import InputError, one_line, printable
+from quboard.errors import InputError, counted, one_line, printable
 from quboard.formats.matrices import is_instance, square_matrix
 from quboard.formats.model_record import packed, unpacked
-from quboard.formats.tables import counted, short_name
+from quboard.formats.tables import short_name
 from quboard.problems.qap.files import read_assignment, read_matrices, require_facilities
 
 _SHOWN_LOCATIONS = 300
@@ -136,6 +136,10 @@ class Qap(Problem):
     @property
     def product_count(self) -> int:
         return int(_linked(self.flow).sum()) // 2 * int(_linked(self.distance).sum())
+
+    @property
+    def has_continuous(self) -> bool:
+        return False
 
     @property
     def optimises(self) -> bool:

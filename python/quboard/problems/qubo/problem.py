@@ -12,8 +12,9 @@ from quboard.core.exact import Array, rational
 from quboard.core.model import Model
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
+from quboard.errors import counted
 from quboard.formats.pairs import real_numbers
-from quboard.formats.tables import counted, short_name
+from quboard.formats.tables import short_name
 from quboard.problems.qubo.layouts import read_terms
 from quboard.problems.qubo.terms import Terms, is_qubo, terms_of
 from quboard.problems.two_valued import (
@@ -66,8 +67,10 @@ class QuboProblem(TwoValued):
             **arguments: ``layout`` (qbsolv, coo, orlib, biqmac, qs or matrix) for a file that does
                 not say what it is, and ``maximise`` to override the layout's sense.
         """
-        terms = read_terms(source, arguments.get("layout"))
-        return cls(terms, maximise=arguments.get("maximise"), name=short_name(source))
+        layout, maximise = arguments.get("layout"), arguments.get("maximise")
+        problem = cls(read_terms(source, layout), maximise=maximise, name=short_name(source))
+        problem.layout = layout
+        return problem
 
     @classmethod
     def from_object(cls, given: Any) -> Self | None:
@@ -88,7 +91,7 @@ class QuboProblem(TwoValued):
             constant=rational(self.offset),
             maximise=self.maximise,
         )
-        model = Model.of(self.variables(), objective=objective)
+        model = Model.of(self.solution_variables(), objective=objective)
         if not self.spin:
             return model
         from quboard.transforms.spins import spins_as_binaries
@@ -121,6 +124,9 @@ class QuboProblem(TwoValued):
     def describe(self) -> dict[str, Any]:
         vartype = "spin" if self.spin else "binary"
         return {**super().describe(), "name": self.name, "vartype": vartype}
+
+    def command_line(self) -> list[str]:
+        return [*super().command_line(), "--maximise" if self.maximise else "--minimise"]
 
     def defining_arrays(self) -> Iterator[Array]:
         yield from super().defining_arrays()
