@@ -31,6 +31,10 @@ class SolverError(QuboardError):
     exit_code = 4
 
 
+class FalseProof(SolverError):
+    """A solver claimed an optimum, or that there is no solution, and is known to be wrong."""
+
+
 class SolverUnavailable(SolverError):
     """A solver is not installed, not set up, or not licensed for the job."""
 

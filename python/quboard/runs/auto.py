@@ -50,20 +50,20 @@ def suits_exact_solver(problem: Problem) -> bool:
     return problem.nonzeros <= _MOST_PRODUCTS or problem.product_count <= _MOST_PRODUCTS
 
 
-def solve_with_annealer(exact: Run) -> Result:
+def solve_with_annealer(exact: Run, cancel: threading.Event | None = None) -> Result:
     """Do the exact solver's run. Where there is an objective, the annealer runs beside it."""
     problem = exact.problem
     if exact.full or not problem.optimises:
-        return execute(exact)
+        return execute(exact, cancel=cancel)
     shared = {key: value for key, value in exact.given.items() if key in ("threads", "target")}
     heuristic = Run(problem, registry.find(HEURISTIC), exact.settings, shared)
     if suits_exact_solver(problem):
-        return _Portfolio(exact, heuristic).solve()
+        return _Portfolio(exact, heuristic, cancel or threading.Event()).solve()
     try:
-        return execute(heuristic)
+        return execute(heuristic, cancel=cancel)
     except InputError:
         # Such as a continuous variable, which the annealer does not take.
-        return execute(exact)
+        return execute(exact, cancel=cancel)
 
 
 class _Entrant:
@@ -94,7 +94,8 @@ class _Entrant:
 class _Portfolio:
     """The exact solver on one core and the annealer on the others, until either settles it."""
 
-    def __init__(self, exact: Run, heuristic: Run) -> None:
+    def __init__(self, exact: Run, heuristic: Run, cancel: threading.Event) -> None:
+        self._cancel = cancel
         self._exact, self._heuristic, self._problem = exact, heuristic, exact.problem
         self._clock = Clock(exact.settings.time_limit)
         self._entrants: list[_Entrant] = []
@@ -121,7 +122,7 @@ class _Portfolio:
         self._wait(lambda: exact.trail.started or exact.future.done())
         self._clock = Clock(self._clock.limit)
         self._wait(exact.future.done, min(_HEAD_START, self._clock.limit / 20))
-        if exact.settles:
+        if self._settled():
             return
         cores = self._heuristic.settings.cores
         threads = cores if exact.refused else max(1, cores - 1)
@@ -151,7 +152,8 @@ class _Portfolio:
         return entrant
 
     def _settled(self) -> bool:
-        return any(entrant.settles for entrant in self._entrants)
+        """Whether there is nothing left to wait for."""
+        return self._cancel.is_set() or any(entrant.settles for entrant in self._entrants)
 
     def _wait(self, condition: Any, seconds: float = math.inf) -> None:
         """Until the condition holds, the problem is settled, or the seconds have passed."""

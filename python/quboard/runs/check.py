@@ -11,11 +11,15 @@ from quboard.core.exact import rational
 from quboard.core.model import TOLERANCE
 from quboard.core.problem import Problem, Solution
 from quboard.core.solver import Outcome
-from quboard.errors import SolverError
+from quboard.errors import FalseProof, SolverError
 
 
 def wrong_answer(cause: str) -> SolverError:
     return SolverError(f"gave a wrong answer: {cause}. Try another solver.")
+
+
+def false_proof(cause: str) -> FalseProof:
+    return FalseProof(*wrong_answer(cause).args)
 
 
 def checked_solution(problem: Problem, outcome: Outcome) -> Solution:

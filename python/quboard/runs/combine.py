@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from quboard.errors import naming_solver
-from quboard.runs.check import beats, wrong_answer
+from quboard.runs.check import beats, false_proof
 from quboard.runs.result import Result
 
 Leg = tuple[float, Result]
@@ -67,7 +67,7 @@ def _require_unrefuted(proof: Result, best: Result) -> None:
     else:
         return
     with naming_solver(proof.solver):
-        raise wrong_answer(f"it claims {claim}, yet {best.solver} found {best.objective:.15g}")
+        raise false_proof(f"it claims {claim}, yet {best.solver} found {best.objective:.15g}")
 
 
 def _merged_history(legs: list[Leg], sign: int) -> list[tuple[float, float]]:

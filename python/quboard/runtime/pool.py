@@ -25,8 +25,8 @@ if os.name != "posix":
 class Worker:
     """A process that runs ``runtime.worker``, and the socket to it."""
 
-    def __init__(self, runtime: str) -> None:
-        self.runtime = runtime
+    def __init__(self, runtime: str, cores: tuple[int, ...] = ()) -> None:
+        self.runtime, self.cores = runtime, cores
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         scratch = tempfile.mkdtemp(prefix="quboard-")
@@ -49,10 +49,27 @@ class Worker:
             )
         os.close(lifeline)
         self.connection = Connection(ours.detach())
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                # If the machine runs out of memory, the kernel ends a worker and not its caller.
+                Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
+            if cores:
+                os.sched_setaffinity(self._process.pid, cores)
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
+
+    def resident_bytes(self) -> int:
+        """The memory that the worker and the programs it has started are holding."""
+        import psutil
+
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            worker = psutil.Process(self._process.pid)
+            for member in (worker, *worker.children(recursive=True)):
+                total += member.memory_info().rss
+        return total
 
     def interrupt(self) -> None:
         """Raise KeyboardInterrupt in the job."""
@@ -84,16 +101,16 @@ class Worker:
         return error
 
 
-_idle: defaultdict[str, list[Worker]] = defaultdict(list)
+_idle: defaultdict[tuple[str, tuple[int, ...]], list[Worker]] = defaultdict(list)
 
 
-def acquire(runtime: str) -> Worker:
-    """An idle worker of the runtime, or else a new one."""
+def acquire(runtime: str, cores: tuple[int, ...] = ()) -> Worker:
+    """An idle worker of the runtime that is pinned to these cores, or else a new one."""
     while True:
         try:
-            worker = _idle[runtime].pop()
+            worker = _idle[runtime, cores].pop()
         except IndexError:
-            return Worker(runtime)
+            return Worker(runtime, cores)
         if worker.alive:
             return worker
         worker.end()
@@ -101,7 +118,7 @@ def acquire(runtime: str) -> Worker:
 
 def release(worker: Worker) -> None:
     """Keep a worker for the next job."""
-    _idle[worker.runtime].append(worker)
+    _idle[worker.runtime, worker.cores].append(worker)
 
 
 def _empty(dispose: Callable[[Worker], None]) -> None:

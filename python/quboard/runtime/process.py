@@ -7,7 +7,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -26,6 +27,32 @@ GRACE = 1.0
 _STARTUP_LIMITS = {"python": 600.0, "julia": 3600.0}
 _WITHDRAW_SECONDS = 10.0
 _POLL_SECONDS = 0.05
+_MEMORY_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The cores that a worker is pinned to, and the memory that it may hold. By default, all."""
+
+    cores: tuple[int, ...] = ()
+    gigabytes: float | None = None
+
+    def share_held(self, worker: pool.Worker) -> float:
+        """The share of the allowed memory that a worker holds."""
+        return worker.resident_bytes() / (self.gigabytes * 1e9) if self.gigabytes else 0.0
+
+
+_allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
+
+
+@contextlib.contextmanager
+def confined(allowance: Allowance) -> Iterator[None]:
+    """Hold the workers of the enclosed code to an allowance."""
+    token = _allowance.set(allowance)
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
 
 
 @dataclass(frozen=True)
@@ -62,12 +89,14 @@ def run(
             sent paid work can then withdraw it.
     """
     request = sys.path, Path.cwd(), dict(os.environ), _pickled(job)
-    exchange = _Exchange(pool.acquire(runtime), time_limit, on_data, on_start)
+    allowance = _allowance.get() or Allowance()
+    exchange = _Exchange(pool.acquire(runtime, allowance.cores), time_limit, on_data, on_start)
     try:
         exchange.send(request)
-        exchange.follow(cancel or threading.Event())
+        exchange.follow(cancel or threading.Event(), allowance)
     finally:
-        if exchange.answered and reuse:
+        # Memory that one job has left behind must not count against the next.
+        if exchange.answered and reuse and allowance.share_held(exchange.worker) < 0.5:
             pool.release(exchange.worker)
         else:
             exchange.end(ask_first)
@@ -107,9 +136,14 @@ class _Exchange:
         except ConnectionError:
             raise self.worker.crash() from None
 
-    def follow(self, cancel: threading.Event) -> None:
+    def follow(self, cancel: threading.Event, allowance: Allowance) -> None:
         """Take messages until the answer comes, the deadline passes or the job is cancelled."""
+        measured = time.monotonic()
         while not self.answered and not cancel.is_set() and time.monotonic() < self._deadline:
+            if time.monotonic() > measured + _MEMORY_POLL_SECONDS:
+                measured = time.monotonic()
+                if allowance.share_held(self.worker) > 1:
+                    raise SolverError(f"went past its {allowance.gigabytes:g} GB of memory.")
             if self.worker.connection.poll(_POLL_SECONDS):
                 self._receive()
         self._stopped = time.monotonic()

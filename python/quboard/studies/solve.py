@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from quboard.core.recipe import Recipe
 from quboard.errors import InputError, naming_solver
 from quboard.problems.registry import as_problem
 from quboard.runs import auto
-from quboard.runs.check import wrong_answer
+from quboard.runs.check import false_proof
 from quboard.runs.execute import execute
 from quboard.runs.result import Result
 from quboard.runs.run import Run
@@ -72,8 +73,12 @@ def solve_as_described(
     seed: int,
     recipe: Recipe,
     options: Mapping[str, Any],
+    cancel: threading.Event | None = None,
 ) -> Result:
-    """``solve``, with the choices for the QUBO and the options each in one piece."""
+    """``solve``, with the choices for the QUBO and the options each in one piece.
+
+    Another thread may set ``cancel``, which ends the run as its deadline would.
+    """
     is_auto = auto.is_auto(solver)
     run = Run.of(
         problem,
@@ -98,8 +103,8 @@ def solve_as_described(
             seed=seed,
             detail=contradiction,
         )
-    result = auto.solve_with_annealer(run) if is_auto else execute(run)
+    result = auto.solve_with_annealer(run, cancel) if is_auto else execute(run, cancel=cancel)
     if result.status == "infeasible" and problem.known_solvable:
         with naming_solver(result.solver):
-            raise wrong_answer(f"{problem} is not infeasible")
+            raise false_proof(f"{problem} is not infeasible")
     return result
