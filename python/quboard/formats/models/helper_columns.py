@@ -1,4 +1,4 @@
-"""Fold the columns that writers add for a constant or a range back into what they stand for."""
+"""Fold the columns that writers add for a constant, a range or products back into those."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from quboard.core.exact import Array, rational
-from quboard.formats.models.draft import Draft, exact_add
+from quboard.formats.models.draft import Draft, Entries, exact_add
 
 ONE = "ONE_VAR_CONSTANT"
 """Pyomo's column for the number 1, which Quboard's exports use too."""
 ONE_ROW = "c_e_ONE_VAR_CONSTANT"
 """The row that fixes it where no bound does."""
+
+EPIGRAPHS = {"quadobj": "quadobjvar", "qmatrix": "qmatrixvar"}
+"""The row in which SCIP keeps an objective's products, and the column that stands for them."""
 
 _RANGE_PREFIXES = ("Rg", "MPS_Rg", "~r_")
 _GLPK_RANGE = re.compile(r"~r_[0-9]+")
@@ -21,7 +24,9 @@ _GLPK_RANGE = re.compile(r"~r_[0-9]+")
 
 def is_helper_name(name: str) -> bool:
     """Whether some writer gives this name to a column of its own."""
-    return name in (ONE, "Constant", "__dummy") or name.startswith(_RANGE_PREFIXES)
+    return name in (ONE, "Constant", "__dummy", *EPIGRAPHS.values()) or name.startswith(
+        _RANGE_PREFIXES
+    )
 
 
 def folded(draft: Draft, *, is_lp: bool) -> Draft:
@@ -38,6 +43,29 @@ def folded(draft: Draft, *, is_lp: bool) -> Draft:
         if column is not None and column not in draft.matrix.indices and draft.costs[column]:
             draft = _without_fixed(draft, "Constant", value=1, row_name=None)
     return _without_range_slacks(draft)
+
+
+def with_products_of_row(draft: Draft, row_name: str, products: Entries) -> Draft | None:
+    """The draft with a row's products in its objective, or None if that is no row of SCIP's.
+
+    SCIP has linear objectives only. It minimises t with ``products - t <= 0`` instead.
+    """
+    column = _continuous_column(draft, EPIGRAPHS.get(row_name, ""))
+    if column is None or draft.row_names.count(row_name) != 1:
+        return None
+    row = draft.row_names.index(row_name)
+    entries, sides = draft.matrix[[row]], (draft.row_lower[row], draft.row_upper[row])
+    if not (
+        (entries.indices.tolist(), entries.data.tolist()) == ([column], [-1])
+        and np.count_nonzero(draft.matrix.indices == column) == 1
+        and column not in np.append(products[0], products[1])
+        and (draft.lower[column], draft.upper[column], draft.costs[column]) == (-np.inf, np.inf, 1)
+        and sides == ((0, np.inf) if draft.maximise else (-np.inf, 0))
+    ):
+        return None
+    first, second, coefficients = map(np.append, draft.products, products)
+    draft = replace(draft, products=(first, second, coefficients))
+    return draft.without_rows(np.array([row])).without_columns(np.array([column]))
 
 
 def _may_be_helpers(draft: Draft) -> Array:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,80 +10,46 @@ import numpy as np
 from quboard.core.exact import Array, rational
 from quboard.formats.models.draft import (
     Draft,
-    Entries,
-    exact_add,
     exact_sums,
-    exact_total,
     sparse_matrix,
     unsupported,
 )
+from quboard.formats.models.helper_columns import with_products_of_row
+from quboard.formats.models.lp_grammar import (
+    ParsedBounds,
+    ParsedObjective,
+    parse_bounds,
+    parse_list,
+    parse_objective,
+    parse_rows,
+    without_scip_products,
+)
 from quboard.formats.models.lp_tokens import (
-    AT_LEAST,
-    AT_MOST,
-    CLOSE,
-    COLON,
-    DIVIDE,
-    EQUAL,
-    LABEL,
-    NAME,
-    NUMBER,
-    OPEN,
-    POWER,
-    TIMES,
     Lexer,
-    Tokens,
-    shifted,
 )
 from quboard.formats.models.words import LARGEST, Words, in_order_of_appearance, some, to_float
 from quboard.runtime.events import Note, emit
 
 _GLPK_CONSTANT = re.compile(rb"\\\* constant term = (\S+) \*\\")
-_ROW_FORM = "Write a constraint as in  name: 2 x + y <= 3, with its variables on the left."
-
-
-@dataclass(frozen=True)
-class _Objective:
-    """The objective's terms, with each variable given by its position in the file."""
-
-    variables: Array
-    costs: Array
-    products: Entries
-    constant: Fraction
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """The constraints, with each variable given by its position in the file."""
-
-    names: list[str]
-    lower: Array
-    upper: Array
-    entries: Entries
-
-
-@dataclass(frozen=True)
-class _Bounds:
-    """The positions of the variables in the Bounds section, and the values that they are given."""
-
-    lower: tuple[Array, Array]
-    upper: tuple[Array, Array]
-    free: Array
 
 
 def read_lp(data: bytes, name: str) -> Draft:
     """The model that an LP file states."""
     lexer = Lexer(data, name)
     words, sections = lexer.words, lexer.sections()
-    objective = _objective(lexer.tokens(sections["minimize"] + sections["maximize"]))
-    rows = _rows(lexer.tokens(sections["rows"]))
-    bounds = _bounds(lexer.tokens(sections["bounds"]))
-    binary, general = (_listed(lexer.tokens(sections[kind])) for kind in ("binary", "general"))
+    objective = parse_objective(lexer.tokens(sections["minimize"] + sections["maximize"]))
+    row_tokens, bracket_row, bracket = without_scip_products(lexer.tokens(sections["rows"]))
+    rows, in_row = parse_rows(row_tokens), parse_objective(bracket).products
+    bounds = parse_bounds(lexer.tokens(sections["bounds"]))
+    binary, general = (parse_list(lexer.tokens(sections[kind])) for kind in ("binary", "general"))
 
     first, second, products = objective.products
     row, entry, coefficients = rows.entries
+    if lexer.by_gurobi:
+        _require_distinct_names(words, objective, entry, bounds, np.append(binary, general))
     variables = _variables(
         words,
-        used=[objective.variables, first, second, entry],
+        used=[objective.variables, first, second, entry, *in_row[:2]],
         declared=[bounds.lower[0], bounds.upper[0], bounds.free, binary, general],
     )
     column_of_word = np.zeros(len(words.vocabulary), np.int32)
@@ -103,7 +68,7 @@ def read_lp(data: bytes, name: str) -> Draft:
     upper[column[binary]] = np.minimum(upper[column[binary]], 1)
     integer = np.zeros(len(variables), bool)
     integer[column[binary]] = integer[column[general]] = True
-    return Draft(
+    draft = Draft(
         names=words.spelt(variables),
         lower=lower,
         upper=upper,
@@ -117,6 +82,12 @@ def read_lp(data: bytes, name: str) -> Draft:
         constant=objective.constant + _commented_constant(data, words),
         maximise=bool(sections["maximize"]),
     )
+    if not len(bracket):
+        return draft
+    row_products = column[in_row[0]], column[in_row[1]], in_row[2]
+    if moved := with_products_of_row(draft, bracket_row, row_products):
+        return moved
+    raise words.error(bracket.position[0], unsupported("quadratic constraints"))
 
 
 def _variables(words: Words, used: list[Array], declared: list[Array]) -> Array:
@@ -133,6 +104,21 @@ def _variables(words: Words, used: list[Array], declared: list[Array]) -> Array:
     return variables
 
 
+def _require_distinct_names(
+    words: Words, objective: ParsedObjective, entries: Array, bounds: ParsedBounds, integers: Array
+) -> None:
+    """Refuse two variables under one name, which Gurobi writes as if they were one."""
+    message = "two variables are called {word}. Rename one, or have Gurobi write MPS."
+    for positions in (objective.variables, bounds.lower[0], bounds.upper[0], integers):
+        ids = words.ids[positions]
+        words.refuse(positions[np.bincount(ids)[ids] > 1], message)
+    # Gurobi's own column for the constant is the objective's last term and the last bound.
+    ends = np.concatenate([objective.variables[-1:], bounds.lower[0][-1:]])
+    if words.spelt(words.ids[ends]) == ["Constant"] * 2 and bounds.lower[1][-1] == 1:
+        others = np.append(entries, integers)
+        words.refuse(others[words.ids[others] == words.ids[ends[0]]], message)
+
+
 def _commented_constant(data: bytes, words: Words) -> Fraction:
     """The objective's constant, which glpsol writes in a comment only."""
     comment = _GLPK_CONSTANT.search(data)
@@ -142,186 +128,3 @@ def _commented_constant(data: bytes, words: Words) -> Fraction:
     if not abs(constant) < LARGEST:
         raise words.error(0, f"the constant term is no number below {LARGEST:g}. Correct it.")
     return rational(constant)
-
-
-def _with_labels_joined(tokens: Tokens) -> Tokens:
-    """The tokens, with ``name :`` as one label and ``2 * x`` as ``2 x``."""
-    colon = (tokens.kind == COLON) & np.isin(shifted(tokens.kind, -1), (NAME, NUMBER))
-    colon &= ~shifted(tokens.signed, -1)
-    times = (tokens.kind == TIMES) & (shifted(tokens.kind, -1) == NUMBER)
-    times &= (shifted(tokens.kind, 1) == NAME) & ~shifted(tokens.signed, 1)
-    times &= shifted(tokens.kind, -2) != POWER
-    if not colon.any() and not times.any():
-        return tokens
-    kind = tokens.kind.copy()
-    kind[shifted(colon, 1)] = LABEL
-    return replace(tokens, kind=kind)[~colon & ~times]
-
-
-def _terms(tokens: Tokens, within: Array) -> tuple[Array, Array, Array]:
-    """The linear sums that the runs of ``within`` hold.
-
-    Returns the tokens that are variables, their coefficients, and the tokens that are constants.
-    """
-    name, number = within & (tokens.kind == NAME), within & (tokens.kind == NUMBER)
-    tokens.refuse(within & ~name & ~number, "{word} is out of place. " + _ROW_FORM)
-    has_coefficient = name & shifted(number, -1) & ~tokens.signed
-    tokens.refuse(
-        within & shifted(within, -1) & ~has_coefficient & ~tokens.signed,
-        "a sign, a comparison or a known heading is missing at or before {word}. "
-        "A name cannot hold a blank.",
-    )
-    variables = np.flatnonzero(name)
-    coefficients = tokens.numbers(variables - has_coefficient[variables])
-    return variables, coefficients, np.flatnonzero(number & ~shifted(has_coefficient, 1))
-
-
-def _objective(tokens: Tokens) -> _Objective:
-    if len(tokens) and tokens.words.text(tokens.position[0]).lower() in (
-        "multi",
-        "multi-objectives",
-    ):
-        start = tokens.position[0]
-        if "objectives" in (tokens.words.text(start) + tokens.words.text(start + 2)).lower():
-            raise tokens.words.error(start, "Quboard does not take several objectives. Keep one.")
-    tokens = _with_labels_joined(tokens)
-    if len(tokens) and tokens.kind[0] == LABEL:
-        tokens = tokens[1:]
-    tokens.refuse(
-        tokens.compares | (tokens.kind == LABEL),
-        "{word} cannot be part of the objective. Put Subject To before the constraints.",
-    )
-    tokens, scale = _without_brackets(tokens)
-    kind, unsigned_next = tokens.kind, ~shifted(tokens.signed, 1)
-    after_name = shifted(kind, -1) == NAME
-    times = (kind == TIMES) & after_name & (shifted(kind, 1) == NAME) & unsigned_next
-    squared = (kind == POWER) & after_name & (shifted(kind, 1) == NUMBER) & unsigned_next
-    squared &= shifted(tokens.value, 1) == 2
-    operator = times | squared
-    tokens.refuse(
-        (np.isin(kind, (TIMES, POWER)) & ~operator) | (operator & shifted(operator, -2)),
-        "Quboard takes products of two variables only. Write them as  2 x * y  or  3 x ^ 2.",
-    )
-    partner = np.full(len(tokens), -1)
-    partner[shifted(times, 1)] = tokens.position[shifted(times, -1)]
-    partner[shifted(squared, 1)] = tokens.position[shifted(squared, 1)]
-    kept = ~operator & ~shifted(operator, -1)
-    tokens, scale, partner = tokens[kept], scale[kept], partner[kept]
-    variables, coefficients, constants = _terms(tokens, np.ones(len(tokens), bool))
-    coefficients = coefficients * scale[variables]
-    positions, partner = tokens.position[variables], partner[variables]
-    linear = partner < 0
-    return _Objective(
-        variables=positions[linear],
-        costs=coefficients[linear],
-        products=(positions[~linear], partner[~linear], coefficients[~linear]),
-        constant=exact_total(tokens.numbers(constants) * scale[constants]),
-    )
-
-
-def _without_brackets(tokens: Tokens) -> tuple[Tokens, Array]:
-    """The tokens without ``[ ] / 2``, and the factor that the brackets gave each."""
-    brackets = np.flatnonzero(np.isin(tokens.kind, (OPEN, CLOSE)))
-    expected = np.resize([OPEN, CLOSE], len(brackets))
-    unmatched = "the bracket {word} has no partner. Write products as  [ 2 x * y ] / 2."
-    tokens.refuse(brackets[tokens.kind[brackets] != expected], unmatched)
-    if len(brackets) % 2:
-        tokens.refuse(brackets[-1:], unmatched)
-    scale, kept, signed = np.ones(len(tokens)), np.ones(len(tokens), bool), tokens.signed.copy()
-    for opening, closing in brackets.reshape(-1, 2).tolist():
-        if opening and not signed[opening]:
-            tokens.refuse(np.array([opening]), "a sign is missing before the bracket. Add it.")
-        divisor = tokens[closing + 1 : closing + 3]
-        halved = divisor.kind.tolist() == [DIVIDE, NUMBER] and divisor.value[1] == 2
-        end = closing + (3 if halved else 1)
-        if end < len(tokens) and not signed[end]:
-            tokens.refuse(np.array([end]), "only / 2 or a sign may follow a bracket, not {word}.")
-        scale[opening:closing] = tokens.value[opening] / (2 if halved else 1)
-        signed[opening + 1] = True
-        kept[opening] = kept[closing:end] = False
-    return replace(tokens, signed=signed)[kept], scale[kept]
-
-
-def _rows(tokens: Tokens) -> _Rows:
-    tokens = _with_labels_joined(tokens)
-    kind = tokens.kind
-    tokens.refuse((kind == COLON) & (shifted(kind, -1) == LABEL), unsupported("SOS constraints"))
-    tokens.refuse(
-        (kind == OPEN) | (kind == TIMES) | (kind == POWER), unsupported("quadratic constraints")
-    )
-    # A constraint ends in a comparison and a number, before a new line or the next label.
-    goes_on = shifted(~tokens.opens_line & (kind != LABEL), 2)
-    closing = np.flatnonzero(tokens.compares & (shifted(kind, 1) == NUMBER) & ~goes_on)
-    starts = np.append(0, closing + 2)
-    unfinished = "this constraint does not end in a comparison and a number. " + _ROW_FORM
-    if starts[-1] < len(tokens):
-        tokens.refuse(starts[-1:], unfinished)
-    starts = starts[:-1]
-    labelled = kind[starts] == LABEL
-    left = starts + labelled
-    ranged = (kind[left] == NUMBER) & tokens.compares[left + 1] & (left + 1 < closing)
-    within = np.ones(len(tokens), bool)
-    for outside in (starts[labelled], left[ranged], left[ranged] + 1, closing, closing + 1):
-        within[outside] = False
-    row = np.repeat(np.arange(len(starts), dtype=np.int32), closing + 2 - starts)
-    tokens.refuse(starts[row[within & (tokens.compares | (kind == LABEL))]], unfinished)
-    variables, coefficients, constants = _terms(tokens, within)
-
-    side = tokens.numbers(closing + 1, bounds=True)
-    lower = np.where(kind[closing] == AT_MOST, -np.inf, side)
-    upper = np.where(kind[closing] == AT_LEAST, np.inf, side)
-    opening, sense = left[ranged] + 1, kind[closing[ranged]]
-    tokens.refuse(
-        opening[(kind[opening] != sense) | (sense == EQUAL)],
-        "the two comparisons do not make a range. Write it as  1 <= x + y <= 3.",
-    )
-    other_side = tokens.numbers(left[ranged], bounds=True)
-    lower[ranged] = np.where(sense == AT_MOST, other_side, lower[ranged])
-    upper[ranged] = np.where(sense == AT_LEAST, other_side, upper[ranged])
-    if len(constants):
-        shift = exact_sums(row[constants], -tokens.numbers(constants), len(starts))
-        lower, upper = exact_add(lower, shift), exact_add(upper, shift)
-
-    names = np.full(len(starts), "", object)
-    labels = tokens.words.spelt(tokens.words.ids[tokens.position[starts[labelled]]])
-    names[labelled] = [label.removesuffix(":") for label in labels]
-    entries = row[variables], tokens.position[variables], coefficients
-    return _Rows(names=names.tolist(), lower=lower, upper=upper, entries=entries)
-
-
-def _bounds(tokens: Tokens) -> _Bounds:
-    name, number = (tokens.kind == NAME) & ~tokens.signed, tokens.kind == NUMBER
-    keyword = name & shifted(name, -1) & ~tokens.opens_line
-    keyword[keyword] = tokens.words.among(tokens.position[keyword], ["FREE"]) == 0
-    name &= ~keyword
-    free = np.flatnonzero(name & shifted(keyword, 1))
-    left = np.flatnonzero(name & shifted(tokens.compares, -1) & shifted(number, -2))
-    right = np.flatnonzero(name & shifted(tokens.compares, 1) & shifted(number, 2))
-    parts = np.concatenate([free + 1, left - 2, left - 1, right + 1, right + 2])
-    uses = np.bincount(parts, minlength=len(tokens))
-    uses[free] = uses[left] = uses[right] = 1
-    tokens.refuse(
-        uses != 1, "{word} is not part of a bound. Write one as  0 <= x <= 4,  x = 1  or  x free."
-    )
-    variables = np.concatenate([left, right])
-    order = np.argsort(variables, kind="stable")
-    positions = tokens.position[variables[order]]
-    values = tokens.numbers(np.concatenate([left - 2, right + 2])[order], bounds=True)
-    on_left, on_right = tokens.kind[left - 1], tokens.kind[right + 1]
-    is_lower = np.concatenate([on_left != AT_LEAST, on_right != AT_MOST])[order]
-    is_upper = np.concatenate([on_left != AT_MOST, on_right != AT_LEAST])[order]
-    return _Bounds(
-        lower=(positions[is_lower], values[is_lower]),
-        upper=(positions[is_upper], values[is_upper]),
-        free=tokens.position[free],
-    )
-
-
-def _listed(tokens: Tokens) -> Array:
-    """The positions of the names under Binary or General."""
-    tokens.refuse(
-        (tokens.kind != NAME) | tokens.signed,
-        "{word} stands in a list of variables, but is no name or follows a sign. "
-        "A name cannot begin with a digit or hold any of + - * ^ : < > =.",
-    )
-    return tokens.position

@@ -15,7 +15,7 @@ from quboard.formats.models.draft import unsupported
 from quboard.formats.models.words import Words, blocks, numbered, numbering, to_floats
 
 NOTHING, NAME, NUMBER, LABEL, SIGN, AT_MOST, AT_LEAST, EQUAL = range(8)
-OPEN, CLOSE, TIMES, POWER, DIVIDE, COLON, ARROW = range(8, 15)
+OPEN, CLOSE, TIMES, POWER, DIVIDE, COLON, ARROW, COMMA = range(8, 16)
 
 _OPERATORS = {
     **dict.fromkeys(("+", "-"), SIGN),
@@ -30,29 +30,33 @@ _ANY_COMMENT = re.compile(rb"\\[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TYPESET = {"−": b"-", "–": b"-", "≤": b"<=", "≥": b">="}
 
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?+"
+_LETTERS = r"[^\n+*^<>=:\[\]-]++"
 _INDEX = r"\[(?:[^\n\[\]]++|\[[^\n\[\]]*+\])*+\]"
 _LABEL = r"[^\n:<>=]++:"
-_SPACED_WRITERS = (b"LP format - for model browsing", b"SCIP STATISTICS", b"MPModelProtoExporter")
-"""These writers put blanks around every sign, and leave a hyphen in a name as it is."""
+_NAME = rf"(?![0-9./])(?:{_LETTERS})(?:{_LETTERS}|{_INDEX})*+"
+_OPERATOR = r"<->|-?->|[<>=]=|=[<>]|[^\n]"
+_TOKEN = rf"{_NUMBER}|{_NAME}:?|{_OPERATOR}"
+_SINGLE_TOKEN = rf"{_TOKEN}|{_LABEL}|(?i:semi-continuous|[+-]inf(?:inity)?)"
+_LOOSE_NAME = r"[^\n+*^<>=\[\]/-][^\n^<>=]*+"
+"""Gurobi and SCIP put blanks between all tokens, and write names such as a-b or 2x as they are."""
 
 _HEADINGS = {
     **dict.fromkeys(("min", "minimize", "minimise", "minimum"), "minimize"),
     **dict.fromkeys(("max", "maximize", "maximise", "maximum"), "maximize"),
     **dict.fromkeys(("subject to", "such that", "st", "st.", "s.t.", "s.t"), "rows"),
-    "lazy constraints": "rows",
+    **dict.fromkeys(("lazy constraints", "user cuts"), "rows"),
     **dict.fromkeys(("bound", "bounds"), "bounds"),
     **dict.fromkeys(("bin", "binary", "binaries"), "binary"),
     **dict.fromkeys(("gen", "general", "generals", "int", "integer", "integers"), "general"),
     **dict.fromkeys(("semi", "semis", "semi-continuous"), "semi-continuous variables"),
     **dict.fromkeys(("sos", "sos1", "sos2"), "SOS constraints"),
     **dict.fromkeys(("general constraints", "gencons"), "general constraints"),
-    "user cuts": "user cuts",
     "pwlobj": "piecewise-linear objectives",
     "scenario": "scenarios",
     "end": "end",
 }
 _TAKEN = ("minimize", "maximize", "rows", "bounds", "binary", "general", "end")
-_FIRST_WORDS = {heading.split()[0] for heading in _HEADINGS}
+_FIRST_WORDS = [heading.split()[0].upper() + colon for heading in _HEADINGS for colon in ("", ":")]
 
 
 def without_comments(data: bytes, name: str) -> Iterator[bytes]:
@@ -125,9 +129,13 @@ class Lexer:
     """An LP file's tokens, and where its sections lie."""
 
     def __init__(self, data: bytes, name: str) -> None:
-        hyphens = any(writer in data[:2000] for writer in _SPACED_WRITERS)
-        self.words = _split_compounds(Words.of(without_comments(data, name), name), hyphens)
+        self.by_gurobi = b"\\ LP format - for model browsing" in data[:2000]
+        loose = self.by_gurobi or data.startswith(b"\\ SCIP STATISTICS")
+        self.words = _split_compounds(Words.of(without_comments(data, name), name), loose)
         kinds, self._values, self._signed = _classified(self.words.vocabulary)
+        if loose:
+            names = np.isnan(self._values)
+            kinds[names], self._values[names] = NAME, 1
         self.kind = kinds[self.words.ids]
         self._opens_line = np.zeros(len(self.words) + 1, bool)
         self._opens_line[self.words.line_starts] = True
@@ -155,6 +163,10 @@ class Lexer:
         self.words.refuse(sign, "there are too many signs in a row. Write one.")
         tokens = Tokens(self.words, position, self.kind[position], value, signed, opens_line)
         tokens.refuse(tokens.kind == ARROW, unsupported("indicator constraints"))
+        tokens.refuse(
+            tokens.kind == COMMA,
+            "{word} has a stray comma. Write numbers as in 1000.5, and put blanks between names.",
+        )
         takes_sign = (tokens.kind == NAME) | (tokens.kind == NUMBER) | (tokens.kind == OPEN)
         tokens.refuse(signed & ~takes_sign, "a term is missing before {word}. Add it.")
         return tokens
@@ -183,11 +195,8 @@ class Lexer:
     def _headings(self) -> Iterator[tuple[str, int, int]]:
         """Each section's kind, the position of its heading, and that of its contents."""
         words = self.words
-        names = np.flatnonzero(self.kind[: len(words)] != NUMBER)
-        is_keyword = words.mapped(
-            names, lambda texts: [text.lower().removesuffix(":") in _FIRST_WORDS for text in texts]
-        )
-        keywords = names[is_keyword.astype(bool)]
+        names = np.flatnonzero((self.kind == NAME) | (self.kind == LABEL))
+        keywords = names[words.among(names, _FIRST_WORDS) >= 0]
         before, after = self.kind[keywords - 1], self.kind[np.minimum(keywords + 1, len(words) - 1)]
         in_term = (keywords > 0) & np.isin(before, (SIGN, TIMES, AT_MOST, AT_LEAST, EQUAL))
         in_term |= ~self._opens_line[keywords] | np.isin(after, (TIMES, POWER, COLON))
@@ -204,7 +213,11 @@ class Lexer:
         first, second = self.words.text(start).lower(), self.words.text(start + 1).lower()
         pair = f"{first} {second.removesuffix(':')}"
         if pair in _HEADINGS and not self._opens_line[start + 1]:
-            return _HEADINGS[pair], start + 2
+            # Gurobi may add how lazy the constraints are.
+            has_level = first == "lazy" and self.words.text(start + 2) in ("1", "2", "3")
+            return _HEADINGS[pair], start + (
+                3 if has_level and not self._opens_line[start + 2] else 2
+            )
         # With more on its line, a word with a colon is a constraint's name.
         if start == 0 or (self._opens_line[start + 1] and first[:3] not in ("min", "max")):
             first = first.removesuffix(":")
@@ -227,17 +240,14 @@ class Lexer:
         return bool(indented or not alone)
 
 
-def _split_compounds(words: Words, hyphens: bool) -> Words:
+def _split_compounds(words: Words, loose: bool) -> Words:
     """The words, with those that run tokens together, such as ``3x+y<=4``, taken apart."""
-    letter = r"[^\n+*^<>=:\[\]]" if hyphens else r"[^\n+*^<>=:\[\]-]"
-    name = rf"(?![0-9./-]){letter}(?:{letter}++|{_INDEX})*+"
-    operator = r"<->|-?->|[<>=]=|=[<>]|[^\n]"
-    whole = rf"{_NUMBER}|{name}:?|{_LABEL}|{operator}|(?i:semi-continuous|[+-]inf(?:inity)?)"
+    whole = f"{_SINGLE_TOKEN}|{_LOOSE_NAME}" if loose else _SINGLE_TOKEN
     lines = "\n" + "\n".join(words.vocabulary) + "\n"
     compounds = re.findall(rf"\n(?!(?:{whole})\n)([^\n]+)", lines)
     if not compounds:
         return words
-    parts = re.findall(rf"{_NUMBER}|{name}:?|{operator}|\n", "\n".join(compounds) + "\n")
+    parts = re.findall(rf"{_TOKEN}|\n", "\n".join(compounds) + "\n")
     numbers = numbering()
     numbered([*words.vocabulary, "\n"], numbers)
     compound_ids, part_ids = numbered(compounds, numbers), numbered(parts, numbers)
@@ -267,6 +277,7 @@ def _classified(vocabulary: list[str]) -> tuple[Array, Array, Array]:
     signed = np.isin(first, list(b"+-"))
     kinds = np.full(len(starts), NAME, np.int8)
     kinds[signed | np.isin(first, list(b"0123456789."))] = NUMBER
+    kinds[(first == ord(",")) | (last == ord(","))] = COMMA
     kinds[last == ord(":")] = LABEL
     for k in np.flatnonzero(np.isin(first, list(b"iI")) & np.isin(length, (3, 8))).tolist():
         if vocabulary[k].lower() in ("inf", "infinity"):

@@ -18,6 +18,7 @@ from quboard.formats.models.draft import (
     sparse_matrix,
     unsupported,
 )
+from quboard.formats.models.helper_columns import with_products_of_row
 from quboard.formats.models.mps_lines import Lines, Sections, fixed_words, free_words, sections_of
 from quboard.formats.models.words import Words, in_order_of_appearance, some
 from quboard.runtime.events import Note, emit
@@ -86,9 +87,10 @@ def _draft(words: Words, data: bytes) -> Draft:
     constant = -np.nan_to_num(sides[objective : objective + 1], posinf=np.inf, neginf=-np.inf)
     if np.isinf(constant).any():
         raise InputError(f"{words.name}: the objective's constant is infinite. Correct its RHS.")
-    if _GLPK_HEADER.search(data[:_HEAD_BYTES]):
+    if not len(sections["OBJSENSE"].start) and _GLPK_HEADER.search(data[:_HEAD_BYTES]):
         # GLPK alone takes the objective's right-hand side for its constant, not for the negative.
         constant = -constant
+        emit(Note(f"{words.name} is read as a minimisation: GLPK writes the sense in LP only."))
     constrains = types != _FREE
     is_entry, is_cost = constrains[row], row == objective
     renumbered = np.cumsum(constrains, dtype=np.int32) - 1
@@ -107,6 +109,7 @@ def _draft(words: Words, data: bytes) -> Draft:
         constant=exact_total(constant),
         maximise=_maximises(sections["OBJSENSE"], data),
     )
+    draft = _without_quadratic_rows(draft, sections, columns)
     if free := words.spelt(rows.ids[np.setdiff1d(np.flatnonzero(~constrains), [objective])]):
         emit(Note(f"{words.name}: {some(free)} left out, as a free row constrains nothing."))
     if NEGATED.encode() in data[:_HEAD_BYTES]:
@@ -232,6 +235,10 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
         & (columns.of_word[words.ids[last - 1]] >= 0)
     )
     column = columns.at(last - ends_in_value)
+    is_named = lines.count - ends_in_value == 3
+    _require_one_set(
+        words, lines.start[is_named], column[is_named] * len(_BOUND_TYPES) + types[is_named]
+    )
     value = np.zeros(len(column))
     value[ends_in_value] = words.numbers(last[ends_in_value], bounds=True)
 
@@ -253,6 +260,27 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
     integer = marked.copy()
     integer[column[of_type("LI", "UI", "BV")]] = True
     return lower, upper, integer
+
+
+def _without_quadratic_rows(draft: Draft, sections: Sections, columns: _Index) -> Draft:
+    """The only quadratic row that Quboard takes is the one that stands for SCIP's objective."""
+    words, lines, owners = columns.words, sections["QCMATRIX"], sections["QCMATRIX ROW"].start
+    if not len(lines.start):
+        return draft
+    if len(owners) == 1 and (lines.count == 3).all():
+        starts = lines.start
+        products = columns.at(starts), columns.at(starts + 1), words.numbers(starts + 2)
+        if moved := with_products_of_row(draft, words.text(owners[0]), products):
+            return moved
+    raise words.error(lines.start[0] - 1, unsupported("quadratic constraints"))
+
+
+def _require_one_set(words: Words, starts: Array, bounds: Array) -> None:
+    """Refuse a bound that two sets give, since they are alternatives."""
+    sets = words.ids[starts + 1]
+    last_set = np.zeros(bounds.max(initial=0) + 1, sets.dtype)
+    last_set[bounds] = sets
+    words.refuse(starts[last_set[bounds] != sets] + 2, "{word} is bounded in two sets. Keep one.")
 
 
 def _products(sections: Sections, columns: _Index, rows: _Index, objective: int) -> Entries:

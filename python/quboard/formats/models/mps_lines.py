@@ -15,21 +15,21 @@ from quboard.formats.models.words import Words, blocks
 
 _SECTIONS = {
     **{name: name for name in ("NAME", "ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")},
-    **{name: name for name in ("OBJNAME", "QMATRIX")},
+    **{name: name for name in ("OBJNAME", "QMATRIX", "QCMATRIX")},
     **dict.fromkeys(("OBJSENSE", "OBJSENS", "SENSE"), "OBJSENSE"),
     **dict.fromkeys(("QUADOBJ", "QSECTION"), "QUADOBJ"),
-    "LAZYCONS": "ROWS",
+    **dict.fromkeys(("LAZYCONS", "USERCUTS"), "ROWS"),
 }
 _UNSUPPORTED = {
     **dict.fromkeys(("SOS", "SETS"), "SOS constraints"),
-    "QCMATRIX": "quadratic constraints",
     "CSECTION": "conic constraints",
     "INDICATORS": "indicator constraints",
     "GENCONS": "general constraints",
     "PWLOBJ": "piecewise-linear objectives",
-    "USERCUTS": "user cuts",
     "SCENARIOS": "scenarios",
 }
+_ROW_NAMES = ("QSECTION ROW", "QCMATRIX ROW")
+"""The rows that are named beside those headings."""
 _HEADINGS = (*_SECTIONS, *_UNSUPPORTED)
 _COMMENT_LINE = re.compile(rb"\n\*[^\n]*")
 _COMMENT_FIELD = re.compile(rb"[ \t]\$[ \t][^\n]*")
@@ -102,7 +102,7 @@ def sections_of(words: Words) -> Sections:
     headings = _headings(lines, words.indented[counts > 0])
     if not len(headings) or headings[0] > 0:
         raise words.error(0, "{word} stands before the first section. Begin a comment with *.")
-    parts: dict[str, list[Lines]] = {kind: [] for kind in (*_SECTIONS.values(), "QSECTION ROW")}
+    parts: dict[str, list[Lines]] = {kind: [] for kind in (*_SECTIONS.values(), *_ROW_NAMES)}
     for heading, end in zip(headings, [*headings[1:], len(lines.start)], strict=True):
         start, contents = int(lines.start[heading]), lines[np.arange(heading + 1, end)]
         title = words.text(start).upper()
@@ -119,8 +119,8 @@ def sections_of(words: Words) -> Sections:
             if not len(beside.start) and not len(contents.start):
                 raise words.error(start, "{word} has no value. Give one, or remove it.")
             parts[kind].append(beside)
-        if title == "QSECTION":
-            parts["QSECTION ROW"].append(beside)
+        if title in ("QSECTION", "QCMATRIX"):
+            parts[f"{title} ROW"].append(beside)
         if kind == "ENDATA":
             words.refuse(contents.start, "{word} stands after ENDATA. Move ENDATA to the end.")
         if kind == "NAME":

@@ -21,7 +21,7 @@ _LONGEST = 80
 _ILLEGAL = re.compile(r"[^A-Za-z0-9_#%&(),.?@{}~!]")
 _RESERVED = re.compile(
     r"(min|max)(imi[sz]e|imum)?|s\.?t\.?|subject|such|bounds?|bin(ary|aries)?|gen(erals?)?"
-    r"|int(egers?)?|semis?|sos[12]?|end|free|lazy|user|inf.*|nan.*|[0-9.#].*|"
+    r"|int(egers?)?|semis?|sos[12]?|end|free|lazy|user|inf.*|nan.*|[0-9.,#].*|"
     r"|name|objsense|objname|rows|columns|rhs|ranges|endata|quadobj|q(c?matrix|section)|marker",
     re.IGNORECASE,
 )
@@ -52,6 +52,8 @@ def row_spellings(names: Sequence[str]) -> list[str]:
 
 def _legal(name: str) -> str:
     name = _ILLEGAL.sub("_", name[:_LONGEST])
+    if name.endswith(","):
+        name += "_"
     return f"_{name}" if _RESERVED.fullmatch(name) else name
 
 

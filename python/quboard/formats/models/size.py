@@ -18,6 +18,7 @@ _LP_HEADING = re.compile(
     rb"|(?:bounds?|bin(?:ary|aries)?|gen(?:erals?)?|integers?|end)[ \t]*\n)",
     re.IGNORECASE,
 )
+_SIGNS_TO_BLANKS = bytes.maketrans(b"+-", b"  ")
 _MPS_HEADING = re.compile(rb"\n(?=\S)([A-Za-z]++)[ \t]*\n")
 _MPS_FREE_ROW = re.compile(rb"\n[ \t]*+[Nn][ \t]+(\S+)")
 _MOF_CONSTRAINTS = re.compile(rb'"constraints"\s*:')
@@ -38,17 +39,18 @@ def require_small_lp(data: bytes, name: str) -> None:
 
 
 def _lp_terms(text: bytes) -> int:
-    """At most as many terms as the text has: its names, or else its signs, less the rows."""
+    """The names in some constraints, less their labels."""
+    if b" + " not in text and b" - " not in text:
+        text = text.translate(_SIGNS_TO_BLANKS).replace(b":", b": ")
+    # With the numbers gone, "3x1" too is a word that begins with a letter.
+    without_digits = text.translate(None, b"0123456789.eE")
+    return max(_words_from_a_letter(text), _words_from_a_letter(without_digits)) - text.count(b":")
+
+
+def _words_from_a_letter(text: bytes) -> int:
     characters = np.frombuffer(text, np.uint8)
-    lowered = characters | 0x20
-    letter = (lowered - ord("a") < 26) | (characters == ord("_")) | (characters > 127)
-    names = np.count_nonzero(word_starts(characters) & letter) - text.count(b":")
-    is_sign = (characters == ord("+")) | (characters == ord("-"))
-    # The sign of an exponent or within a name starts no term, nor does that of a right-hand side.
-    digit = characters - ord("0") < 10
-    inside = (lowered[1:-2] == ord("e")) & digit[:-3] | letter[3:] & letter[1:-2]
-    signs = np.count_nonzero(is_sign[2:-1] & ~inside & ~is_sign[3:])
-    return max(int(names), int(signs) - text.count(b"="))
+    letter = ((characters | 0x20) - ord("a") < 26) | (characters == ord("_")) | (characters > 127)
+    return int(np.count_nonzero(word_starts(characters) & letter))
 
 
 def require_small_mps(data: bytes, name: str) -> None:

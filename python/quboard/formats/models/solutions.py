@@ -23,7 +23,7 @@ INTEGRALITY = 1e-5
 
 _GUROBI_COMMENTS = ("# Objective value =", "# Solution for model", "# MIP start")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[-0-9\[\]{"]|\{\s*$)')
-_SEPARATORS = (" ", ",", ";", "\t", "=", ":")
+_SEPARATORS = ("\t", " ", ",", ";", "=", ":")
 _LINES_TO_JUDGE_BY = 200
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")

@@ -15,12 +15,15 @@ import numpy as np
 from quboard.core.exact import Array
 from quboard.errors import InputError, one_line, printable
 from quboard.formats.files import decode
+from quboard.formats.models.vocabulary import Vocabulary
 
 LARGEST = 1e15
 """Every finite number of a model is smaller than this."""
 INFINITE = 1e20
 """A bound of this size or more is no bound."""
 
+_DIMOD_UNBOUNDED = 2**53 - 1
+"""What dimod writes as the bound of an integer that was given none."""
 _BLOCK_BYTES = 1 << 19
 _LINE_END = re.compile(rb"\r\n?|\n")
 _BLANK = re.compile(rb"\s")
@@ -56,9 +59,13 @@ def pieces(block: bytes) -> Iterator[bytes]:
         start = end
 
 
+def _is_blank(characters: Array) -> Array:
+    return (characters == ord(" ")) | (characters - ord("\t") <= ord("\r") - ord("\t"))
+
+
 def word_starts(characters: Array) -> Array:
-    """Which of these bytes begin a word, as ``bytes.split`` sees words."""
-    blank = (characters == ord(" ")) | (characters - ord("\t") <= ord("\r") - ord("\t"))
+    """Which of these bytes begin a word."""
+    blank = _is_blank(characters)
     starts = ~blank
     starts[1:] &= blank[:-1]
     return starts
@@ -120,7 +127,8 @@ def to_floats(texts: Sequence[str]) -> Array:
 
 def as_bounds(numbers: Array) -> Array:
     """The numbers, with those that stand for no bound made infinite."""
-    return np.where(np.abs(numbers) >= INFINITE, np.copysign(np.inf, numbers), numbers)
+    unbounded = (np.abs(numbers) >= INFINITE) | (np.abs(numbers) == _DIMOD_UNBOUNDED)
+    return np.where(unbounded, np.copysign(np.inf, numbers), numbers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,24 +148,26 @@ class Words:
     @classmethod
     def of(cls, text: Iterable[bytes], name: str) -> Words:
         """The words of a text that comes in blocks of whole lines."""
-        numbers, total, at_line_start = numbering(), 0, True
-        ids, line_starts = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
-        indented = [np.empty(0, bool)]
+        vocabulary, at_line_start = Vocabulary(), True
+        line_starts, indented = [np.zeros(1, np.int64)], [np.empty(0, bool)]
         for piece in itertools.chain.from_iterable(map(pieces, text)):
             characters = np.frombuffer(piece, np.uint8)
-            starts = word_starts(characters)
+            blank = _is_blank(characters)
+            # Every piece ends in a blank, so each word has both of its edges.
+            edges = np.flatnonzero(np.diff(blank, prepend=True))
+            starts, ends = edges[::2], edges[1::2]
             line_ends = np.flatnonzero(characters == ord("\n"))
-            line_starts.append(total + np.searchsorted(np.flatnonzero(starts), line_ends))
+            line_starts.append(vocabulary.total + np.searchsorted(starts, line_ends))
             if at_line_start:
-                indented.append(~starts[:1])
-            indented.append(~starts[line_ends[line_ends < len(piece) - 1] + 1])
-            ids.append(numbered(piece.split(), numbers))
-            total += len(ids[-1])
+                indented.append(blank[:1].copy())
+            indented.append(blank[line_ends[line_ends < len(piece) - 1] + 1])
+            vocabulary.add(piece, starts, ends - starts)
             at_line_start = piece.endswith(b"\n")
+        distinct, ids = vocabulary.numbered()
         return cls(
             name=name,
-            vocabulary=b"\n".join(numbers).decode().split("\n") if numbers else [],
-            ids=np.concatenate(ids),
+            vocabulary=distinct,
+            ids=ids,
             line_starts=np.concatenate(line_starts),
             indented=np.concatenate(indented),
         )
@@ -192,8 +202,12 @@ class Words:
     def among(self, positions: Array, choices: Sequence[str]) -> Array:
         """Which of the upper-case ``choices`` stands at each position, in any case, or -1."""
         place = {choice: k for k, choice in enumerate(choices)}
-        found = self.mapped(positions, lambda texts: [place.get(t.upper(), -1) for t in texts])
-        return found.astype(np.int8)
+
+        def places(texts: list[str]) -> Array:
+            upper = "\n".join(texts).upper().split("\n")
+            return np.fromiter(map(place.get, upper, itertools.repeat(-1)), np.int8, len(texts))
+
+        return self.mapped(positions, places)
 
     def error(self, position: int, message: str) -> InputError:
         """The error for a position. ``{word}`` in the message stands for the word there."""
