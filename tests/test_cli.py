@@ -2,17 +2,19 @@
 
 import os
 import pty
+import re
 import resource
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import quboard
 import typer
 from quboard import InputError
 from quboard.cli.main import app
 from quboard.formats.files import writing
-from support import QUBOARD, refusal, run, run_json
+from support import FAULTS, QUBOARD, need, refusal, run, run_json
 from typer.testing import CliRunner
 
 
@@ -66,6 +68,12 @@ def test_verify_reads_what_solve_writes(problem, flags):
         ("compare queens 100000 --full", "limit of 10,000,000"),
         ("sample queens 8 --reads 1000000000000", "limit of 1,000,000"),
         ("sample queens 100000", "limit of 10,000,000"),
+        ("sample queens 4 --solver anneal --solver ocean-sa", "--solver is given twice"),
+        ("solve queens 4 --seed 1 --seed=2", "--seed is given twice"),
+        ("sample queens 4 --sweeps 1 --option sweeps=2", "sweeps is given twice"),
+        ("solve queens 4 --option seed=2", "Use the flag"),
+        ("solve queens 4 --target 1", "has no objective"),
+        ("sample queens 4 --save a --report a", "Two outputs"),
         ("count queens 1000", "limit of 63"),
     ],
 )
@@ -169,3 +177,66 @@ def test_shell_completion(typed, offered):
         "COMP_CWORD": str(len(typed.split())),
     }
     assert offered in run(env={**os.environ, **asking}).stdout.split()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "solve model k.lp -o k.lp",
+        "solve model k.lp -o link.lp",
+        "solve model - -o k.lp",
+        "sample model k.lp --save ./k.lp",
+        "sample model k.lp --report k.lp",
+        "export model k.lp --format lp -o k.lp",
+    ],
+)
+def test_no_output_replaces_an_input(tmp_path, command):
+    before = (FAULTS / "small-knapsack.lp").read_text()
+    (tmp_path / "k.lp").write_text(before)
+    (tmp_path / "link.lp").symlink_to("k.lp")
+    with (tmp_path / "k.lp").open() as source:
+        assert "replace an input" in refusal(run(*command.split(), cwd=tmp_path, stdin=source))
+    assert (tmp_path / "k.lp").read_text() == before
+
+
+def test_an_unexpected_exception_does_not_say_infeasible():
+    script = (
+        "import quboard; from quboard.cli.main import main; quboard.solvers = lambda: 1 / 0; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "solvers"], capture_output=True, text=True)
+    assert "Internal error (ZeroDivisionError" in refusal(done, 70)
+
+
+def test_an_expired_gurobi_licence_is_not_ready(tmp_path):
+    need("pyomo-gurobi")
+    (tmp_path / "gurobi.lic").write_text("TYPE=NODE\nVERSION=9\nEXPIRATION=2001-01-01\nKEY=NONE\n")
+    environment = {**os.environ, "GRB_LICENSE_FILE": str(tmp_path / "gurobi.lic")}
+    listed = {each["name"]: each for each in run_json("solvers", env=environment)["solvers"]}
+    assert not listed["pyomo-gurobi"]["ready"] and "licence" in listed["gurobi-ising"]["remedy"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sample queens 6 --formulation lines --formulation reward --formulation count --reads 20",
+        f"compare model {FAULTS / 'wide-numbers.lp'} --solver highs --solver anneal",
+        "solvers",
+    ],
+)
+def test_tables_fit_80_columns(command):
+    lines = run(*command.split()).stdout.splitlines()
+    rules = [line for line in lines if line.startswith("───")]
+    assert rules and max(map(len, rules)) <= 80
+
+
+def test_a_models_solution_is_shown_by_family_and_cut_to_a_screen():
+    shown = str(quboard.solve(quboard.read("model", FAULTS / "sudoku.lp"))).splitlines()
+    assert "(81 of 729)" in "".join(shown) and len(shown) < 24
+
+
+def test_help_groups_the_commands_and_shows_no_types():
+    assert "Study a QUBO" in CliRunner().invoke(app, ["--help"]).output
+    for command in typer.main.get_command(app).commands:
+        assert not re.search(
+            r"<(bool|str|int|float)>", CliRunner().invoke(app, [command, "-h"]).output
+        )

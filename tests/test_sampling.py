@@ -179,3 +179,64 @@ def test_tight_tuning_stays_safe():
     tuned = quboard.tune(knapsack(), tight=True, trials=5, reads=50)
     assert tuned.safe and tuned.target == 23
     assert quboard.audit(knapsack(), weights=tuned.tuned.weights).verdict == "safe"
+
+
+def test_the_default_sampler_shows_weights_that_are_too_small():
+    weak = {"formulation": "reward", "weights": {"rowcol": 0.2, "diagonal": 0.2}}
+    result = quboard.sample(Queens(6), reads=200, **weak)
+    assert (result.valid, result.run.info["moves"]) == (0, "single flips")
+    assert "proved safe" in quboard.sample(Queens(6), reads=2).run.info["moves"]
+    assert quboard.sample(Queens(6), reads=2, moves="single").run.info["moves"] == "single flips"
+
+
+def test_optimal_is_decided_exactly_whatever_the_constant():
+    costs = {"a": 0.5, "b": 0.25, "c": -0.25}
+    result = quboard.sample(
+        binary_model("m", dict.fromkeys(costs), [], costs, 10**14), "dimod:ExactSolver"
+    )
+    assert (result.reads, result.optimal) == (8, 1)
+
+
+def test_a_reference_solve_that_fails_does_not_end_the_command(monkeypatch):
+    monkeypatch.setitem(
+        registry._SOLVERS, "highs", quboard.Solver("highs", "", "milp", "fakes", "crashes")
+    )
+    result = quboard.sample(knapsack(), reads=5)
+    assert (result.valid, result.optimal, result.ground_energy) == (5, None, None)
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_reads_are_stored_as_they_come(tmp_path, number, code):
+    scratch, stored = tmp_path / "scratch", tmp_path / "reads.json"
+    scratch.mkdir()
+    command = [*QUBOARD, "sample", "magic", "5", "--reads", "700000", "--save", stored]
+    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}) as sampling:
+        eventually(stored.exists, 600)
+        sampling.send_signal(number)
+        assert sampling.wait(60) == code
+    result = quboard.load_samples(stored).runs[0]
+    assert result.reads > 0 and result.best.stop == "time_limit"
+    assert eventually(lambda: not list(scratch.iterdir()), 30)
+    if number == signal.SIGTERM:
+        assert sorted(tmp_path.iterdir()) == [stored, scratch]
+
+
+def test_stored_reads_do_not_depend_on_deriving_the_qubo_again(tmp_path, monkeypatch):
+    problem = quboard.read("model", FAULTS / "integer-shifted.lp")
+    fresh = quboard.sample(problem, reads=30, encoding="domain-wall", save=tmp_path / "s.json")
+    monkeypatch.setattr("quboard.runs.formulation.formulate_model", None)
+    loaded = quboard.load_samples(tmp_path / "s.json").runs[0]
+    assert (loaded.energies, loaded.best.solution) == (fresh.energies, fresh.best.solution)
+
+
+def test_tune_repeats_and_says_when_nothing_succeeded():
+    first, second = (quboard.tune(Queens(5), trials=6, reads=30, time_limit=900) for _ in range(2))
+    assert (first.tuned.weights, first.tuned.hits) == (second.tuned.weights, second.tuned.hits)
+    hopeless = run("tune", "queens", 3, "--trials", 2, "--reads", 5, "--time-limit", 900)
+    assert hopeless.returncode == 3
+    assert "Inconclusive" in hopeless.stdout and "Use:" not in hopeless.stdout
+
+
+def test_tune_counts_a_read_that_beats_its_target():
+    found = quboard.tune(knapsack(), trials=1, reads=30, target=5, time_limit=900)
+    assert found.default.hits == found.default.valid > 0

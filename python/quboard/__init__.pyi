@@ -49,6 +49,7 @@ from .studies.embed import embed as embed
 from .studies.export import export as export
 from .studies.export import to_pyomo as to_pyomo
 from .studies.formulate import formulate as formulate
+from .studies.outside import sample_from as sample_from
 from .studies.sample import load_samples as load_samples
 from .studies.sample import sample as sample
 from .studies.sample import sample_each as sample_each

@@ -25,6 +25,15 @@ def sample(
     *,
     problem_flags: flags.ProblemFlags,
     load: Annotated[str | None, flag(PROBLEM, "FILE", "Analyse reads that --save stored.")] = None,
+    outside: Annotated[
+        str | None,
+        flag(
+            PROBLEM,
+            "FILE",
+            "Analyse reads of the exported QUBO that were drawn elsewhere.",
+            "--from",
+        ),
+    ] = None,
     solver: flags.Solver = "auto",
     time_limit: flags.TimeLimit = 60,
     seed: flags.Seed = 0,
@@ -58,18 +67,26 @@ def sample(
         raise InputError("Give a problem, such as: quboard sample queens 8. Or give --load FILE.")
     with working():
         problem = problem_flags.read(kind, source)
-        require_outputs([save, report], problem.source)
-        keywords = together(
-            qubo_flags.keywords(),
-            solver_flags.keywords(),
-            tight=tight,
-            soft_pin=soft_pin_flags.field,
-            repair=repair,
-            save=save,
-            time_limit=time_limit,
-            seed=seed,
-        )
-        study = quboard.sample_each(problem, formulations or [None], solver, **keywords)
+        require_outputs([save, report], problem.source, outside)
+        keywords = {
+            **qubo_flags.keywords(),
+            "tight": tight,
+            "soft_pin": soft_pin_flags.field,
+            "repair": repair,
+            "save": save,
+            "time_limit": time_limit,
+        }
+        options, names = solver_flags.keywords(), formulations or [None]
+        if outside is None:
+            keywords = together(keywords, options, seed=seed)
+            study = quboard.sample_each(problem, names, solver, **keywords)
+        elif options or len(names) > 1 or given_flags(context) & {"solver", "seed"}:
+            raise InputError(
+                "--from takes reads that are drawn already. Give one formulation, and no solver."
+            )
+        else:
+            result = quboard.sample_from(problem, outside, formulation=names[0], **keywords)
+            study = quboard.Study([result])
     _finish(study, as_json, report, shlex.join(["quboard", *sys.argv[1:]]))
 
 

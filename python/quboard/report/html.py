@@ -34,7 +34,7 @@ def write_report(study: Study | SampleResult, path: PathLike, command: str | Non
     """
     results = study.runs if isinstance(study, Study) else [study]
     first = results[0].run
-    require_writable(path, results[0].problem.source)
+    require_writable(path, results[0].problem.source, first.source)
     source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         source
@@ -124,13 +124,16 @@ def _failure(result: SampleResult) -> dict[str, Any]:
 def _command(result: SampleResult) -> str:
     """The command that draws these reads again."""
     run, qubo = result.run, result.run.qubo
-    flags = [f"--solver={run.solver}", f"--formulation={qubo.formulation}"]
+    flags = [f"--formulation={qubo.formulation}"]
     flags += [f"--weight={group}={weight!r}" for group, weight in qubo.weights.items()]
     flags += run.qubo_flags
     if qubo.soft_pin is not None:
         flags.append(f"--soft-pin-field={qubo.soft_pin}")
-    flags += option_flags(run.options)
-    flags += [f"--seed={run.seed}", f"--time-limit={run.time_limit}"]
+    if run.source is None:
+        flags += [f"--solver={run.solver}", *option_flags(run.options), f"--seed={run.seed}"]
+    else:
+        flags.append(f"--from={run.source}")
+    flags.append(f"--time-limit={run.time_limit}")
     if result.repair:
         flags.append("--repair")
     return shlex.join(["quboard", "sample", *result.problem.command_line(), *flags])

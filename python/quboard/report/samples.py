@@ -69,6 +69,8 @@ def side_by_side(results: Sequence[SampleResult]) -> list[list[str]]:
 
 def title(result: SampleResult) -> str:
     run = result.run
+    if run.source is not None:
+        return f"{result.problem} sampled by {run.solver}"
     what = "dry run, nothing was sent" if run.info.get("dry_run") else f"seed {run.seed}"
     text = f"{result.problem} sampled by {run.solver}, {what}"
     return f"{text}: {words.SIMULATION}" if run.info.get("simulated") else text

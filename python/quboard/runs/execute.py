@@ -127,7 +127,7 @@ def _record(run: Run, trail: Trail, finished: process.Finished[Any]) -> Result:
         solve_seconds=outcome.solve_seconds,
         time_limit=run.settings.time_limit,
         options=dict(run.given),
-        versions=software_versions(run.solver),
+        versions=software_versions(run.solver.packages),
         detail=outcome.detail,
         info={**outcome.info, "simulated": True} if run.solver.simulated else outcome.info,
     )

@@ -36,6 +36,8 @@ class Reads:
     batches: list[Batch] = field(default_factory=list)
     complete: bool = False
     """Whether the sampler drew all that it was asked for."""
+    source: str | None = None
+    """The file that they came from, if they were drawn elsewhere."""
 
     @property
     def count(self) -> int:
@@ -81,7 +83,7 @@ def no_reads_yet(run: Run) -> Reads:
         seed=run.settings.seed,
         time_limit=run.settings.time_limit,
         options={**run.given, "reads": run.settings.reads},
-        versions=software_versions(run.solver),
+        versions=software_versions(run.solver.packages),
         qubo_flags=run.recipe.variable_flags(),
     )
 

@@ -194,9 +194,9 @@ def read_count(run: Run, qubo: Qubo, usual: int) -> int:
     return reads
 
 
-def software_versions(solver: Solver) -> dict[str, str]:
-    """Python's version, and those of the packages behind a solver's result."""
-    found = {name: _version(name) for name in ("quboard", "numpy", *solver.packages)}
+def software_versions(packages: Sequence[str]) -> dict[str, str]:
+    """Python's version, and those of Quboard, NumPy and these packages."""
+    found = {name: _version(name) for name in ("quboard", "numpy", *packages)}
     return {"python": platform.python_version(), **found}
 
 

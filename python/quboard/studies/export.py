@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import IO, Any
 
 from quboard.core.model import Model
@@ -28,12 +29,10 @@ def _write_latex(qubo: Qubo, stream: IO[bytes]) -> None:
     _write_lines(latex(qubo), stream)
 
 
-def _write_qubo(qubo: Qubo, stream: IO[bytes]) -> None:
-    stream.write(files.json_bytes(qubo.to_bqm().to_serializable()))
-
-
-def _write_ising(qubo: Qubo, stream: IO[bytes]) -> None:
-    stream.write(files.json_bytes(qubo.to_bqm(spin=True).to_serializable()))
+def _write_bqm(qubo: Qubo, stream: IO[bytes], *, spin: bool) -> None:
+    # dimod would sort the names, and reads without names come back in the QUBO's own order.
+    record = qubo.to_bqm(spin=spin, named=False).to_serializable()
+    stream.write(files.json_bytes({**record, "variable_labels": qubo.names()}))
 
 
 _MODEL_WRITERS = {
@@ -42,7 +41,11 @@ _MODEL_WRITERS = {
     "mof": models.write_mof,
     "text": _write_text,
 }
-_QUBO_WRITERS = {"latex": _write_latex, "qubo": _write_qubo, "ising": _write_ising}
+_QUBO_WRITERS: dict[str, Callable[[Qubo, IO[bytes]], None]] = {
+    "latex": _write_latex,
+    "qubo": partial(_write_bqm, spin=False),
+    "ising": partial(_write_bqm, spin=True),
+}
 _OTHER_NAMES = {"mof.json": "mof", "mathoptformat": "mof"}
 
 

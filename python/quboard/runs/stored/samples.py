@@ -123,6 +123,7 @@ def _reads(problem: Problem, entry: dict[str, Any]) -> Reads:
         qubo_flags=[str(flag) for flag in entry["qubo_flags"]],
         batches=[_batch(qubo, batch) for batch in entry["batches"]],
         complete=bool(entry["complete"]),
+        source=entry.get("source"),
     )
 
 

@@ -1,0 +1,165 @@
+"""Read what a sampler elsewhere drew from an exported QUBO: a dimod SampleSet, or a table."""
+
+from __future__ import annotations
+
+import io
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.model import Array
+from quboard.errors import InputError, counted, one_line
+from quboard.formats.files import PathLike, decode, read_input, shown_name
+from quboard.formats.records import parse_json
+from quboard.formats.tables import Table, is_number, quoted
+
+_ENERGY = "energy"
+_COUNTS = ("num_occurrences", "occurrences", "count", "counts")
+_PASSED_OVER = ("", "chain_break_fraction")
+"""pandas writes its index under an empty heading."""
+
+
+@dataclass(frozen=True)
+class OutsideReads:
+    """Reads in the order of the QUBO's variables, and what their file says of them."""
+
+    states: Array
+    energies: Array | None
+    info: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Columns:
+    labels: list[str] | None
+    values: Array
+    counts: Array | None = None
+    energies: Array | None = None
+    info: dict[str, Any] | None = None
+
+
+def read_outside_reads(path: PathLike, names: list[str]) -> OutsideReads:
+    """The reads of the QUBO that has these variables. Columns without names are in its order."""
+    data, name = read_input(path), shown_name(path)
+    if data.startswith(b"\x93NUMPY"):
+        columns = _from_numpy(data, name)
+    elif data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"["):
+        columns = _from_json(parse_json(decode(data, name), name), name)
+    else:
+        columns = _from_table(Table.of(data, name), names)
+    if not len(columns.values):
+        raise InputError(f"{name} holds no reads. Give a file with at least one.")
+    states = _bits(columns.values[:, _order(columns, names, name)], name)
+    counts = _checked_counts(columns, len(names), name)
+    energies = None if columns.energies is None else np.repeat(columns.energies, counts)
+    return OutsideReads(np.repeat(states, counts, axis=0), energies, columns.info or {})
+
+
+def _from_numpy(data: bytes, name: str) -> _Columns:
+    try:
+        return _Columns(
+            None, np.atleast_2d(np.load(io.BytesIO(data), allow_pickle=False)).astype(float)
+        )
+    except (ValueError, TypeError, EOFError, MemoryError) as error:
+        raise InputError(f"{name} is not an array of reads ({one_line(error, 100)}).") from None
+
+
+def _from_json(record: Any, name: str) -> _Columns:
+    import dimod
+
+    try:
+        if isinstance(record, dict) and record.get("type") == "SampleSet":
+            sampleset = dimod.SampleSet.from_serializable(record)
+            found, labels = sampleset.record, [str(label) for label in sampleset.variables]
+            info = sampleset.info if isinstance(sampleset.info, dict) else {}
+            return _Columns(labels, found.sample, found.num_occurrences, found.energy, info)
+        if all(isinstance(read, dict) for read in record):
+            labels = list(record[0])
+            if all(len(read) == len(labels) for read in record):
+                return _Columns(labels, np.array([[r[k] for k in labels] for r in record], float))
+        return _Columns(None, np.array(record, float).reshape(len(record), -1))
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{name} is neither a dimod SampleSet nor a list of reads of one length. "
+            "Save it with json.dump(sampleset.to_serializable(), file)."
+        ) from None
+
+
+def _from_table(table: Table, names: list[str]) -> _Columns:
+    if len(names) > 1:
+        table = table.without_titles()
+    first, size = table.head(1)[0], len(names)
+    if len(first.cells) == 1 < size and len(first.cells[0]) == size:
+        return _from_bit_strings(table, size)
+    is_read = all(is_number(cell) for cell in first.cells) and not (
+        size > 2 and set(names) <= set(first.cells)
+    )
+    if is_read:
+        return _Columns(None, table.numbers(len(first.cells), counted(len(first.cells), "value")))
+    headings = first.cells
+    values = table.after(first).numbers(len(headings), f"{len(headings):,} values")
+    known = set(names)
+    extra = {h.lower(): k for k, h in enumerate(headings) if h not in known}
+    counts = next((values[:, extra[h]] for h in _COUNTS if h in extra), None)
+    energies = values[:, extra[_ENERGY]] if _ENERGY in extra else None
+    about_reads = {extra[h] for h in (_ENERGY, *_COUNTS, *_PASSED_OVER) if h in extra}
+    kept = [k for k in range(len(headings)) if k not in about_reads]
+    return _Columns([headings[k] for k in kept], values[:, kept], counts, energies)
+
+
+def _from_bit_strings(table: Table, size: int) -> _Columns:
+    lines = []
+    for row in table.rows():
+        if len(row.cells) > 1 or len(row.cells[0]) != size or row.cells[0].strip("01"):
+            raise table.fault(
+                row.line, f"a read should be {size:,} digits, each 0 or 1. Correct it."
+            )
+        lines.append(row.cells[0])
+    digits = np.frombuffer("".join(lines).encode(), np.uint8)
+    return _Columns(None, (digits - ord("0")).reshape(-1, size))
+
+
+def _order(columns: _Columns, names: list[str], name: str) -> list[int]:
+    """For each of the QUBO's variables, its column."""
+    remedy = "Give the problem and the QUBO's flags as they were given to export."
+    if columns.labels is None:
+        if columns.values.shape[1:] != (len(names),):
+            raise InputError(
+                f"A read in {name} has {counted(columns.values.shape[1], 'value')}, and the QUBO "
+                f"has {counted(len(names), 'variable')}. {remedy}"
+            )
+        return list(range(len(names)))
+    position = {label: k for k, label in enumerate(columns.labels)}
+    if len(position) < len(columns.labels):
+        twice = Counter(columns.labels).most_common(1)[0][0]
+        raise InputError(f"{name} has two columns named {quoted(twice)}. Keep one.")
+    numbered = [str(k) for k in range(len(names))]
+    if position.keys() == set(numbered) and position.keys().isdisjoint(names):
+        return [position[number] for number in numbered]
+    if absent := [variable for variable in names if variable not in position]:
+        raise InputError(f"{name} lacks the QUBO's variable {quoted(absent[0])}. {remedy}")
+    if foreign := sorted(position.keys() - set(names)):
+        raise InputError(f"{name} has {quoted(foreign[0])}, which the QUBO does not. {remedy}")
+    return [position[variable] for variable in names]
+
+
+def _bits(values: Array, name: str) -> Array:
+    found = set(np.unique(values).tolist())
+    if not (found <= {0, 1} or found <= {-1, 1}):
+        shown = ", ".join(f"{value:g}" for value in sorted(found)[:6])
+        raise InputError(
+            f"{name} holds the values {shown}. Reads are all 0 and 1, or all -1 and 1."
+        )
+    return (values > 0).astype(np.int8)
+
+
+def _checked_counts(columns: _Columns, size: int, name: str) -> Array:
+    counts = np.ones(len(columns.values)) if columns.counts is None else columns.counts
+    if ((counts < 0) | (counts != np.rint(counts))).any() or not counts.any():
+        raise InputError(f"{name} has a count of reads that is not a whole number. Correct it.")
+    total, remedy = int(counts.sum(dtype=float)), "Give fewer reads."
+    limits.within(f"Reads in {name}", total, limits.READS, remedy)
+    limits.within("Reads times variables", total * size, limits.SAMPLE_BITS, remedy)
+    return counts.astype(int)

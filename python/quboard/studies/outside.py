@@ -1,0 +1,96 @@
+"""Analyse reads of an exported QUBO that were drawn elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quboard.core.qubo import Qubo
+from quboard.core.recipe import Recipe
+from quboard.core.solver import Batch
+from quboard.errors import InputError
+from quboard.formats.files import PathLike, require_writable, shown_name
+from quboard.formats.outside_reads import OutsideReads, read_outside_reads
+from quboard.problems.registry import as_problem
+from quboard.runs.reads import Reads
+from quboard.runs.run import software_versions
+from quboard.runs.stored.samples import SampleFile
+from quboard.studies.analysis import SampleResult, analyse
+from quboard.studies.formulate import chosen_qubo
+from quboard.studies.reference import reference_for
+
+_ENERGY_DIGITS = 1e-5
+"""How closely a file's energies must agree, since other programs print them rounded."""
+
+
+def sample_from(
+    problem: Any,
+    path: PathLike,
+    *,
+    formulation: str | None = None,
+    weights: Mapping[str, float] | None = None,
+    tight: bool = False,
+    soft_pin: float | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    step: float | Mapping[str, float] | None = None,
+    repair: bool = False,
+    save: PathLike | None = None,
+    time_limit: float = 60,
+) -> SampleResult:
+    """Decode and analyse reads that another program drew from a QUBO that ``export`` wrote.
+
+    Args:
+        problem: The problem that was exported.
+        path: A dimod SampleSet as JSON, or a table with a read on each line, in bits or spins.
+        formulation: As it was given to ``export``, and so are ``weights``, ``tight``,
+            ``soft_pin``, ``encoding`` and ``step``.
+        repair: Also report what descent makes of the reads, and of random states.
+        save: A file in which to store the reads with their problem and QUBO.
+        time_limit: Seconds for finding tight weights, and the optimum to judge the reads by.
+    """
+    problem, recipe = as_problem(problem), Recipe.of(formulation, weights, soft_pin, encoding, step)
+    if save:
+        require_writable(save, problem.source, path)
+    qubo = chosen_qubo(problem, recipe, tight, time_limit)
+    found = read_outside_reads(path, qubo.names())
+    _require_same_energies(qubo, found, shown_name(path))
+    reads = Reads(
+        qubo=qubo,
+        solver=f"another program ({Path(shown_name(path)).name})",
+        seed=0,
+        time_limit=time_limit,
+        options={},
+        versions=software_versions(()),
+        qubo_flags=recipe.variable_flags(),
+        batches=[Batch(found.states, _access_seconds(found.info))],
+        complete=True,
+        source=str(path),
+    )
+    reference = reference_for(problem, time_limit)
+    if save:
+        SampleFile(save, problem, reference).save([reads])
+    return analyse(problem, reads, reference, repair)
+
+
+def _require_same_energies(qubo: Qubo, found: OutsideReads, name: str) -> None:
+    """Where the file has energies, they must be this QUBO's, with or without its offset."""
+    if found.energies is None or not np.isfinite(found.energies).all():
+        return
+    ours = qubo.energies(found.states)
+    shift = found.energies - ours
+    scale = max(np.abs(found.energies).max(), np.abs(ours).max())
+    if np.ptp(shift) > _ENERGY_DIGITS * scale:
+        raise InputError(
+            f"The energies in {name} are not those of this QUBO. Give the problem, formulation and "
+            "weights as they were given to export."
+        )
+
+
+def _access_seconds(info: Mapping[str, Any]) -> float:
+    """The chip's time, if D-Wave's service recorded it; otherwise 0, for not known."""
+    timing = info.get("timing")
+    microseconds = timing.get("qpu_access_time") if isinstance(timing, dict) else None
+    return microseconds / 1e6 if isinstance(microseconds, int | float) else 0.0

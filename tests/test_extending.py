@@ -1,0 +1,109 @@
+"""A package adds a solver and a problem through entry points, and every command takes them."""
+
+import json
+import os
+
+import pytest
+from support import refusal, run, run_json
+
+PROBLEM = """
+from pathlib import Path
+
+import numpy as np
+import quboard
+
+
+class Partition(quboard.Problem):
+    kind = "partition"
+
+    def __init__(self, numbers):
+        self.numbers = numbers
+
+    @classmethod
+    def read(cls, source):
+        return cls([int(word) for word in Path(source).read_text().split()])
+
+    def build(self):
+        family, numbers = quboard.Family("take", (len(self.numbers),)), np.array(self.numbers)
+        entries = 0 * numbers, np.arange(len(numbers)), len(numbers)
+        half = quboard.Rows.of(quboard.Family("half", (1,)), *entries, (0, numbers.sum() // 2), numbers)
+        objective = quboard.Objective.of(numbers, maximise=True)
+        return quboard.Model.of(quboard.Variables.binaries(family), [half], objective)
+
+    def objective(self, solution):
+        return sum(number * solution[f"take[{k}]"] for k, number in enumerate(self.numbers, 1))
+
+    def violations(self, solution):
+        return ["more than half is taken"] if 2 * self.objective(solution) > sum(self.numbers) else []
+"""
+SOLVER = """
+from dataclasses import dataclass
+
+import numpy as np
+import quboard
+
+SOLVER = quboard.Solver("coin", "tosses coins", "sampler", "coin_solver")
+
+
+@dataclass(frozen=True)
+class Options(quboard.Options):
+    bias: float = 0.5
+    fail: bool = False
+
+
+def sample_bqm(bqm, settings):
+    if settings.options.fail:
+        raise KeyError("no coin")
+    tosses = np.random.default_rng(settings.seed).random((settings.reads, len(bqm)))
+    yield quboard.Batch((tosses < settings.options.bias).astype(np.int8), 0.001)
+"""
+ENTRY_POINTS = """
+[quboard.problems]
+partition = partition_problem:Partition
+[quboard.solvers]
+coin = coin_solver:SOLVER
+broken = no_such_module:SOLVER
+"""
+
+
+@pytest.fixture(autouse=True)
+def _package(tmp_path, monkeypatch):
+    metadata = tmp_path / "extras-1.0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: extras\nVersion: 1.0\n")
+    (metadata / "entry_points.txt").write_text(ENTRY_POINTS)
+    (tmp_path / "partition_problem.py").write_text(PROBLEM)
+    (tmp_path / "coin_solver.py").write_text(SOLVER)
+    (tmp_path / "numbers.txt").write_text("8 7 6 5 9")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_new_problem_with_an_objective_reaches_every_command():
+    problem = "partition", "numbers.txt"
+    solvers = "--solver", "highs", "--solver", "anneal", "--solver", "ocean-sa"
+    compared = run_json("compare", *problem, *solvers)
+    assert compared["agree"] and [r["objective"] for r in compared["results"]] == [17] * 3
+    written = run("solve", *problem).stdout
+    assert run_json("verify", *problem, "-", input=written)["objective"] == 17
+    sampled = run_json("sample", *problem, "--reads", 20, "--save", "reads.json")
+    assert run_json("sample", "--load", "reads.json")["optimal"] == sampled["optimal"] > 0
+    assert run_json("audit", *problem)["verdict"] == "safe"
+
+
+def test_a_new_solver_gets_its_own_typed_options():
+    listed = {each["name"]: each for each in json.loads(run("solvers", "--json").stdout)["solvers"]}
+    assert listed["coin"]["ready"] and "no_such_module" in listed["broken"]["remedy"]
+    command = "sample", "queens", 1, "--solver", "coin", "--reads", 50
+    assert run_json(*command, "--option", "bias=1")["valid"] == 50
+    assert run_json(*command, "--option", "coin.bias=0", code=3)["valid"] == 0
+    assert "bias is 'high'. It should be a valid number" in refusal(
+        run(*command, "--option", "bias=high")
+    )
+    assert "Did you mean bias?" in refusal(run(*command, "--option", "bais=1"))
+
+
+def test_debug_shows_the_workers_traceback():
+    command = "solve", "queens", 1, "--solver", "coin", "--option", "fail=true"
+    assert "coin failed with KeyError" in refusal(run(*command), 4)
+    assert 'coin_solver.py", line' in run(*command, "--debug").stderr

@@ -1,0 +1,137 @@
+"""Results from elsewhere: reads of an exported QUBO, solutions in files, and any dimod sampler."""
+
+import json
+
+import dimod
+import numpy as np
+import pytest
+import quboard
+from dwave.samplers import SimulatedAnnealingSampler
+from quboard import InputError, Queens
+from support import FAULTS, knapsack, refusal, run, run_json
+
+
+def drawn_elsewhere(folder, problem, format, **how):
+    quboard.export(problem, folder / "qubo.json", format, **how)
+    bqm = dimod.BQM.from_serializable(json.loads((folder / "qubo.json").read_text()))
+    sampleset = SimulatedAnnealingSampler().sample(bqm, num_reads=60, num_sweeps=8, seed=1)
+    return bqm, sampleset.aggregate()
+
+
+def table(rows, separator=","):
+    quoted = (
+        [f'"{cell}"' if separator in str(cell) else str(cell) for cell in row] for row in rows
+    )
+    return "\r\n".join(separator.join(row) for row in quoted)
+
+
+def savings(bqm, sampleset):
+    """The same reads in each form that is taken."""
+    names, record = list(sampleset.variables), sampleset.record
+    reads = np.repeat(record.sample, record.num_occurrences, axis=0)
+    in_order = reads[:, [names.index(name) for name in bqm.variables]]
+    indexed = [["", *names, "energy", "num_occurrences"]]
+    indexed += [
+        [k, *read.sample, read.energy, read.num_occurrences] for k, read in enumerate(record)
+    ]
+    return {
+        "sampleset": json.dumps(sampleset.to_serializable()),
+        "pandas": table(indexed),
+        "spreadsheet": "\ufeff" + table([names[::-1], *reads[:, ::-1]], ";"),
+        "bare": table(in_order, " "),
+        "strings": "\n".join("".join(str(int(v > 0)) for v in read) for read in in_order),
+        "objects": json.dumps([dict(zip(names, read.tolist(), strict=True)) for read in reads]),
+    }
+
+
+@pytest.mark.parametrize("format", ["qubo", "ising"])
+@pytest.mark.parametrize(("problem", "ground"), [(Queens(5), 3.5), (knapsack(), -23)], ids=str)
+def test_reads_from_elsewhere_get_the_usual_analysis(tmp_path, problem, ground, format):
+    bqm, sampleset = drawn_elsewhere(tmp_path, problem, format)
+    at_ground = np.isclose(sampleset.record.energy, ground)
+    for form, text in savings(bqm, sampleset).items():
+        (tmp_path / "reads").write_text(text)
+        result = quboard.sample_from(problem, tmp_path / "reads")
+        assert result.reads == 60, form
+        assert result.energies[0] == (ground, sampleset.record.num_occurrences[at_ground].sum())
+        assert result.best.checked and result.tts99 is None
+
+
+def test_the_command_reports_and_stores_them(tmp_path):
+    _, sampleset = drawn_elsewhere(tmp_path, Queens(5), "ising", formulation="reward")
+    (tmp_path / "r.json").write_text(json.dumps(sampleset.to_serializable()))
+    command = "sample", "queens", 5, "--from", "r.json"
+    outputs = "--report", "r.html", "--save", "s.json"
+    found = run_json(*command, "--formulation", "reward", *outputs, cwd=tmp_path)
+    assert found == run_json("sample", "--load", "s.json", cwd=tmp_path)
+    assert "another program (r.json)" in (tmp_path / "r.html").read_text()
+    assert "not those of this QUBO" in refusal(run(*command, cwd=tmp_path))
+    assert "replace an input" in refusal(run(*command, "--save", "r.json", cwd=tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0 1 0\n", "has 3 values, and the QUBO has 4 variables"),
+        ("0 1 -1 1\n", "all 0 and 1, or all -1 and 1"),
+        ("x[1,1];x[1,2];x[2,1]\n0;1;0\n", r"lacks the QUBO's variable 'x\[2,2\]'"),
+        ("x[1,1];x[1,2];x[2,1];x[2,2];y\n0;1;0;1;0\n", "has 'y', which the QUBO does not"),
+        ("x[1,1];x[1,2];x[2,1];x[2,2]\n", "holds no reads"),
+        ("x[1,1];x[1,2];x[2,1];x[2,2];count\n0;1;0;1;9000000\n", "past the limit"),
+        ("0110\n011\n", "line 2"),
+        ('{"type": "SampleSet"}', "neither a dimod SampleSet"),
+    ],
+)
+def test_reads_that_do_not_fit_are_refused(tmp_path, text, message):
+    (tmp_path / "reads").write_text(text)
+    with pytest.raises(InputError, match=message):
+        quboard.sample_from(Queens(2), tmp_path / "reads")
+
+
+def test_verify_gives_the_objective_and_the_broken_constraints(tmp_path):
+    model = FAULTS / "cents-knapsack.lp"
+    for flags in ([], ["--json"]):
+        written = run("solve", "model", model, *flags).stdout
+        assert run_json("verify", "model", model, "-", input=written)["objective"] == 173
+    (tmp_path / "all.csv").write_text("".join(f"x{k},1\n" for k in range(7)))
+    found = run_json("verify", "model", model, tmp_path / "all.csv", code=1)
+    assert found["objective"] > 173 and "above" in found["violations"][0]
+    (tmp_path / "some.csv").write_text("x0,1\n")
+    assert "x1 is missing" in quboard.verify("model", model, tmp_path / "some.csv").violations
+
+
+def test_a_board_is_held_against_its_puzzle(tmp_path):
+    board = run("solve", "queens", 4, "--pin", "1,2").stdout
+    assert run("verify", "queens", 4, "-", "--pin", "1,2", input=board).returncode == 0
+    found = run_json("verify", "queens", 4, "-", "--pin", "1,3", input=board, code=1)
+    assert found["violations"] == ["the pin at 1,3 has no queen"]
+
+
+def test_a_sampler_is_named_by_its_class_or_given_as_an_object():
+    named = "dwave.samplers:SimulatedAnnealingSampler"
+    options = "--option", "num_sweeps=200", "--option", "beta_range=0.1,6"
+    found = run_json("sample", "queens", 5, "--solver", named, "--reads", 20, *options)
+    assert (found["solver"], found["reads"]) == (named, 20) and found["valid"]
+    assert found["best"]["options"] == {"reads": 20, "num_sweeps": 200, "beta_range": [0.1, 6]}
+    compared = quboard.compare(knapsack(), ["highs", dimod.ExactSolver()])
+    assert compared.agree and compared.results[1].objective == 23
+    assert quboard.tune(Queens(4), SimulatedAnnealingSampler(), trials=2, reads=10).conclusive
+
+
+def test_a_samplers_keywords_reach_it_and_a_wrong_one_is_refused():
+    def energies(solver, **options):
+        return quboard.sample(Queens(6), solver, reads=20, **options).energies
+
+    for solver in ("ocean-sa", SimulatedAnnealingSampler):
+        assert energies(solver, beta_range=(1e-4, 1e-3))[0][0] > 20 > energies(solver)[-1][0]
+    with pytest.raises(InputError, match="Did you mean num_sweeps"):
+        energies(SimulatedAnnealingSampler(), num_sweep=5)
+    with pytest.raises(InputError, match="Cannot find the sampler"):
+        energies("no.such:Sampler")
+
+
+def test_a_sampler_of_the_service_counts_as_paid():
+    from quboard.engines import registry
+
+    assert registry.find("dwave.system:LeapHybridSampler").paid
+    assert not registry.find("dwave.samplers:TabuSampler").paid
