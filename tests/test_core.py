@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from quboard.core.exact import exact_dot, rational
+from quboard.core.exact import exact_dot, rational, ratios
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 
 
@@ -37,6 +37,23 @@ def test_cents_are_exact_up_to_ten_trillion():
         for _ in range(300):
             cents = rng.randrange(10**digits)
             assert rational(float(f"{cents // 100}.{cents % 100:02}")) == Fraction(cents, 100)
+
+
+def test_an_array_means_what_each_of_its_floats_does():
+    rng = np.random.default_rng(0)
+    size, powers = 4000, 10.0 ** rng.integers(-14, 16, 4000)
+    fractions = rng.integers(-9000, 9000, size) / rng.integers(1, 3000, size)
+    numbers = np.concatenate(
+        [
+            rng.normal(size=size) * powers,
+            rng.integers(10**14, size=size) // 10 ** rng.integers(13, size=size) / 100,
+            rng.integers(1000, size=size) * 0.1 + 0.07,
+            fractions,
+            [float(f"{number:.15g}") for number in fractions],
+            np.concatenate([np.nextafter(powers, 0), powers, np.nextafter(powers, np.inf), [0]]),
+        ]
+    )
+    assert list(map(Fraction, *ratios(numbers))) == list(map(rational, numbers))
 
 
 def test_a_sum_keeps_a_tiny_term_beside_a_huge_one():

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -23,6 +24,8 @@ _FIFTEEN_DIGITS = 5e-15
 """The relative error of a number that a model file has cut to 15 digits."""
 _COINCIDENCE = 1e-4
 """The accepted chance that a number lies so close to a simple fraction by accident."""
+_MANY = 500
+"""From this many distinct numbers on, a sieve on arrays is quicker than a step for each."""
 
 
 @lru_cache(maxsize=65536)
@@ -72,11 +75,61 @@ def _simple_fraction(number: float) -> tuple[int, int] | None:
 
 
 def ratios(numbers: Array) -> tuple[Array, Array]:
-    """Each finite float's numerator and denominator, as arrays of Python integers."""
+    """Each finite float's numerator and denominator, as Python integers, maybe not coprime."""
     distinct, position = np.unique(numbers, return_inverse=True)
-    pairs = np.array([_ratio(number) for number in distinct.astype(float).tolist()], object)
-    pairs = pairs.reshape(len(distinct), 2)
+    distinct = distinct.astype(float)
+    pairs = np.empty((len(distinct), 2), object)
+    as_printed = np.zeros(len(distinct), bool)
+    if len(distinct) >= _MANY:
+        as_printed = _mean_their_digits(distinct)
+        pairs[as_printed] = _printed_ratios(distinct[as_printed])
+    rest = [_ratio(number) for number in distinct[~as_printed].tolist()]
+    pairs[~as_printed] = np.array(rest, object).reshape(-1, 2)
     return pairs[position, 0], pairs[position, 1]
+
+
+def _mean_their_digits(numbers: Array) -> Array:
+    """The floats that certainly stand for the decimal that they print as. This is only a sieve."""
+    sizes = np.abs(numbers)
+    ordinary = (sizes >= 1e-4) & (sizes < 1e13)
+    sizes = np.where(ordinary, sizes, 1.0)
+    places = 13 - np.floor(np.log10(sizes))
+    scaled = sizes * 10**places
+    is_short = np.rint(scaled) / 10**places == sizes
+    nearly_short = np.abs(scaled - np.rint(scaled)) <= 2 * _LAST_BITS * scaled
+    has_ten_digits = is_short & (np.rint(scaled) % 10_000 == 0)
+    unambiguous = (is_short | ~nearly_short) & ~_near_simple_fractions(sizes)
+    return ordinary & (has_ten_digits | unambiguous)
+
+
+def _near_simple_fractions(sizes: Array) -> Array:
+    """``_simple_fraction`` on an array, with some room: which numbers it might accept."""
+    error = _FIFTEEN_DIGITS * sizes
+    largest = np.minimum(100_000, np.sqrt(_COINCIDENCE / error))
+    near, active = np.zeros(len(sizes), bool), np.arange(len(sizes))
+    before, denominator, rest = np.zeros(len(sizes)), np.ones(len(sizes)), sizes % 1
+    while len(active):
+        going = (rest * largest[active] >= 1) & (denominator <= largest[active])
+        active, before, denominator = active[going], before[going], denominator[going]
+        whole, rest = np.divmod(1 / rest[going], 1)
+        before, denominator = denominator, whole * denominator + before
+        nearest = np.rint(sizes[active] * denominator) / denominator
+        agrees = np.abs(nearest - sizes[active]) <= 2 * error[active]
+        near[active] |= agrees & (denominator <= largest[active])
+    return near
+
+
+def _printed_ratios(numbers: Array) -> Array:
+    """Each float's shortest decimal, as a numerator and a denominator."""
+    if not len(numbers):
+        return np.empty((0, 2), object)
+    # orjson prints floats far faster than repr does, and from 1e-4 on without an exponent.
+    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b","
+    characters = np.frombuffer(text, np.uint8)
+    places = np.flatnonzero(characters == ord(",")) - np.flatnonzero(characters == ord(".")) - 1
+    digits = np.fromstring(text.replace(b".", b"")[:-1], np.int64, sep=",")
+    powers = np.array([10**k for k in range(places.max() + 1)], object)
+    return np.column_stack([digits.astype(object), powers[places]])
 
 
 def are_whole(numbers: Array) -> bool:
@@ -93,7 +146,7 @@ def whole_multiples(numbers: Array) -> tuple[Array, Fraction]:
     numerators, denominators = ratios(numbers)
     denominator = math.lcm(*set(denominators))
     whole = numerators * (denominator // denominators)
-    divisor = math.gcd(*set(whole)) or 1
+    divisor = math.gcd(*whole) or 1
     return whole // divisor, Fraction(divisor, denominator)
 
 
