@@ -26,7 +26,8 @@ class Partition(quboard.Problem):
     def build(self):
         family, numbers = quboard.Family("take", (len(self.numbers),)), np.array(self.numbers)
         entries = 0 * numbers, np.arange(len(numbers)), len(numbers)
-        half = quboard.Rows.of(quboard.Family("half", (1,)), *entries, (0, numbers.sum() // 2), numbers)
+        bounds = 0, numbers.sum() // 2
+        half = quboard.Rows.of(quboard.Family("half", (1,)), *entries, bounds, numbers)
         objective = quboard.Objective.of(numbers, maximise=True)
         return quboard.Model.of(quboard.Variables.binaries(family), [half], objective)
 
@@ -34,7 +35,7 @@ class Partition(quboard.Problem):
         return sum(number * solution[f"take[{k}]"] for k, number in enumerate(self.numbers, 1))
 
     def violations(self, solution):
-        return ["more than half is taken"] if 2 * self.objective(solution) > sum(self.numbers) else []
+        return ["over half is taken"] if 2 * self.objective(solution) > sum(self.numbers) else []
 """
 SOLVER = """
 from dataclasses import dataclass

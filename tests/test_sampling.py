@@ -1,18 +1,25 @@
 """The annealer, sample's figures, saved reads, the report, and tune."""
 
 import json
+import os
 import re
 import shlex
+import signal
+import subprocess
 
 import numpy as np
 import pytest
 import quboard
 from quboard import InputError, Magic, Queens
+from quboard.engines import registry
 from quboard.studies.tally import time_to_solution, wilson_interval
 from support import (
     DATA,
+    FAULTS,
+    QUBOARD,
     binary_model,
     brute_force,
+    eventually,
     knapsack,
     random_model,
     refusal,

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from typer import Option
 from typer.core import TyperCommand
 
+from quboard.cli.help import write_help
 from quboard.errors import InputError
 
 DEBUG = "debug"
@@ -23,6 +24,9 @@ _DEBUG_FLAG = Annotated[
 
 class Command(TyperCommand):
     """Refuses an option that takes one value and is given twice, where Click keeps the last."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        write_help(self, ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:

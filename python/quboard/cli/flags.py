@@ -98,7 +98,12 @@ class ProblemFlags:
     ] = None
     layout: Annotated[
         str | None,
-        flag(PROBLEM, "NAME", "A QUBO file's: qbsolv, coo, orlib, biqmac, qs or matrix."),
+        flag(
+            PROBLEM,
+            "NAME",
+            "A QUBO file's: qbsolv, coo, orlib, biqmac, qs or matrix. A graph's: gset, edges or "
+            "matrix.",
+        ),
     ] = None
     maximise: Annotated[bool, switch(PROBLEM, "--maximise", "Maximise a QUBO file.")] = False
     minimise: Annotated[bool, switch(PROBLEM, "--minimise", "Minimise a QUBO file.")] = False

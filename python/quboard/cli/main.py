@@ -12,6 +12,7 @@ import typer
 
 from quboard.cli import annealing, exact, machine, models
 from quboard.cli.command import DEBUG, Command, flattened
+from quboard.cli.help import Group
 from quboard.errors import QuboardError, one_line, printable
 
 _INTERNAL_ERROR = 70
@@ -26,7 +27,9 @@ _COMMANDS = {
 }
 
 _state: dict[str, Any] = {DEBUG: False}
-app = typer.Typer(name="quboard", context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(
+    name="quboard", cls=Group, context_settings={"help_option_names": ["-h", "--help"]}
+)
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(cls=Command, rich_help_panel=_panel)(flattened(_command, _state))

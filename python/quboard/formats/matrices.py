@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import math
-import sys
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError, counted, one_line
+from quboard.formats.libraries import is_instance
 from quboard.formats.pairs import (
     Labels,
     Pairs,
@@ -24,12 +24,6 @@ from quboard.formats.pairs import (
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
 
 _NUMPY, _MARKET = b"\x93NUMPY", b"%%matrixmarket"
-
-
-def is_instance(given: Any, module: str, *classes: str) -> bool:
-    """Whether an object is of a library's class. A library that is not loaded made no object."""
-    library = sys.modules.get(module)
-    return library is not None and isinstance(given, tuple(getattr(library, c) for c in classes))
 
 
 def is_matrix(given: Any) -> bool:

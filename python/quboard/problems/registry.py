@@ -59,7 +59,7 @@ def read(kind: str, path: PathLike | int, **arguments: Any) -> Problem:
         kind: The family, as on the command line: queens, magic, model, qubo, maxcut or qap.
         path: The file, or ``-`` for standard input. For a puzzle it may be a size.
         **arguments: The family's own: ``pins`` and ``blocked`` for a puzzle, ``layout`` and
-            ``maximise`` for a QUBO.
+            ``maximise`` for a QUBO, and ``layout`` for a graph.
     """
     family = find(kind)
     given = {name: value for name, value in arguments.items() if value is not None}

@@ -13,7 +13,7 @@ from quboard.core.model import Model, Objective
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
 from quboard.errors import counted
-from quboard.formats.matrices import is_instance
+from quboard.formats.libraries import is_instance
 from quboard.formats.pairs import Pairs
 from quboard.formats.tables import short_name
 from quboard.problems.maxcut.graphs import edges_of, read_edges

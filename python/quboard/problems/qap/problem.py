@@ -17,7 +17,8 @@ from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
 from quboard.errors import InputError, counted, one_line, printable
-from quboard.formats.matrices import is_instance, square_matrix
+from quboard.formats.libraries import is_instance
+from quboard.formats.matrices import square_matrix
 from quboard.formats.model_record import packed, unpacked
 from quboard.formats.tables import short_name
 from quboard.problems.qap.files import read_assignment, read_matrices, require_facilities

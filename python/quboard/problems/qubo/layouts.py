@@ -11,7 +11,8 @@ import numpy as np
 from quboard.errors import InputError, unknown_name
 from quboard.formats.dimod_files import read_dimod
 from quboard.formats.files import PathLike, read_input, shown_name
-from quboard.formats.matrices import is_instance, read_marked_matrix, read_matrix
+from quboard.formats.libraries import is_instance
+from quboard.formats.matrices import read_marked_matrix, read_matrix
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
 from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
