@@ -162,6 +162,11 @@ def test_slack_free_is_judged_by_its_ground_states(weight):
         assert found.counterexample.energy == pytest.approx(energies.min())
 
 
+def test_a_model_without_constraints_is_safe_without_its_optimum():
+    found = quboard.audit(replace(tour(8), rows=[]).model())
+    assert (found.verdict, found.smallest_safe_weight, found.optimum_energy) == ("safe", 0, None)
+
+
 def test_the_puzzles():
     found = quboard.audit(Queens(5), formulation="reward", weights={"all": 0.4})
     assert (found.verdict, found.smallest_safe_weight) == ("unsafe", 0.5)

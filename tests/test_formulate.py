@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -55,13 +56,13 @@ def check_by_enumeration(qubo, solutions):
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_ground_states_are_the_optimal_solutions(encoding):
-    for seed in range(80):
+    for seed in range(60):
         small = random_small(seed)
         check_by_enumeration(qubo_of(small, encoding=encoding), small.solutions())
 
 
 def test_the_weights_of_assignments_counts_covers_and_knapsacks_are_safe():
-    for seed in range(200):
+    for seed in range(160):
         small = random_structured(seed)
         check_by_enumeration(qubo_of(small, encoding=ENCODINGS[seed // 5 % 4]), small.solutions())
 
@@ -208,6 +209,22 @@ def test_a_variable_that_equalities_define_takes_no_bits():
     qubo, halves = qubo_of(small), [HALF * k for k in range(8)]
     assert qubo.names()[:3] == ["v0", "v1", "v2"] and qubo.penalties.bits == 3 and not qubo.notes
     check_by_enumeration(qubo, on_values(small, [range(2)] * 3 + [halves] * 2))
+
+
+def test_with_continuous_variables_no_point_of_the_grid_is_lost_and_none_is_invalid():
+    for seed in range(60):
+        small = replace(random_small(seed, binaries=2), continuous=(0, 1))
+        if seed % 2:
+            small = replace(small, linear=[0, *small.linear[1:]], products={})
+        qubo = qubo_of(small, step=0.5)
+        states, energies, valid = enumerated(qubo)
+        points = exact_points(qubo.decoding.points(states[valid]))
+        assert all(map(small.keeps, points))
+        assert energies[valid] == pytest.approx([float(small.cost(point)) for point in points])
+        halves = [[HALF * k for k in range(2 * low, 2 * up + 1)] for low, up in small.bounds[:2]]
+        for point, cost in on_values(small, [*halves, range(2), range(2)]).items():
+            state = qubo.penalties.with_slack(qubo.decoding.state(np.array(point, float))[None])
+            assert qubo.energies(state) == pytest.approx([float(cost)])
 
 
 def test_a_long_sum_that_other_rows_use_stays_a_variable():

@@ -152,6 +152,10 @@ class _Auditor:
 
     def work(self) -> None:
         qubo = self._qubo
+        if not len(qubo.price) and self._enumeration is None and qubo.restricted != "rounded":
+            # With no penalty there is nothing to prove, and the optimum may take long to find.
+            self._judge("safe", smallest_safe_weight=0.0, detail="")
+            return
         best = self._best_valid_state()
         if best is None:
             self._judge("unsafe", detail=_NO_VALID_STATE if qubo.restricted else _NO_SOLUTION)

@@ -117,11 +117,14 @@ class _Elimination:
         costly[objective.first] = costly[objective.second] = True
         layers: dict[int, list[tuple[int, int]]] = defaultdict(list)
         slacks_in: Counter[int] = Counter()
+        unused = []
         for variable in sorted(self.waiting):
             if costly[variable] or len(self.rows_of[variable]) > 1:
                 continue
             lower, upper = self._bounds(variable)
             self._settle(variable, {_CONSTANT: Fraction(min(max(0, lower), upper))})
+            if not self.rows_of[variable]:
+                unused.append(variable)
             for index in self.rows_of[variable]:
                 row = self.rows[index]
                 coefficient = row.terms.pop(variable)
@@ -129,7 +132,21 @@ class _Elimination:
                 row.lower, row.upper = row.lower - most, row.upper - least
                 layers[slacks_in[index]].append((variable, index))
                 slacks_in[index] += 1
-        return tuple(self._slacks(*np.array(layer).T) for layer in layers.values())
+        slacks = tuple(self._slacks(*np.array(layer).T) for layer in layers.values())
+        return (*slacks, self._unused(np.array(unused))) if unused else slacks
+
+    def _unused(self, variables: Array) -> Slacks:
+        """Variables that are in no row at all, as the slacks of empty rows."""
+        given, zeros = self.model.variables, np.zeros(len(variables))
+        return Slacks(
+            variables=variables,
+            lower=given.lower[variables],
+            upper=given.upper[variables],
+            coefficients=np.ones(len(variables)),
+            rows=sparse.csr_array((len(variables), len(given))),
+            row_lower=zeros,
+            row_upper=zeros,
+        )
 
     def _slacks(self, variables: Array, rows: Array) -> Slacks:
         model = self.model
