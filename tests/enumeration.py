@@ -22,6 +22,8 @@ class Case:
     maximise: bool = False
     continuous: int = 0
     """How many of the last variables are continuous. They have both bounds."""
+    useful: int | None = None
+    """No best point has an integer above this, whatever its bound."""
 
     def value(self, point):
         quadratic = sum(cost * point[i] * point[j] for (i, j), cost in self.products.items())
@@ -38,7 +40,9 @@ class Case:
     def optimum(self):
         """The best value, or None if the model is infeasible."""
         integers = self.bounds[: len(self.bounds) - self.continuous]
-        domains = [range(lower, upper + 1) for lower, upper in integers]
+        domains = [
+            range(lower, (self.useful if upper > 99 else upper) + 1) for lower, upper in integers
+        ]
         points = (p for whole in itertools.product(*domains) for p in self._vertices(list(whole)))
         values = [self.value(point) for point in points if self.admits(point)]
         return (max if self.maximise else min)(values, default=None)
@@ -58,6 +62,41 @@ class Case:
             planes += [(row[size:], bound - used) for bound in set(bounds) - {None}]
         meetings = map(_meeting, itertools.combinations(planes, self.continuous))
         return [whole + meeting for meeting in meetings if meeting]
+
+
+class PlaneCase(Case):
+    """Two integers, however large, in rows with coefficients up to 9. It must not be unbounded.
+
+    Some best point lies near a vertex of the relaxation: within the number of variables times the
+    largest subdeterminant (Cook, Gerards, Schrijver and Tardos).
+    """
+
+    def optimum(self):
+        rows = [([1, 0], *self.bounds[0]), ([0, 1], *self.bounds[1]), *self.rows]
+        planes = [(row, bound) for row, *bounds in rows for bound in set(bounds) - {None}]
+        vertices = filter(None, map(_meeting, itertools.combinations(planes, 2)))
+        best = max if self.maximise else min
+        vertex = best(filter(self.admits, vertices), key=self.value, default=None)
+        if vertex is None:
+            return None
+        points = (
+            [x, y]
+            for x in range(int(vertex[0]) - 325, int(vertex[0]) + 326)
+            for y in _ends_of_column(rows, x)
+        )
+        return best((self.value(point) for point in points if self.admits(point)), default=None)
+
+
+def _ends_of_column(rows, x):
+    """The least and the most that y can be beside x."""
+    lowest, highest = [], []
+    for (a, b), lower, upper in rows:
+        for bound, from_below in ((lower, b > 0), (upper, b < 0)):
+            if b and bound is not None and from_below:
+                lowest.append(-((a * x - bound) // b))
+            elif b and bound is not None:
+                highest.append((bound - a * x) // b)
+    return [end(found) for end, found in ((max, lowest), (min, highest)) if found]
 
 
 def dot(coefficients, point):
@@ -131,7 +170,7 @@ NUMBERS = {
     "thirds": _thirds,
     "all-digits": _all_digits,
 }
-SHAPES = ("binary", "integer", "quadratic", "mixed")
+SHAPES = ("binary", "integer", "quadratic", "mixed", "large", "big-m", "big-m-integer")
 
 
 def random_case(shape, seed):
@@ -139,6 +178,10 @@ def random_case(shape, seed):
     rng = random.Random(f"{shape} {seed}")
     if shape == "mixed":
         return _mixed_case(rng)
+    if shape.startswith("big-m"):
+        return _big_m_case(rng, continuous=shape == "big-m")
+    if shape == "large":
+        return _large_case(rng)
     if shape == "binary" or (shape == "quadratic" and seed % 2):
         bounds = [(0, 1)] * rng.randint(3, 9)
     else:
@@ -197,3 +240,39 @@ def _mixed_case(rng):
     if rng.random() < 0.3:
         case.products = {(0, sources): unit * rng.choice([-1, 1]), (0, 1): -unit * amount()}
     return case
+
+
+def _big_m_case(rng, continuous):
+    """A small demand, met by supplies that are limited by huge multiples of their switches."""
+    switches, big = rng.randint(2, 3), 10 ** rng.randint(4, 12) * rng.choice([1, 1, 7])
+    demand = Fraction(rng.randint(10, 1200), 100 if rng.random() < 0.7 else 1000)
+    rows = []
+    for k in range(2):
+        limits = [-rng.choice([0, 0, rng.randint(1, 9)]) for _ in range(switches)]
+        limits[rng.randrange(switches)] = -big
+        rows.append(([*limits, int(k == 0), int(k == 1)], None, 0))
+    gifts = [rng.choice([0, Fraction(rng.randint(1, 900), 100)]) for _ in range(switches)]
+    yields = [Fraction(rng.randint(10, 30), 10) for _ in range(2)]
+    rows.append(([*gifts, *yields], demand, rng.choice([demand + 1, None])))
+    costs = [Fraction(rng.randint(1, 900), 100) for _ in range(switches + 2)]
+    bounds = [(0, 1)] * switches + [(0, big)] * 2
+    return Case(bounds, rows, costs, continuous=2 if continuous else 0, useful=12)
+
+
+def _large_case(rng):
+    """Two integers with values up to 1e13, and no upper bounds but those of the rows."""
+    size = 10 ** rng.randint(3, 13)
+    planted = [rng.randint(0, size) for _ in range(2)]
+    budget = [rng.randint(1, 9), rng.randint(1, 9)]
+    rows = [(budget, None, dot(budget, planted) + rng.choice([0, 5, size]))]
+    for _ in range(rng.randint(1, 2)):
+        row = [rng.randint(-9, 9), rng.randint(-9, 9)]
+        edge = dot(row, planted) + rng.randint(-3, 3)
+        rows.append(
+            (row, *rng.choice([(None, edge), (edge, None), (edge, edge), (edge - 2, edge)]))
+        )
+    cost = rng.choice([_small, _small, *NUMBERS.values()])(rng)
+    bounds = [(0, rng.choice([None, None, size])) for _ in range(2)]
+    return PlaneCase(
+        bounds, rows, [cost(), rng.choice([1, -1]) * cost()], maximise=rng.random() < 0.7
+    )

@@ -13,12 +13,14 @@ from quboard.core.solver import Outcome, Settings, Status, Stop, Takes, ignore
 from quboard.errors import SolverError
 
 TAKES = {
-    "highs": Takes(),
-    "cbc": Takes(),
-    "glpk": Takes(),
-    "gurobi": Takes(products=True),
-    "scip": Takes(products=True),
-    "cp-sat": Takes(continuous=False, products=True),
+    "highs": Takes(widest_coefficient=1e4, widest_objective=1e8),
+    "cbc": Takes(widest_coefficient=1e3, widest_objective=1e6),
+    "glpk": Takes(widest_coefficient=1e3, widest_objective=1e5),
+    "gurobi": Takes(products=True, widest_coefficient=1e4, widest_objective=1e7),
+    "scip": Takes(products=True, widest_coefficient=1e4, widest_objective=1e6),
+    "cp-sat": Takes(
+        continuous=False, products=True, widest_coefficient=1e11, widest_objective=1e15
+    ),
 }
 """What each backend can be given as it is."""
 

@@ -65,8 +65,7 @@ def linearised(model: Model) -> Model:
     objective = model.objective
     if not objective.is_quadratic:
         return model
-    if not model.variables.binary[np.concatenate([objective.first, objective.second])].all():
-        model = tightened(model)
+    model = _with_tight_factors(model)
     if (model.variables.lower > model.variables.upper).any():
         return replace(model, objective=Objective.of(np.zeros(len(model.variables))))
     _require_room(model.matrix.nnz, len(objective.products))
@@ -88,6 +87,19 @@ def linearised(model: Model) -> Model:
         maximise=objective.maximise,
     )
     return extension.model(linear)
+
+
+def _with_tight_factors(model: Model) -> Model:
+    """The model with the bounds that its rows imply for the factors that are no binaries."""
+    variables, general = model.variables, np.zeros(len(model.variables), bool)
+    general[model.objective.first] = general[model.objective.second] = True
+    general &= ~variables.binary
+    if not general.any():
+        return model
+    implied = tightened(model).variables
+    lower = np.where(general, implied.lower, variables.lower)
+    upper = np.where(general, implied.upper, variables.upper)
+    return replace(model, variables=replace(variables, lower=lower, upper=upper))
 
 
 def _require_room(nonzeros: int, products: int) -> None:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
+from scipy import sparse
 
 from quboard.core.exact import are_whole, rational
 from quboard.core.model import Array, Model
 from quboard.transforms.digits import ExactRows, add_as_digits
 from quboard.transforms.extension import Extension
+from quboard.transforms.large_integers import in_digits
 from quboard.transforms.whole_rows import per_row, whole_rows
 
 _LARGE_AMOUNT = 2.0**20
@@ -22,22 +24,43 @@ _LARGE_COEFFICIENT = 2.0**10
 
 @dataclass(frozen=True, eq=False)
 class Narrowed:
-    """A model whose first variables are those of the original, and whose others are carries.
+    """A model whose first variables stand for those of the original. The others are digits.
 
-    Its objective is the original's, and so takes no account of ``unit``.
+    Args:
+        model: The narrow model. Its objective takes no account of ``scale``.
+        scale: The unit in which each original variable is counted: a power of two, and 1 for
+            an integer.
+        sums: Where variables were split, the matrix that adds their digits up.
     """
 
     model: Model
-    unit: float = 1.0
-    """The power of two in which the continuous variables are counted."""
+    scale: Array
+    sums: sparse.csr_array | None = None
+
+    def original(self, values: Array) -> Array:
+        """The original variables' values at a solver's point."""
+        if self.sums is not None:
+            digits = self.sums.shape[1]
+            integer, values = self.model.variables.integer[:digits], values[:digits]
+            values = self.sums @ np.where(integer, np.rint(values), values)
+        return values[: len(self.scale)] * self.scale
+
+    def start(self, point: Array | None) -> Array | None:
+        """The first variables' values at an original point, unless they are digits."""
+        if point is None or self.sums is not None:
+            return None
+        return point / self.scale[: len(point)]
 
 
-def narrowed(model: Model, widest: float) -> Narrowed:
-    """The model with rows over integers in whole numbers, and none wider than ``widest``."""
+def narrowed(model: Model, widest: float, *, coarse: bool = False) -> Narrowed:
+    """The model with rows over integers in whole numbers, and none wider than ``widest``.
+
+    With ``coarse``, the largest continuous amount is made small even if others become tiny.
+    """
     if _is_narrow(model, widest):
-        return Narrowed(model)
+        return Narrowed(model, np.ones(len(model.variables)))
     mixed = _mixed_rows(model)
-    unit = _continuous_unit(model, mixed)
+    unit = _continuous_unit(model, mixed, coarse)
     scale = np.where(model.variables.integer, 1, unit)
     variables = replace(
         model.variables, lower=model.variables.lower / scale, upper=model.variables.upper / scale
@@ -45,7 +68,14 @@ def narrowed(model: Model, widest: float) -> Narrowed:
     extension = Extension(Model.of(variables))
     _add_integer_rows(extension, model, widest)
     _add_mixed_rows(extension, model, mixed, unit, widest)
-    return Narrowed(extension.model(model.objective), unit)
+    return Narrowed(extension.model(model.objective), scale)
+
+
+def with_small_values(narrow: Narrowed, sizes: Array, widest: float) -> Narrowed:
+    """A narrow linear model whose integers of these sizes are in digits too."""
+    split, sums = in_digits(narrow.model, sizes)
+    again = narrowed(split, widest)
+    return Narrowed(again.model, narrow.scale * again.scale[: len(narrow.scale)], sums)
 
 
 def _is_narrow(model: Model, widest: float) -> bool:
@@ -93,27 +123,19 @@ def _largest_coefficients(model: Model, rows: Array) -> tuple[Array, Array]:
     )
 
 
-def _continuous_unit(model: Model, mixed: Array) -> float:
+def _continuous_unit(model: Model, mixed: Array, coarse: bool) -> float:
     """A unit that makes large amounts small, as far as the smallest amount stays above 1."""
     continuous, integer = _largest_coefficients(model, mixed)
-    free = ~model.variables.integer
-    amounts = np.abs(
-        np.concatenate(
-            [
-                model.variables.lower[free],
-                model.variables.upper[free],
-                model.lower[mixed] / continuous,
-                model.upper[mixed] / continuous,
-                integer / continuous,
-            ]
-        )
-    )
+    in_rows = np.array([model.lower[mixed], model.upper[mixed], integer]) / continuous
+    reach = np.maximum(-model.variables.lower, model.variables.upper)[~model.variables.integer]
+    amounts = np.concatenate([np.abs(in_rows).ravel(), reach])
     amounts = amounts[(amounts > 0) & np.isfinite(amounts)]
     if not len(amounts):
         return 1.0
     if amounts.max() < 1:
         return float(_power_of_two(amounts.max()))
-    return float(_power_of_two(np.maximum(1, min(amounts.max() / _LARGE_AMOUNT, amounts.min()))))
+    unit = amounts.max() / _LARGE_AMOUNT
+    return float(_power_of_two(np.maximum(1, unit if coarse else min(unit, amounts.min()))))
 
 
 def _power_of_two(numbers: Array) -> Array:

@@ -79,17 +79,16 @@ def _solve(
 ) -> Outcome:
     if variables is not goal.model.variables:
         return engine.solve(replace(goal.model, variables=variables), target=target)
-    scale = goal.scale(len(record.model.variables))
 
     def report(progress: Outcome) -> None:
         if progress.point is not None and _is_point_of(goal.model, progress.point):
-            record.offer(progress.point[: len(scale)] * scale)
+            record.offer(goal.narrow.original(progress.point))
         if progress.bound is not None:
             record.raise_bound(goal.least(progress.bound))
 
     return engine.solve(
         goal.model,
-        start=None if record.point is None else record.point / scale,
+        start=goal.narrow.start(record.point),
         target=target,
         report=report if record.is_watched else engine.settings.report,
         read_back=engine.settings.read_back and goal.model is record.model,
@@ -109,13 +108,13 @@ def _take(engine: Engine, goal: Goal, record: Record, point: Array) -> Array | N
         )
     if not _is_point_of(goal.model, values):
         return None
-    scale = goal.scale(len(record.model.variables))
-    valid = record.offer(values[: len(scale)] * scale)
+    valid = record.offer(goal.narrow.original(values))
     if variables.integer.any() and not record.model.variables.integer.all():
         polished = _polished(engine, goal.model, values)
         if polished is not None:
-            valid |= record.settle_on(polished[: len(scale)] * scale)
-    if not valid and len(variables) == len(scale) and _is_far_off(goal.model, values):
+            valid |= record.settle_on(goal.narrow.original(polished))
+    has_digits = len(variables) > len(goal.narrow.scale)
+    if not valid and not has_digits and _is_far_off(goal.model, values):
         raise SolverError("gave a wrong answer: its point breaks the model. Try another solver.")
     return values
 

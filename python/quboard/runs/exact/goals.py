@@ -25,7 +25,7 @@ class Goal:
 
     Args:
         model: What the solver gets.
-        continuous_unit: The unit in which it counts continuous variables.
+        narrow: The way back from its points.
         offset: The true objective, in the sense to minimise, where the solver's is zero.
         unit: What a unit of the solver's objective is worth.
         step: What it stands for is the offset plus a multiple of this. None if that is continuous.
@@ -35,7 +35,7 @@ class Goal:
     """
 
     model: Model
-    continuous_unit: float
+    narrow: Narrowed
     offset: Fraction
     unit: Fraction = Fraction(1)
     step: Fraction | None = Fraction(1)
@@ -81,10 +81,6 @@ class Goal:
             above = self.step * (math.floor(above / self.step) + Fraction(1, 2))
         return float(above / self.unit)
 
-    def scale(self, size: int) -> Array:
-        """What the solver's first values are multiplied by, to give the true ones."""
-        return np.where(self.model.variables.integer[:size], 1, self.continuous_unit)
-
 
 def largest_cost(objective: Objective) -> float:
     return float(
@@ -106,7 +102,7 @@ def plain_goal(narrow: Narrowed, takes: Takes) -> Goal:
     if objective.is_constant:
         if objective.constant:
             model = replace(model, objective=Objective.of(objective.linear))
-        return Goal(model, narrow.unit, offset)
+        return Goal(model, narrow, offset)
     step: Fraction | None = None
     if has_whole_objective(model):
         linear, products, unit = _whole_costs(objective, takes.widest_objective)
@@ -117,7 +113,7 @@ def plain_goal(narrow: Narrowed, takes: Takes) -> Goal:
         objective.sign * linear, objective.first, objective.second, objective.sign * products
     )
     model = replace(model, objective=scaled)
-    return Goal(model, narrow.unit, offset, unit, step, takes.widest_objective, _unseen(model))
+    return Goal(model, narrow, offset, unit, step, takes.widest_objective, _unseen(model))
 
 
 def _whole_costs(objective: Objective, widest: float) -> tuple[Array, Array, Fraction]:
@@ -131,7 +127,8 @@ def _whole_costs(objective: Objective, widest: float) -> tuple[Array, Array, Fra
 def _continuous_costs(narrow: Narrowed, widest: float) -> tuple[Array, Array, Fraction]:
     """Costs of which the smallest is about 1, unless the largest would then be too wide."""
     objective = narrow.model.objective
-    scale = np.where(narrow.model.variables.integer, 1, narrow.unit)
+    scale = np.ones(len(objective.linear))
+    scale[: len(narrow.scale)] = narrow.scale
     linear = objective.linear * scale
     products = objective.products * scale[objective.first] * scale[objective.second]
     sizes = np.abs(np.concatenate([linear[linear != 0], products]))
@@ -168,7 +165,7 @@ def digit_goal(narrow: Narrowed, takes: Takes, cutoff: Number, near: Array) -> G
     )
     extension, unit = Extension(narrow.model), step
     base = base_for(takes.widest_coefficient)
-    while _is_wide(rows, near, takes):
+    while _is_wide(rows, narrow.start(near), takes):
         rows, unit = split_off_digit(extension, rows, base), unit * base
     costs = np.zeros(extension.size)
     costs[rows.variable] = rows.coefficient
@@ -176,7 +173,7 @@ def digit_goal(narrow: Narrowed, takes: Takes, cutoff: Number, near: Array) -> G
     lowest = constant + step * (steps + 1) - unit
     return Goal(
         extension.model(Objective.of(costs)),
-        narrow.unit,
+        narrow,
         offset=lowest - unit * rows.bound[0],
         unit=unit,
         step=unit,
@@ -185,8 +182,9 @@ def digit_goal(narrow: Narrowed, takes: Takes, cutoff: Number, near: Array) -> G
     )
 
 
-def _is_wide(row: ExactRows, near: Array, takes: Takes) -> bool:
-    sizes = np.abs(row.coefficient)
-    own = row.variable < len(near)
-    total = sizes[own] @ np.abs(near[row.variable[own]]).astype(object) + abs(row.bound[0])
+def _is_wide(row: ExactRows, near: Array | None, takes: Takes) -> bool:
+    sizes, total = np.abs(row.coefficient), abs(row.bound[0])
+    if near is not None:
+        own = row.variable < len(near)
+        total += sizes[own] @ np.abs(near[row.variable[own]]).astype(np.int64).astype(object)
     return bool(sizes.max() > takes.widest_coefficient or 2 * total > takes.widest_objective)

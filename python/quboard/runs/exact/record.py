@@ -64,7 +64,7 @@ class Record:
 
     def offer(self, values: Array) -> bool:
         """Keep these values if they round to a better point. Returns whether the point is valid."""
-        point, objective = self.model.variables.rounded(values), self.model.objective
+        point, objective = self._point(values), self.model.objective
         if not self.model.admits(point):
             return False
         value = objective.constant if objective.is_constant else objective.value(point)
@@ -77,11 +77,15 @@ class Record:
         """Like ``offer``, but prefer this point to one that gains by the rows' tolerance alone."""
         if not self.offer(values):
             return False
-        point, integer = self.model.variables.rounded(values), self.model.variables.integer
+        point, integer = self._point(values), self.model.variables.integer
         if self.point is not None and (point[integer] == self.point[integer]).all():
             objective = self.model.objective
             self.point, self.value = point, objective.sign * objective.value(point)
         return True
+
+    def _point(self, values: Array) -> Array:
+        """The model's own point, without the variables that a linear form has added."""
+        return self.model.variables.rounded(values[: len(self.model.variables)])
 
     def raise_bound(self, bound: Number) -> None:
         if self.bound < bound < math.inf:
