@@ -30,6 +30,8 @@ from quboard.formats.models.lp_tokens import (
 from quboard.formats.models.words import LARGEST, Words, in_order_of_appearance, some, to_float
 from quboard.runtime.events import Note, emit
 
+_OPEN_PARENTHESIS = re.compile(r"\n\([^)\n]*\n")
+_DIVISION = re.compile(r"/[0-9.]+\n")
 _GLPK_CONSTANT = re.compile(rb"\\\* constant term = (\S+) \*\\")
 
 
@@ -98,6 +100,14 @@ def _variables(words: Words, used: list[Array], declared: list[Array]) -> Array:
     for positions in used:
         in_use[words.ids[positions]] = True
     variables = in_order_of_appearance(words.ids[mentioned], len(words.vocabulary))
+    # The format allows such names, but they are far likelier to be arithmetic.
+    names = "\n" + "\n".join(words.spelt(variables)) + "\n"
+    if found := _OPEN_PARENTHESIS.search(names) or _DIVISION.search(names):
+        variable = variables[names.count("\n", 0, found.start() + 1) - 1]
+        words.refuse(
+            np.flatnonzero(words.ids == variable),
+            "LP has no parentheses or division, so {word} cannot be read. Multiply it out.",
+        )
     # This is how a misspelt name or heading shows.
     if idle := words.spelt(variables[~in_use[variables]]):
         emit(Note(f"{words.name}: {some(idle)} declared, but in no constraint or objective."))

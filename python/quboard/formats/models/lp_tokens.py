@@ -174,6 +174,8 @@ class Lexer:
     def sections(self) -> dict[str, list[range]]:
         """For each kind of section, the spans of positions that its contents take."""
         headings = list(self._headings())
+        if not headings or headings[0][1] > 0:
+            raise self.words.error(0, "{word} is no heading. Begin with Minimize or Maximize.")
         ends = [start for _, start, _ in headings[1:]] + [len(self.words)]
         found: dict[str, list[range]] = {kind: [] for kind in _TAKEN}
         for (kind, start, contents), end in zip(headings, ends, strict=True):

@@ -21,7 +21,7 @@ _LONGEST = 80
 _ILLEGAL = re.compile(r"[^A-Za-z0-9_#%&(),.?@{}~!]")
 _RESERVED = re.compile(
     r"(min|max)(imi[sz]e|imum)?|s\.?t\.?|subject|such|bounds?|bin(ary|aries)?|gen(erals?)?"
-    r"|int(egers?)?|semis?|sos[12]?|end|free|lazy|user|inf.*|nan.*|[0-9.,#].*|"
+    r"|int(egers?)?|semis?|sos[12]?|end|free|lazy|user|inf.*|nan.*|[0-9.,#(].*|"
     r"|name|objsense|objname|rows|columns|rhs|ranges|endata|quadobj|q(c?matrix|section)|marker",
     re.IGNORECASE,
 )

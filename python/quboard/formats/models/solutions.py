@@ -105,29 +105,29 @@ def _two_columns(lines: list[str], name: str, known: Container[str]) -> Listing:
     sample = filled[:_LINES_TO_JUDGE_BY] + filled[-_LINES_TO_JUDGE_BY:]
 
     def fit(separator: str) -> tuple[int, int]:
-        cells = [_cells(line, separator) for _, line in sample]
+        cells = [_name_and_value(line, separator, known) for _, line in sample]
         named = sum(given in known and value != "" for given, value in cells)
         return named, sum(not math.isnan(to_float(value)) for _, value in cells)
 
     separator = max(_SEPARATORS, key=fit)
     entries: list[Entry] = []
     for number, line in filled:
-        given, value = _cells(line, separator)
+        given, value = _name_and_value(line, separator, known)
         if given not in known:
-            is_title = not entries and (not given or math.isnan(to_float(value.replace(",", "."))))
+            is_title = not entries and (not given or not _is_number(value))
             if is_title or given.startswith("#") or not (given or value):
                 continue
         entries.append((number, given, value))
     if not entries:
         raise InputError(
             f"{name} holds no solution: no line has a variable's name and then its value. "
-            "Give a file that holds one."
+            "Give two columns, the names and the values."
         )
     from_gurobi = any(line.startswith(_GUROBI_COMMENTS) for line in lines[:3])
     return Listing(_with_decimal_points(entries, name), from_solver=from_gurobi)
 
 
-def _cells(line: str, separator: str) -> tuple[str, str]:
+def _name_and_value(line: str, separator: str, known: Container[str]) -> tuple[str, str]:
     """A line's name and value. A name may hold the separator, as ``x[1,2]`` does."""
     if separator == " ":
         cells = line.rsplit(maxsplit=1)
@@ -139,7 +139,18 @@ def _cells(line: str, separator: str) -> tuple[str, str]:
         cells.pop()
     if len(cells) < 2:
         return "".join(cells).strip(), ""
-    return separator.join(cells[:-1]).strip().lstrip(separator), cells[-1].strip()
+    given, cells = separator.join(cells[:-1]).strip(), [cell.strip() for cell in cells]
+    if given not in known:
+        # The columns may be swapped, or stand among others that hold no number.
+        names = [cell for cell in cells if cell in known]
+        numbers = [cell for cell in cells if _is_number(cell) and cell not in known]
+        if len(names) == len(numbers) == 1:
+            return names[0], numbers[0]
+    return given, cells[-1]
+
+
+def _is_number(text: str) -> bool:
+    return not math.isnan(to_float(text.replace(",", ".")))
 
 
 def _with_decimal_points(entries: list[Entry], name: str) -> list[Entry]:
