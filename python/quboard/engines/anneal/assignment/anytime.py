@@ -5,15 +5,14 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from quboard.core.model import Array
 
 Search = Iterator[float]
 """Offers its points to an Incumbent, and pauses every few milliseconds to yield the work done.
@@ -21,6 +20,9 @@ Search = Iterator[float]
 Work is counted by the kernels, in units of roughly a nanosecond. Unlike time it is the same in
 every run, so a search on one thread that ends by itself always ends on the same point.
 """
+
+Offer = Callable[[Array, float, str], None]
+"""Takes a feasible point, its value, and the name of the method that found it."""
 
 SLICE = 10_000_000
 """The work between two pauses."""
@@ -52,11 +54,18 @@ class Incumbent:
         self.goal = goal
         self._began = time.monotonic()
         self._lock = threading.Lock()
+        self._finds: Counter[int] = Counter()
+
+    @property
+    def finds(self) -> int:
+        """How many improvements the calling thread has made."""
+        return self._finds[threading.get_ident()]
 
     def offer(self, point: Array, value: float, method: str) -> None:
         """Keep a copy of a feasible point if it is the best so far."""
         with self._lock:
             if value < self.best.value:
+                self._finds[threading.get_ident()] += 1
                 self.best = Best(
                     point=point.copy(),
                     value=float(value),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.compiled import accepts, below, helper, kernel
 
 _NEIGHBOURS = 10

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 
 BLOCK = 8
 """Rows are padded to a multiple of this, so that vector loops leave no remainder."""

@@ -6,11 +6,18 @@ from collections.abc import Generator
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.anneal.assignment import swaps
-from quboard.engines.anneal.assignment.anytime import SLICE, Array, Incumbent, Search
+from quboard.engines.anneal.assignment.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment.matrices import Matrices, Problem
 
 _MEMBERS = 12
+_FIRST_EFFORT, _MOST_EFFORT = 8, 4096
+"""The steps that improve a child, for each facility."""
+
+_TENURES = (0.08, 0.16, 0.4, 1.5, None)
+"""The ways to improve a child: tabu search whose longest tenure is this share of the size, or
+annealing. Uniformly random matrices want short tenures, and those with plateaus long ones."""
 
 Improvement = Generator[float, None, tuple[float, Array]]
 """Yields work as a Search does, and returns the best value and permutation that it met."""
@@ -23,42 +30,51 @@ class MemeticSearch:
         self,
         problem: Problem,
         matrices: Matrices,
-        incumbent: Incumbent,
+        offer: Offer,
         random: np.random.Generator,
     ) -> None:
         self.problem, self.matrices = problem, matrices
-        self.incumbent, self.random = incumbent, random
+        self.offer, self.random = offer, random
         self.walker = swaps.Walker.of(matrices, seed=int(random.integers(2**63)))
+        self.best_value = np.inf
+        self.merits = np.full(len(_TENURES), 0.2)
         layers, size = len(matrices.flows), problem.size
         self.swap_work = layers * size * size * matrices.linear.itemsize // 16 + 50
         self.step_work = 2 * self.swap_work + 10 * size
 
     def run(self) -> Search:
-        """Evolve one population after another, each with twice the effort for a child."""
-        effort = 4
+        """Evolve one population after another, each with more effort for a child."""
+        effort = _FIRST_EFFORT
         while True:
             yield from self._evolve(effort)
-            effort = min(2 * effort, 4096)
+            effort = min(2 * effort, _MOST_EFFORT)
 
     def _evolve(self, effort: int) -> Search:
+        """Breed until no child has entered the population for a while."""
         size = self.problem.size
-        members = []
-        for _ in range(_MEMBERS):
-            members.append((yield from self._improve(self.random.permutation(size), effort)))
+        values, members = np.zeros(_MEMBERS), np.zeros((_MEMBERS, size), np.int64)
+        for k in range(_MEMBERS):
+            start = self.random.permutation(size)
+            values[k], members[k] = yield from self._improve(start, effort, self._choose_way())
         failures = 0
         while failures < 2 * _MEMBERS:
-            mother, father = self.random.choice(_MEMBERS, 2, replace=False)
-            child = self._cross(members[mother][1], members[father][1])
-            value, places = yield from self._improve(child, effort)
+            mother, father = members[self.random.choice(_MEMBERS, 2, replace=False)]
+            way = self._choose_way()
+            value, child = yield from self._improve(self._cross(mother, father), effort, way)
             # A child competes with a member that it resembles, which keeps the population varied.
-            differences = [np.count_nonzero(places != other) for _, other in members]
-            rival = int(np.argmin(differences))
-            if differences[rival] > size * 0.2:
-                rival = int(np.argmax([other for other, _ in members]))
-            if value < members[rival][0]:
-                members[rival], failures = (value, places), 0
-            else:
-                failures += 1
+            differences = (members != child).sum(axis=1)
+            is_alike = differences.min() <= 0.2 * size
+            rival = differences.argmin() if is_alike else values.argmax()
+            enters = value < values[rival]
+            self.merits[way] += 0.15 * (enters * np.mean(value < values) - self.merits[way])
+            failures = 0 if enters else failures + 1
+            if enters:
+                values[rival], members[rival] = value, child
+
+    def _choose_way(self) -> int:
+        """Favour the ways whose children have lately ranked high in the population."""
+        odds = (self.merits + 0.02) ** 2
+        return int(self.random.choice(len(odds), p=odds / odds.sum()))
 
     def _cross(self, mother: Array, father: Array) -> Array:
         """Take the places of half the facilities from one parent, and others from the second."""
@@ -72,17 +88,16 @@ class MemeticSearch:
         child[child < 0] = self.random.permutation(np.flatnonzero(~taken))
         return child
 
-    def _improve(self, places: Array, effort: int) -> Improvement:
+    def _improve(self, places: Array, effort: int, way: int) -> Improvement:
         self.walker.places[:] = places
         swaps.place(self.matrices, self.walker)
-        if self.random.random() < 0.3:
-            return (yield from self._anneal(effort))
-        return (yield from self._tabu_search(effort))
+        tenure = _TENURES[way]
+        if tenure is None:
+            return self._anneal(effort)
+        return self._tabu_search(effort, tenure=3 + int(tenure * self.problem.size))
 
-    def _tabu_search(self, effort: int) -> Improvement:
-        size = self.problem.size
-        steps, stride = effort * size, max(1, SLICE // self.step_work)
-        tenure = 1 + int(size * self.random.uniform(0.5, 2))
+    def _tabu_search(self, effort: int, tenure: int) -> Improvement:
+        steps, stride = effort * self.problem.size, max(1, SLICE // self.step_work)
         for first in range(0, steps, stride):
             last = min(steps, first + stride)
             swaps.tabu_search(self.matrices, self.walker, first, last, tenure)
@@ -105,5 +120,7 @@ class MemeticSearch:
     def _offer(self, method: str) -> tuple[float, Array]:
         places = self.walker.best_places.astype(np.int64)
         value = self.problem.value(places)
-        self.incumbent.offer(places, value, method)
+        if value < self.best_value:
+            self.best_value = value
+            self.offer(places, value, method)
         return value, places

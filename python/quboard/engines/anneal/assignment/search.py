@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.anneal.assignment import anytime, tours
-from quboard.engines.anneal.assignment.anytime import Array, Best, Incumbent, Search
+from quboard.engines.anneal.assignment.anytime import Best, Incumbent, Offer, Search
 from quboard.engines.anneal.assignment.matrices import Problem, lay_out
 from quboard.engines.anneal.assignment.population import MemeticSearch
 
@@ -48,31 +49,34 @@ def minimise(
     """
     problem = Problem.of(flow, distance, linear)
     incumbent = Incumbent(max(problem.lower_bound(), -math.inf if target is None else target))
-    patience = math.inf if patient else min(3e9, 1000.0 * problem.size**4)
     return anytime.run(
-        _searches(problem, incumbent, anytime.generators(seed, threads)),
+        searches(problem, incumbent.offer, anytime.generators(seed, threads)),
         incumbent,
         deadline=deadline,
-        patience=lambda: patience,
+        patience=lambda: math.inf if patient else patience(problem),
         on_improvement=on_improvement,
         stop=stop,
     )
 
 
-def _searches(
-    problem: Problem, incumbent: Incumbent, generators: list[np.random.Generator]
-) -> list[Search]:
+def patience(problem: Problem) -> float:
+    """The work without improvement after which an impatient search gives up."""
+    return min(3e9, 1000.0 * problem.size**4)
+
+
+def searches(problem: Problem, offer: Offer, generators: list[np.random.Generator]) -> list[Search]:
+    """A search for each generator, or just one if that settles the problem."""
     if problem.size <= _LARGEST_ENUMERATED:
-        return [_enumerate(problem, incumbent)]
+        return [_enumerate(problem, offer)]
     tour = tours.as_tour(problem)
     if tour is not None:
-        return [tours.search(problem, tour, incumbent, random) for random in generators]
+        return [tours.search(problem, tour, offer, random) for random in generators]
     matrices = lay_out(problem)
-    return [MemeticSearch(problem, matrices, incumbent, random).run() for random in generators]
+    return [MemeticSearch(problem, matrices, offer, random).run() for random in generators]
 
 
-def _enumerate(problem: Problem, incumbent: Incumbent) -> Search:
+def _enumerate(problem: Problem, offer: Offer) -> Search:
     for order in itertools.permutations(range(problem.size)):
         places = np.array(order, np.int64)
-        incumbent.offer(places, problem.value(places), "enumeration")
+        offer(places, problem.value(places), "enumeration")
     yield 0.0

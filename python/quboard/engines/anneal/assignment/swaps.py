@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.assignment.matrices import BLOCK, Matrices
 from quboard.engines.compiled import accepts, below, helper, kernel
 

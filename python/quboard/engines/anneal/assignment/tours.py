@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.anneal.assignment import exchanges
-from quboard.engines.anneal.assignment.anytime import SLICE, Array, Incumbent, Search
+from quboard.engines.anneal.assignment.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment.matrices import Problem
 
 _SMALLEST = 8
@@ -87,24 +88,21 @@ def _chain(linked: Array) -> Array | None:
     return np.array(order)
 
 
-def search(
-    problem: Problem, tour: Tour, incumbent: Incumbent, random: np.random.Generator
-) -> Search:
+def search(problem: Problem, tour: Tour, offer: Offer, random: np.random.Generator) -> Search:
     """Iterated local search, restarted for ever longer runs."""
     cities = exchanges.Cities.of(tour.lengths)
     size = len(tour.lengths)
     kick_work = 3000 + 20 * size
     method = "iterated 2-opt and or-opt" if cities.symmetric else "iterated or-opt"
-    kicks = 10 * size
+    kicks, shortest = 10 * size, np.inf
     while True:
         walker = exchanges.Walker.of(random.permutation(size), seed=int(random.integers(2**63)))
         stride = max(1, min(kicks // 10, SLICE // kick_work))
-        shortest = np.inf
         for done in range(0, kicks, stride):
             exchanges.iterate(cities, walker, stride, 1 - done / kicks)
             if walker.lengths[1] < shortest:
                 shortest = walker.lengths[1]
                 places = tour.places(walker.best)
-                incumbent.offer(places, problem.value(places), method)
+                offer(places, problem.value(places), method)
             yield stride * kick_work
         kicks *= 2
