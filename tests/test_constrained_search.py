@@ -7,7 +7,12 @@ import threading
 import numpy as np
 import pytest
 from quboard.engines.anneal import constrained
-from scipy import sparse
+from quboard.engines.anneal.constrained import diving, presolve, search
+from quboard.engines.anneal.constrained.layout import lay_out
+from scipy import optimize, sparse
+
+# Arto Inkala's puzzle of 2012, in which propagation alone fills no cell.
+HARD_SUDOKU = "8..........36......7..9.2...5...7.......457.....1...3...1....68..85...1..9....4.."
 
 
 def program(matrix, low, high, *, linear=None, quadratic=None, lower=0, upper=1):
@@ -109,6 +114,16 @@ def queens(size, blocked=0.0):
     return program(matrix, np.arange(matrix.shape[0]) < 2 * size, 1)
 
 
+def magic(size):
+    row, column, number = np.indices((size, size, size * size))
+    cells, numbers = counting_rows(row * size + column), counting_rows(number)
+    diagonals = sparse.csr_array([(row == column).ravel(), (row + column == size - 1).ravel()])
+    lines = sparse.vstack([counting_rows(row), counting_rows(column), diagonals])
+    matrix = sparse.vstack([cells, numbers, lines.multiply(number.ravel() + 1)])
+    sides = [1] * 2 * size**2 + [size * (size**2 + 1) // 2] * (2 * size + 2)
+    return program(matrix, sides, sides)
+
+
 def set_cover(sets, elements):
     random = np.random.default_rng(0)
     places = np.repeat(np.arange(elements), 10), random.integers(sets, size=10 * elements)
@@ -131,7 +146,10 @@ def best_assignment(model, facilities, locations):
 
 
 @pytest.mark.parametrize("binary", [True, False])
-def test_it_finds_the_optimum_that_enumeration_finds(binary):
+@pytest.mark.parametrize("enumerates", [True, False])
+def test_it_finds_the_optimum_that_enumeration_finds(binary, enumerates, monkeypatch):
+    if not enumerates:
+        monkeypatch.setattr(search, "_ENUMERATED_BITS", 0)
     for seed in range(120):
         model = random_program(seed, binary=binary)
         best = minimise(model)
@@ -140,8 +158,57 @@ def test_it_finds_the_optimum_that_enumeration_finds(binary):
             assert_valid(model, best)
 
 
+@pytest.mark.parametrize("binary", [True, False])
+def test_presolve_keeps_exactly_the_feasible_points_and_their_values(binary):
+    for seed in range(250):
+        model = random_program(seed, binary=binary)
+        points = every_point(model)
+        feasible = set(map(tuple, points[~misses(model, points).any(axis=1)]))
+        reduction = presolve.reduce(model)
+        if reduction is None:
+            assert not feasible, seed
+            continue
+        points = every_point(reduction.program)
+        points = points[~misses(reduction.program, points).any(axis=1)]
+        restored = [reduction.restore(point) for point in points]
+        assert set(map(tuple, restored)) == feasible, seed
+        if feasible:
+            assert np.ptp(values(model, restored) - values(reduction.program, points)) < 1e-9
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_a_dive_finds_a_feasible_point_just_when_there_is_one(binary):
+    for seed in range(300):
+        model = random_program(seed, binary=binary)
+        if model.matrix.nnz and np.diff(model.matrix.indptr).all():
+            diver = diving.Diver.of(model, seed)
+            outcome = diving.dive(lay_out(model), diver, 10**9)
+            assert outcome == (diving.FOUND if optimum(model) < math.inf else diving.EXHAUSTED)
+            assert outcome == diving.EXHAUSTED or not misses(model, [diver.point()]).any()
+
+
+def test_a_knapsack_in_cents_matches_dynamic_programming():
+    random = np.random.default_rng(5)
+    cents, profits = random.integers(10_000, 10_000_000, 150), random.integers(1, 500, 150)
+    lightest = np.append(0, np.full(profits.sum(), math.inf))
+    for weight, profit in zip(cents, profits, strict=True):
+        lightest[profit:] = np.minimum(lightest[profit:], lightest[:-profit] + weight)
+    most = np.flatnonzero(lightest <= cents.sum() // 3).max()
+    model = program([cents], -math.inf, cents.sum() // 3, linear=-profits)
+    assert minimise(model, target=-most).value == -most
+
+
+def test_a_large_linear_assignment_is_solved_on_the_relaxations_core():
+    costs = np.random.default_rng(6).random((80, 80))
+    matrix = sparse.vstack([counting_rows(labels) for labels in np.indices((80, 80))])
+    least = costs[optimize.linear_sum_assignment(costs)].sum()
+    best = minimise(program(matrix, 1, 1, linear=costs.ravel()), target=least + 1e-9)
+    assert best.value == pytest.approx(least)
+    assert "relaxation" in best.method
+
+
 def test_an_infeasible_program_gives_no_point_and_no_report():
-    odd_cycle = program(np.eye(5) + np.roll(np.eye(5), 1, axis=1), 1, 1)
+    odd_cycle = program(np.eye(15) + np.roll(np.eye(15), 1, axis=1), 1, 1)
     best = minimise(odd_cycle, on_improvement=lambda point, value: pytest.fail("reported"))
     assert best.point is None
     assert best.value == math.inf
@@ -182,12 +249,16 @@ def test_big_m_constraints_open_what_is_used():
     assert minimise(model).point.tolist() == [0, 5000, 0, 1]
 
 
-def test_an_empty_sudoku_is_filled():
+@pytest.mark.parametrize("clues", ["", HARD_SUDOKU])
+def test_a_sudoku_is_solved(clues):
     row, column, digit = np.indices((9, 9, 9))
     box = row // 3 * 3 + column // 3
     pairs = (row, column), (row, digit), (column, digit), (box, digit)
-    model = program(sparse.vstack([counting_rows(9 * a + b) for a, b in pairs]), 1, 1)
-    assert_valid(model, minimise(model, patient=True))
+    given = np.zeros(729)
+    given[[9 * cell + int(clue) - 1 for cell, clue in enumerate(clues) if clue != "."]] = 1
+    matrix = sparse.vstack([counting_rows(9 * one + other) for one, other in pairs])
+    model = program(matrix, 1, 1, lower=given)
+    assert_valid(model, minimise(model))
 
 
 @pytest.mark.parametrize("blocked", [0, 0.3])
@@ -269,7 +340,7 @@ def test_a_weight_that_is_too_small_shows_in_plain_reads():
     assert sample(model, 6.0, structured=False).sum(axis=1).tolist() == [1] * 20
 
 
-@pytest.mark.parametrize("model", [queens(100), queens(30, 0.3), set_cover(500, 1000)])
+@pytest.mark.parametrize("model", [queens(100), queens(30, 0.3), magic(7), set_cover(500, 1000)])
 def test_structured_reads_are_valid_and_differ(model):
     states = sample(model, 100.0, reads=6, threads=2)
     assert not misses(model, states).any()

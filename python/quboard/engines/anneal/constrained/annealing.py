@@ -14,10 +14,16 @@ import numpy as np
 from quboard.engines.anneal.constrained import moves
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
-from quboard.engines.compiled import accepts, below, helper, kernel
+from quboard.engines.compiled import accepts, below, helper, kernel, uniform
+
+ONE_COOLING = 2**40
+"""A first cycle that leaves no room for a second."""
 
 _SWAPS_WHERE_TROUBLED = 8
 _PLACES_TRIED = 32
+_LONGEST_REST = 32.0
+_LENIENT_PART = 0.7
+_NEAR = 6
 _SWAP = 4
 """The changes in a swap."""
 
@@ -27,16 +33,26 @@ class Schedule(NamedTuple):
 
     sweeps: int
     first_cycle: int
+    """The sweeps of the first cooling."""
+    budget: float
+    """If this much work is done before the sweeps are, the cooling keeps pace with the work."""
     hot: float
     cold: float
     repairs: int
     """The most changes that a chain adds to its first."""
     candidates: int
     """The most variables that are compared for a repair."""
-    rise: float
-    """After a sweep, the prices of broken constraints are multiplied by this."""
-    ease: float
-    """And all prices by this."""
+    nearness: float
+    """The share of swaps that are between neighbours. These are the small ones where a column
+    stands for a number, as in a magic square."""
+    rest: float
+    """The sweeps that a variable sits out for each temperature by which its move was too dear."""
+    adaptation: float
+    """How fast the prices of broken constraints rise. With 0, prices stay as they are."""
+    leniency: float
+    """How fast prices fall, in proportion to how fast they rise."""
+    tilt: float
+    """The share of a change in an equality's price that goes into its multiplier."""
     least_price: float
     """For a miss by a typical coefficient."""
     floor: float
@@ -102,19 +118,42 @@ def _best_repair(layout: Layout, walker: Walker, index: int, candidates: int) ->
 @helper
 def _finish_move(
     layout: Layout, walker: Walker, schedule: Schedule, change: float, temperature: float
-) -> bool:
-    """Add repairs to a move until it is accepted. Says whether it was."""
-    repairs = schedule.repairs
+) -> tuple[bool, float]:
+    """Add repairs to a move until it is accepted. Says whether it was, and its least cost."""
+    repairs, least = schedule.repairs, change
     while not accepts(walker.stream, change, temperature):
         index = _row_to_repair(layout, walker) if repairs else -1
         if index < 0:
-            return False
+            return False, least
         variable, step = _best_repair(layout, walker, index, schedule.candidates)
         if step == 0:
-            return False
+            return False, least
         change += moves.push(layout, walker, variable, step)
-        repairs -= 1
-    return True
+        repairs, least = repairs - 1, min(least, change)
+    return True, least
+
+
+@helper
+def _partner(walker: Walker, group: int, nearness: float) -> int:
+    """Another group to swap with: any, or one that is close by or holds a column close by."""
+    groups = len(walker.held)
+    if not nearness or uniform(walker.stream) >= nearness:
+        other = below(walker.stream, groups - 1)
+        return other + (other >= group)
+    by_column = below(walker.stream, 4) > 0
+    own = walker.held[group] if by_column else group
+    distance = 1 + below(walker.stream, 1 + below(walker.stream, min(_NEAR, groups // 2)))
+    near = own + distance
+    if near >= groups or (own >= distance and below(walker.stream, 2)):
+        near = own - distance
+    return walker.holder[near] if by_column else near
+
+
+@helper
+def _swap_columns(walker: Walker, one: int, other: int) -> None:
+    held = walker.held
+    held[one], held[other] = held[other], held[one]
+    walker.holder[held[one]], walker.holder[held[other]] = one, other
 
 
 @helper
@@ -130,9 +169,9 @@ def _push_swap(layout: Layout, walker: Walker, one: int, other: int) -> float:
 @helper
 def _swaps_to_try(layout: Layout, walker: Walker, group: int) -> int:
     """Spend the tries where something is wrong or dear, and seldom stir the rest."""
-    if layout.has_objective:
-        return _SWAPS_WHERE_TROUBLED
     variable = layout.table[group, walker.held[group]]
+    if layout.has_objective and (len(layout.coupler_value) or walker.gradient[variable] > 0):
+        return _SWAPS_WHERE_TROUBLED
     for entry in range(layout.column_start[variable], layout.column_start[variable + 1]):
         if walker.rows[layout.entry_row[entry]].miss > 0:
             return _SWAPS_WHERE_TROUBLED
@@ -144,76 +183,94 @@ def _visit(
     layout: Layout, walker: Walker, schedule: Schedule, site: int, temperature: float
 ) -> None:
     """Try to move a site: a row of the assignment, or after those a loose variable."""
-    groups, held = len(layout.table), walker.held
+    groups = len(layout.table)
     is_group = site < groups
     for _ in range(_swaps_to_try(layout, walker, site) if is_group else 1):
         other = site
         if is_group:
-            other = below(walker.stream, groups - 1)
-            other += other >= site
+            other = _partner(walker, site, schedule.nearness)
             change = _push_swap(layout, walker, site, other)
         else:
             variable = layout.loose[site - groups]
             change = moves.push(
                 layout, walker, variable, moves.random_step(layout, walker, variable)
             )
-        if not _finish_move(layout, walker, schedule, change, temperature):
+        accepted, change = _finish_move(layout, walker, schedule, change, temperature)
+        if not accepted:
+            if not is_group:
+                rest = min(schedule.rest * change / temperature, _LONGEST_REST)
+                until = walker.status[0].sweep + 1 + below(walker.stream, int(2 * rest))
+                walker.rests_until[layout.loose[site - groups]] = until
             moves.undo(layout, walker)
             continue
         moves.commit(layout, walker, _SWAP if is_group else 0)
         moves.save_if_best(walker, schedule.feasible_only)
         if is_group:
-            held[site], held[other] = held[other], held[site]
+            _swap_columns(walker, site, other)
         if change < 0:
             break
 
 
 @helper
-def _reprice(walker: Walker, schedule: Schedule, progress: float) -> None:
-    """Raise the prices of broken rows and ease all, so that the walk hugs the boundary."""
+def _reprice(walker: Walker, schedule: Schedule, progress: float, stride: float) -> None:
+    """Raise the prices of broken rows and ease the others, so that the walk hugs the boundary.
+
+    ``stride`` is the progress that a sweep makes. A short cooling has to adapt in large steps.
+    """
     status = walker.status[0]
-    # With many rows some are always broken, unless in the end only feasibility eases the prices.
-    ease = schedule.ease if status.was_feasible else schedule.ease ** max(0.0, 1 - 1.25 * progress)
+    speed = min(1.0, schedule.adaptation * np.sqrt(stride))
+    # Of many rows some are always broken, unless the easing fades and in the end is reversed.
+    leniency = schedule.leniency
+    if not status.was_feasible:
+        leniency *= 1 - progress / _LENIENT_PART
+    rise, ease = np.exp(speed), np.exp(-speed * leniency)
     for row in walker.rows:
         highest = 1e100 if schedule.feasible_only else row.true_square + row.true_slope
-        slope = row.slope * (schedule.rise if row.miss > 0 else ease)
-        row.slope = min(max(slope, schedule.least_price / row.unit), highest)
+        slope = row.slope * (rise if row.miss > 0 else ease)
+        slope = min(max(slope, schedule.least_price / row.unit), highest)
+        if row.low == row.high:
+            row.multiplier += schedule.tilt * (slope - row.slope) * np.sign(row.activity - row.low)
+        row.slope = slope
     status.was_feasible = status.broken == 0
     status.work += 3 * len(walker.rows)
 
 
 @helper
-def _progress(schedule: Schedule, sweep: int) -> float:
-    """How far a sweep is through its cycle. The last cycle takes in what is too short for one."""
+def _progress(schedule: Schedule, sweep: int, work: int) -> tuple[float, float]:
+    """How far a sweep is through its cooling, and the share of the cooling that it takes."""
     start, length = 0, schedule.first_cycle
     while start + length <= sweep and start + 3 * length <= schedule.sweeps:
         start, length = start + length, 2 * length
     if start + 3 * length > schedule.sweeps:
+        # The last cooling takes in what would be too short for another.
         length = schedule.sweeps - start
-    return (sweep - start + 1) / length
+    done = sweep - start + 1
+    progress = min(1.0, max(done / length, work / schedule.budget))
+    return progress, progress / done
 
 
 @kernel
 def anneal(layout: Layout, walker: Walker, schedule: Schedule, work: int) -> bool:
     """Go on annealing for about this much work. Says whether the schedule has ended."""
     status = walker.status[0]
-    sites = len(layout.table) + len(layout.loose)
-    status.work = 0
+    groups, pause = len(layout.table), status.work + work
+    sites = groups + len(layout.loose)
     moves.save_if_best(walker, schedule.feasible_only)
-    while status.sweep < schedule.sweeps:
-        progress = _progress(schedule, status.sweep)
+    while status.sweep < schedule.sweeps and status.work < schedule.budget:
+        progress, stride = _progress(schedule, status.sweep, status.work)
         temperature = schedule.hot * (schedule.cold / schedule.hot) ** progress
-        while status.site < sites:
+        for site in range(status.site, sites):
             if status.best_energy <= schedule.floor:
                 return True
-            if status.work > work:
+            if status.work > pause:
+                status.site = site
                 return False
-            _visit(layout, walker, schedule, status.site, temperature)
-            status.site += 1
-        if schedule.rise > 1:
-            _reprice(walker, schedule, progress)
+            if site < groups or walker.rests_until[layout.loose[site - groups]] <= status.sweep:
+                _visit(layout, walker, schedule, site, temperature)
+        if schedule.adaptation:
+            _reprice(walker, schedule, progress, stride)
         status.sweep, status.site = status.sweep + 1, 0
-        status.work += 50 + 10 * sites
+        status.work += 100 + 3 * sites
     return True
 
 
@@ -227,10 +284,11 @@ def assign(layout: Layout, walker: Walker) -> None:
         chosen, least = group, np.inf
         for _ in range(min(_PLACES_TRIED, groups - group)):
             other = group + below(walker.stream, groups - group)
-            change = moves.penalty_change(layout, walker, layout.table[group, held[other]], 1.0)
+            variable = layout.table[group, held[other]]
+            change = moves.penalty_change(layout, walker, variable, 1.0)
             if change < least:
                 chosen, least = other, change
             if change <= 0:
                 break
-        held[group], held[chosen] = held[chosen], held[group]
+        _swap_columns(walker, group, chosen)
         moves.make(layout, walker, layout.table[group, held[group]], 1.0, True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
+from quboard.engines.anneal.assignment.matrices import Problem
 from quboard.engines.anneal.constrained import groups
 from quboard.engines.anneal.constrained.program import Program
 
@@ -16,9 +17,7 @@ from quboard.engines.anneal.constrained.program import Program
 class Factors:
     """A program as the assignment search takes it. Idle facilities fill any spare locations."""
 
-    flow: Array
-    distance: Array
-    linear: Array
+    problem: Problem
     table: Array
     """The variable that puts each of the real facilities at each location."""
 
@@ -49,14 +48,15 @@ def factorise(program: Program) -> Factors | None:
         return None
     linear = (program.linear + program.quadratic.diagonal())[table]
     idle = locations - facilities
-    return Factors(np.pad(flow, (0, idle)), distance, np.pad(linear, ((0, idle), (0, 0))), table)
+    problem = Problem.of(np.pad(flow, (0, idle)), distance, np.pad(linear, ((0, idle), (0, 0))))
+    return Factors(problem, table)
 
 
 def _table(program: Program) -> Array | None:
     """The variables by facility and location, if the constraints say nothing else."""
     if not (program.is_counting & (program.row_upper == 1)).all():
         return None
-    first = groups.disjoint_family(program, groups.one_hot_rows(program))
+    first = groups.one_hot_family(program)
     assignment = groups.find_assignment(program, first, np.arange(len(program.row_upper)))
     if assignment is None:
         return None

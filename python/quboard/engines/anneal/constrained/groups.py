@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained.program import Program
 
 HOLE = -1
@@ -56,6 +56,11 @@ def disjoint_family(program: Program, candidates: Array) -> Family:
             owner[members] = len(chosen)
             chosen.append(row)
     return Family(np.array(chosen, int), owner)
+
+
+def one_hot_family(program: Program) -> Family:
+    """As many one-hot constraints as share no variable."""
+    return disjoint_family(program, one_hot_rows(program))
 
 
 def find_assignment(program: Program, first: Family, candidates: Array) -> Assignment | None:

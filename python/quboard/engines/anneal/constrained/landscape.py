@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained import annealing, groups
-from quboard.engines.anneal.constrained.annealing import Schedule
+from quboard.engines.anneal.constrained.annealing import ONE_COOLING, Schedule
 from quboard.engines.anneal.constrained.layout import Layout, lay_out, without_assignment
 from quboard.engines.anneal.constrained.program import Program, by_row
 from quboard.engines.anneal.constrained.walker import Walker, at_origin
@@ -61,21 +62,27 @@ def structured(program: Program, prices: Array | None, *, swaps: bool = True) ->
         # Safe prices dwarf the objective and would freeze the search. It prices a miss linearly
         # instead, at first so that a typical change trades evenly against the objective.
         rows["square"], rows["slope"] = 0.0, scale / rows["unit"]
-        hot, cold = 0.15 * scale, 0.02 * scale
+        hot, cold = 0.08 * scale, 0.006 * scale
     else:
         if prices is None:
             rows["slope"] = np.where(rows["low"] < rows["high"], 0.5, 0) / rows["unit"] ** 2
             rows["square"] = 1 / rows["unit"] ** 2 - rows["slope"]
-        hot, cold = _penalty_temperatures(program, rows["square"] + rows["slope"])
+        hot, cold = _penalty_temperatures(
+            program, rows["square"] + rows["slope"], len(layout.table)
+        )
     schedule = Schedule(
         sweeps=1,
         first_cycle=16,
+        budget=math.inf,
         hot=hot,
         cold=cold,
         repairs=3 if len(layout.loose) else 0,
-        candidates=4,
-        rise=1.2 if scale else 1.0,
-        ease=0.97,
+        candidates=8,
+        nearness=0.0 if program.is_counting.all() else 0.8,
+        rest=0.3,
+        tilt=0.7,
+        adaptation=1.0 if scale else 0.0,
+        leniency=0.3,
         least_price=scale / 1000,
         floor=float(floor + 1e-14 * abs(floor) + 1e-9 * (0 if scale else cold)),
         feasible_only=prices is None,
@@ -95,13 +102,17 @@ def plain(program: Program, prices: Array) -> Landscape:
     cold = 0.1 * float(steps.min()) if len(steps) else 1.0
     schedule = Schedule(
         sweeps=1,
-        first_cycle=2**40,
+        first_cycle=ONE_COOLING,
+        budget=math.inf,
         hot=max(cold, 0.5 * float(flips.mean())),
         cold=cold,
         repairs=0,
         candidates=0,
-        rise=1.0,
-        ease=1.0,
+        nearness=0.0,
+        rest=0.0,
+        tilt=0.0,
+        adaptation=0.0,
+        leniency=0.0,
         least_price=0.0,
         floor=floor + 1e-9 * cold,
         feasible_only=False,
@@ -125,7 +136,7 @@ def _typical_cost(program: Program, family: groups.Family | None) -> float:
     return float(sizes[sizes > 0].mean()) if sizes.any() else 0.0
 
 
-def _penalty_temperatures(program: Program, prices: Array) -> tuple[float, float]:
+def _penalty_temperatures(program: Program, prices: Array, columns: int) -> tuple[float, float]:
     """From a temperature at which a typical row's least step comes easily, to where none does."""
     matrix = program.matrix
     lengths = np.diff(matrix.indptr)
@@ -144,4 +155,8 @@ def _penalty_temperatures(program: Program, prices: Array) -> tuple[float, float
         )
         spread = 1 + np.sqrt((mean_square - mean**2).clip(min=0)) / step
     least = (prices * step**2)[counted]
-    return 0.25 * float(np.median(least * spread[counted])), 0.1 * float(least.min())
+    spread = spread[counted]
+    # Coefficients that spread no wider than the columns do change little in a nearby swap.
+    hot = 0.25 * np.median(least * np.where(spread <= columns, np.minimum(spread, 6), spread))
+    # Where small steps are rare, the walk freezes long before they are refused.
+    return float(hot), float(0.1 * (least * np.minimum(spread, 3)).min())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained.groups import HOLE, Assignment
 from quboard.engines.anneal.constrained.program import Program
 

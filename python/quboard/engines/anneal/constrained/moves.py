@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
 from quboard.engines.compiled import below, helper, kernel
@@ -28,7 +28,7 @@ def miss_at(row: Record, activity: float) -> float:
 @helper
 def _penalty_change(row: Record, shift: float) -> float:
     before, after = miss_at(row, row.activity), miss_at(row, row.activity + shift)
-    return (after - before) * (row.square * (after + before) + row.slope)
+    return (after - before) * (row.square * (after + before) + row.slope) + shift * row.multiplier
 
 
 @helper
@@ -248,7 +248,12 @@ def make(layout: Layout, walker: Walker, variable: int, step: float, in_table: b
 
 @kernel
 def go_to(layout: Layout, walker: Walker, point: Array) -> None:
-    """Give the loose variables their values in ``point``."""
-    for variable in layout.loose:
+    """Move to a point, which must keep the assignment if there is one."""
+    in_table = layout.table.size
+    for k in range(len(point)):
+        group, column = divmod(k, max(1, len(layout.table)))
+        variable = layout.table[group, column] if k < in_table else layout.loose[k - in_table]
+        if k < in_table and point[variable]:
+            walker.held[group], walker.holder[column] = column, group
         if point[variable] != walker.point[variable]:
-            make(layout, walker, variable, point[variable] - walker.point[variable], False)
+            make(layout, walker, variable, point[variable] - walker.point[variable], k < in_table)

@@ -3,141 +3,215 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import SLICE, Array, Search
-from quboard.engines.anneal.constrained import annealing, moves, weighting
+from quboard.core.model import Array
+from quboard.engines.anneal.assignment.anytime import SLICE, Incumbent, Search
+from quboard.engines.anneal.constrained import (
+    annealing,
+    diving,
+    moves,
+    presolve,
+    relaxation,
+    weighting,
+)
 from quboard.engines.anneal.constrained.annealing import Schedule
 from quboard.engines.anneal.constrained.landscape import Landscape
-from quboard.engines.anneal.constrained.walker import Walker
+from quboard.engines.anneal.constrained.task import Task
+from quboard.engines.anneal.constrained.tuning import Tuner, vary
 
 _CALL_WORK = 50_000
 """What the Python around a kernel's call costs."""
 
-Offer = Callable[[Array, str], None]
-"""Takes a feasible point and the name of the method that found it."""
+_GROWTH = 1.5
+"""Each round of annealing is this much longer than the last."""
+
+_CORE_GROWTH = 1.25
+_SMALLEST_WITH_CORE = 50
+_ON_A_CORE = " on the relaxation's core"
+
+_LEADER_SHARE = 3
+"""The search that found the latest improvement gets this many times the work of another."""
 
 
-class Reporter:
-    """Passes on a walker's best point whenever that has improved."""
+class _Method:
+    """A walker, whose best points go to the task under the method's name."""
 
-    def __init__(self, offer: Offer, method: str) -> None:
-        self.offer, self.method, self.reported = offer, method, math.inf
+    def __init__(
+        self, ground: Landscape, task: Task, random: np.random.Generator, scope: str = ""
+    ) -> None:
+        self.ground, self.task, self.random, self.scope = ground, task, random, scope
+        self.walker = ground.origin.copy()
+        self.status = self.walker.status[0]
+        self.reported = math.inf
 
-    def look_at(self, walker: Walker) -> float:
-        """Report if need be, and return the work of the last call to a kernel."""
-        status = walker.status[0]
-        if status["best_energy"] < self.reported:
-            self.reported = status["best_energy"]
-            self.offer(walker.best, self.method)
-        return float(status["work"] + _CALL_WORK)
+    def restart(self) -> None:
+        self.ground.restart(self.walker, seed=int(self.random.integers(2**63)))
+
+    def go_to(self, point: Array) -> None:
+        holes = self.ground.program.size - len(point)
+        moves.go_to(self.ground.layout, self.walker, np.pad(point, (0, holes)))
+        self.walker.rewind()
+
+    def report(self, method: str) -> None:
+        if self.status["best_energy"] < self.reported:
+            self.reported = self.status["best_energy"]
+            self.task.offer(self.walker.best[: self.task.program.size], method + self.scope)
 
 
-def anneal(ground: Landscape, offer: Offer, random: np.random.Generator) -> Search:
-    """Anneal in ever longer runs. Each round tries variations of the last round's best schedule."""
-    layout = ground.layout
-    moves_made = "swaps" if len(layout.table) else "ejection chains"
-    reporter = Reporter(offer, f"annealing with {moves_made}")
-    walker = ground.origin.copy()
+class Annealer(_Method):
+    """Anneals in rounds, each of which tunes the schedule and then puts it to use."""
 
-    def run(schedule: Schedule) -> Generator[float, None, tuple[tuple[float, int], float]]:
-        ground.restart(walker, seed=int(random.integers(2**63)))
-        finished, total = False, 0.0
+    def glance(self) -> Generator[float, None, float]:
+        """Cool once, quickly. Returns a budget for the first round."""
+        self.restart()
+        yield from self._anneal(self.ground.schedule._replace(sweeps=16))
+        return max(1e5, float(self.status["work"]))
+
+    def round(self, tuner: Tuner, budget: float) -> Search:
+        """Compare variants in runs of this much work, make a longer run, and reheat the best."""
+        default, variants, outcomes = self.ground.schedule, tuner.variants(), []
+        for variant in variants:
+            self.restart()
+            outcomes.append((yield from self._anneal(vary(default, variant, budget))))
+        tuner.learn(variants, outcomes)
+        self.restart()
+        yield from self._anneal(vary(default, tuner.centre, 4 * budget))
+        for _ in range(2):
+            yield from self._reheat(vary(default, tuner.centre, budget))
+
+    def _reheat(self, schedule: Schedule) -> Search:
+        """Cool the best point from part of the way down, at the prices that the last run left."""
+        best = self.task.best_point()
+        if best is not None:
+            self.go_to(best)
+        self.walker.rewind()
+        warm = schedule.cold * (schedule.hot / schedule.cold) ** self.random.uniform(0.2, 0.9)
+        yield from self._anneal(schedule._replace(hot=warm))
+
+    def _anneal(self, schedule: Schedule) -> Generator[float, None, tuple[float, int]]:
+        """Returns the best value, and the fewest constraints that were broken at once."""
+        layout, status = self.ground.layout, self.status
+        finished = False
         while not finished:
-            finished = annealing.anneal(layout, walker, schedule, SLICE)
-            work = reporter.look_at(walker)
-            total += work - _CALL_WORK
-            yield work
-        status = walker.status[0]
-        return (status["best_energy"], status["fewest_broken"]), total / max(1, status["sweep"])
-
-    leader = ground.schedule._replace(first_cycle=2**40, sweeps=16)
-    _, sweep_work = yield from run(leader)
-    budget = max(1e5, 16 * sweep_work)
-    while True:
-        results = []
-        for schedule in (leader, *(_vary(leader, ground, random) for _ in range(3))):
-            effort = _effort(schedule) / _effort(leader)
-            schedule = schedule._replace(sweeps=max(8, int(budget / sweep_work / effort)))
-            outcome, measured = yield from run(schedule)
-            results.append((outcome, random.random(), measured, schedule))
-        _, _, sweep_work, leader = min(results)
-        budget *= 1.25
+            before = status["work"]
+            finished = annealing.anneal(layout, self.walker, schedule, SLICE)
+            self.report("annealing with " + ("swaps" if len(layout.table) else "ejection chains"))
+            yield float(status["work"] - before + _CALL_WORK)
+        return float(status["best_energy"]), int(status["fewest_broken"])
 
 
-def _effort(schedule: Schedule) -> float:
-    """Roughly how the work of a sweep grows with the chains."""
-    return 1 + schedule.repairs**0.7 * (1 + schedule.candidates / 4)
+class Weigher(_Method):
+    """Runs the tabu search with constraint weighting."""
 
-
-def _vary(schedule: Schedule, ground: Landscape, random: np.random.Generator) -> Schedule:
-    def scaled(value: float, spread: float, least: float, most: float) -> float:
-        return float(min(max(value * math.exp(spread * random.normal()), least), most))
-
-    default = ground.schedule
-    hot = scaled(schedule.hot, 0.7, default.cold / 1e4, default.hot * 1e4)
-    cooling = scaled(schedule.hot / schedule.cold, 0.5, 1.5, 1e4)
-    schedule = schedule._replace(hot=hot, cold=hot / cooling)
-    if len(ground.layout.loose):
-        schedule = schedule._replace(
-            repairs=round(scaled(schedule.repairs + 1, 0.5, 1, 16)) - 1,
-            candidates=round(scaled(schedule.candidates, 0.6, 1, 64)),
-        )
-    if schedule.rise > 1:
-        rise = 1 + scaled(schedule.rise - 1, 0.5, 0.005, 1)
-        share = scaled(-math.log(schedule.ease) / math.log(schedule.rise), 0.6, 0.005, 2)
-        schedule = schedule._replace(rise=rise, ease=rise**-share)
-    return schedule
-
-
-def weigh(
-    ground: Landscape,
-    offer: Offer,
-    random: np.random.Generator,
-    best_point: Callable[[], Array | None],
-) -> Search:
-    """Constraint weighting in ever longer runs, each with its own rules.
-
-    Every other run starts from the best point that any search has found.
-    """
-    program, layout = ground.program, ground.layout
-    reporter = Reporter(offer, "tabu search with constraint weighting")
-    walker = ground.origin.copy()
-    is_costly = (program.linear != 0) | (np.diff(layout.coupler_start) > 0)
-    costly = random.permutation(np.flatnonzero(is_costly))
-    budget, from_best = 1e5 + 2000.0 * (program.size + len(walker.rows)), True
-    while True:
-        ground.restart(walker, seed=int(random.integers(2**63)))
-        walker.rows["square"], walker.rows["slope"] = 0.0, 1 / walker.rows["unit"]
-        start = best_point()
-        if from_best and start is not None:
-            moves.go_to(layout, walker, start)
+    def walk(self, start: Array | None, budget: float) -> Search:
+        """Walk from a point, or else the task's start, with fresh weights and random rules."""
+        layout, rows, status = self.ground.layout, self.walker.rows, self.status
+        self.restart()
+        rows["square"], rows["slope"] = 0.0, 1 / rows["unit"]
+        self.go_to(self.task.start if start is None else start)
+        is_costly = (self.ground.program.linear != 0) | (np.diff(layout.coupler_start) > 0)
+        costly = self.random.permutation(np.flatnonzero(is_costly))
         rules = weighting.Rules(
-            rows=int(random.choice([1, 1, 3])),
-            candidates=int(random.choice([8, 16, 32, 64])),
-            tenure=int(random.choice([1, 3, 10])),
-            least_gain=1e-9 * ground.schedule.cold,
-            cutoff=math.inf,
+            rows=int(self.random.choice([1, 1, 3])),
+            candidates=int(self.random.choice([8, 16, 32, 64])),
+            tenure=int(self.random.choice([1, 3, 10])),
+            least_gain=1e-9 * self.ground.schedule.cold,
         )
-        rests_until = np.zeros(program.size, np.int64)
-        exchange_rate, left = 0.0, budget
-        while left > 0:
-            exchange_rate = weighting.walk(
-                layout, walker, rules, rests_until, costly, exchange_rate, int(min(left, SLICE))
-            )
-            work = reporter.look_at(walker)
-            left -= work
-            yield work
-        budget, from_best = 1.2 * budget, not from_best
+        exchange_rate = 0.0
+        while budget > 0:
+            before, work = status["work"], int(min(budget, SLICE))
+            exchange_rate = weighting.walk(layout, self.walker, rules, costly, exchange_rate, work)
+            self.report("tabu search with constraint weighting")
+            done = float(status["work"] - before + _CALL_WORK)
+            budget -= done
+            yield done
 
 
-def interleave(searches: list[Search]) -> Search:
-    """Give each search an equal share of the work, beginning with the first."""
-    spent = [0.0] * len(searches)
+def search(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Search:
+    """One thread's search, by all the methods that suit the program."""
+    program = task.program
+    searches = [_anneal_whole(task, random)]
+    if len(program.row_lower):
+        searches.append(_weigh(task, random))
+        searches.append(_dive(task, random))
+        if task.with_swaps.layout.has_objective and program.size > _SMALLEST_WITH_CORE:
+            searches.append(_search_cores(task, incumbent, random))
+    return _interleave(searches, incumbent)
+
+
+def _anneal_whole(task: Task, random: np.random.Generator) -> Search:
+    annealer, tuner = Annealer(task.with_swaps, task, random), Tuner(random)
+    budget = yield from annealer.glance()
     while True:
-        turn = spent.index(min(spent))
-        work = next(searches[turn])
-        spent[turn] += work
+        yield from annealer.round(tuner, budget)
+        budget *= _GROWTH
+
+
+def _weigh(task: Task, random: np.random.Generator) -> Search:
+    # Annealing goes first for about as long as a second landscape takes to build.
+    yield 100.0 * task.program.matrix.nnz
+    weigher = Weigher(task.without_swaps, task, random)
+    budget = 1e5 + 2000.0 * sum(task.program.matrix.shape)
+    while True:
+        yield from weigher.walk(task.best_point(), budget)
+        yield from weigher.walk(task.start, budget)
+        budget *= _GROWTH
+
+
+def _dive(task: Task, random: np.random.Generator) -> Search:
+    """Dive until there is a feasible point."""
+    # Most programs have one by the end of this wait, and then the kernel need not be compiled.
+    yield SLICE + 200.0 * task.program.matrix.nnz
+    if task.best_point() is not None:
+        return
+    diver = diving.Diver.of(task.program, seed=int(random.integers(2**63)))
+    outcome = diving.PAUSED
+    while outcome == diving.PAUSED and task.best_point() is None:
+        outcome = diving.dive(task.without_swaps.layout, diver, SLICE)
+        if outcome == diving.FOUND:
+            task.offer(diver.point(), "diving with propagation")
+        yield SLICE
+
+
+def _search_cores(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Search:
+    """Search only the variables that the relaxation leaves in doubt, a new choice each round."""
+    relaxed = yield from relaxation.relax(task.program)
+    tuner, breadth, budget, stalls = Tuner(random), 0.5, 0.0, 0
+    while True:
+        finds = incumbent.finds
+        reduction = presolve.reduce(relaxed.core(task.best_point(), breadth, random))
+        yield 2e6 + 100.0 * task.program.matrix.nnz
+        if reduction is not None and not reduction.program.size:
+            task.offer(reduction.restore(np.zeros(0)), "rounding the relaxation")
+        elif reduction is not None:
+            core = replace(task, start=np.rint(relaxed.point)).through(reduction)
+            annealer = Annealer(core.without_swaps, core, random, scope=_ON_A_CORE)
+            budget = budget * _CORE_GROWTH if budget else (yield from annealer.glance())
+            yield from annealer.round(tuner, budget)
+            weigher = Weigher(core.without_swaps, core, random, scope=_ON_A_CORE)
+            yield from weigher.walk(core.start, 2 * budget)
+            yield from weigher.walk(core.best_point(), 2 * budget)
+        if task.best_point() is None:
+            breadth = min(2 * breadth, task.program.size)
+        elif incumbent.finds == finds:
+            stalls += 1
+            breadth = 2 ** random.uniform(-3, min(2 + stalls / 4, 6))
+
+
+def _interleave(searches: list[Search], incumbent: Incumbent) -> Search:
+    """Share the work between searches, beginning with the first."""
+    charged, leader = [0.0] * len(searches), None
+    while True:
+        turn, before = charged.index(min(charged)), incumbent.finds
+        work = next(searches[turn], None)
+        if work is None:
+            charged[turn] = math.inf
+            continue
+        if incumbent.finds > before:
+            leader = turn
+        charged[turn] += work / _LEADER_SHARE if turn == leader else work
         yield work

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained.program import Program, by_row, row_of_entries
 
 _EXACT = 2.0**52
@@ -31,6 +31,10 @@ class Reduction:
     def restore(self, point: Array) -> Array:
         """The original program's point."""
         return point if self.expansion is None else self.expansion @ point + self.shift
+
+    def project(self, point: Array) -> Array:
+        """The smaller program's point that is nearest to one of the original's."""
+        return np.clip(point[self.kept], self.program.lower, self.program.upper)
 
 
 def activity_range(matrix: sparse.csr_array, lower: Array, upper: Array) -> tuple[Array, Array]:
@@ -77,8 +81,7 @@ def _narrow(
 ) -> bool:
     """Let no variable use more than a constraint's room. Says whether a bound moved."""
     width = upper - lower
-    widest = by_row(np.maximum, matrix, np.abs(matrix.data) * width[matrix.indices])
-    tight = np.flatnonzero(widest > np.minimum(room_up, room_down))
+    tight = np.flatnonzero(np.minimum(room_up, room_down) < _largest(matrix) * width.max(initial=0))
     entries = matrix[tight].tocoo()
     rows, variables, size = tight[entries.row], entries.col, np.abs(entries.data)
     positive = entries.data > 0
@@ -87,15 +90,51 @@ def _narrow(
     highest, lowest = lower[variables] + rise, upper[variables] - fall
     np.minimum.at(upper, variables, highest)
     np.maximum.at(lower, variables, lowest)
-    return bool(len(tight))
+    return bool((upper - lower < width).any())
+
+
+def _largest(matrix: sparse.csr_array) -> float:
+    return max(matrix.data.max(initial=0), -matrix.data.min(initial=0))
+
+
+def _shrink_coefficients(program: Program) -> Program:
+    """Cut a binary's coefficient in an inequality down to what makes the inequality hold anyway.
+
+    The feasible points stay the same, but a big M no longer swamps the misses or the relaxation.
+    """
+    matrix = program.matrix
+    if _largest(matrix) <= 1:
+        return program
+    least, most = activity_range(matrix, program.lower, program.upper)
+    is_range = program.row_lower < program.row_upper
+    is_cap = is_range & (least >= program.row_lower)
+    is_floor = is_range & (most <= program.row_upper)
+    excess = np.full(len(least), np.inf)
+    excess[is_cap] = most[is_cap] - program.row_upper[is_cap].clip(max=_EXACT)
+    excess[is_floor] = program.row_lower[is_floor].clip(min=-_EXACT) - least[is_floor]
+    limit = excess.clip(min=1)[row_of_entries(matrix)]
+    limit[~program.is_binary[matrix.indices]] = np.inf
+    values = matrix.data.clip(-limit, limit)
+    cut = matrix.data - values
+    # The side moves with the end of the activity's range that lies beyond it.
+    high = program.row_upper - by_row(np.add, matrix, cut.clip(min=0))
+    low = program.row_lower - by_row(np.add, matrix, cut.clip(max=0))
+    return replace(
+        program,
+        matrix=sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape),
+        row_lower=np.where(is_cap, -np.inf, low),
+        row_upper=np.where(is_floor, np.inf, high),
+    )
 
 
 def reduce(program: Program) -> Reduction | None:
     """The tightened program without fixed and dependent variables. None means infeasible."""
+    if not program.matrix.data.all():
+        program = replace(program, matrix=program.matrix.multiply(program.matrix != 0).tocsr())
     tightened = tighten(program)
     if tightened is None:
         return None
-    program = tightened
+    program = _shrink_coefficients(tightened)
     is_fixed = program.lower == program.upper
     shift = np.where(is_fixed, program.lower, 0.0)
     rows, dependent, signs = _dependent_variables(program, is_fixed)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,9 @@ class Program:
     @cached_property
     def is_counting(self) -> Array:
         """Which constraints count their variables, all binary and with the coefficient 1."""
-        others = (self.matrix.data != 1) | ~self.is_binary[self.matrix.indices]
+        others = self.matrix.data != 1
+        if not self.is_binary.all():
+            others |= ~self.is_binary[self.matrix.indices]
         return (np.diff(self.matrix.indptr) > 0) & ~by_row(np.logical_or, self.matrix, others)
 
     def value(self, point: Array) -> float:

@@ -12,7 +12,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import SLICE, Array
+from quboard.core.model import Array
+from quboard.engines.anneal.assignment.anytime import SLICE
 from quboard.engines.anneal.constrained import annealing, landscape, moves
 from quboard.engines.anneal.constrained.annealing import Schedule
 from quboard.engines.anneal.constrained.landscape import Landscape
@@ -123,7 +124,7 @@ def _read(
     while not annealing.anneal(layout, walker, schedule, SLICE):
         if is_over():
             return False
-    if schedule.rise > 1 and walker.status["best_broken"][0] and not len(layout.table):
+    if schedule.adaptation and walker.status["best_broken"][0]:
         _quench(ground, walker, schedule)
     return True
 
@@ -135,6 +136,7 @@ def _quench(ground: Landscape, walker: Walker, schedule: Schedule) -> None:
         walker.rows["true_square"],
         walker.rows["true_slope"],
     )
-    walker.status["sweep"] = 0
-    descent = schedule._replace(sweeps=3, hot=schedule.cold, rise=1.0)
+    walker.rows["multiplier"] = 0.0
+    walker.rewind()
+    descent = schedule._replace(sweeps=3, hot=schedule.cold, adaptation=0.0)
     annealing.anneal(ground.layout, walker, descent, 2**62)

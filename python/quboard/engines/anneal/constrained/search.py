@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from quboard.engines.anneal import assignment
+from quboard.core.model import Array
 from quboard.engines.anneal.assignment import anytime
-from quboard.engines.anneal.assignment.anytime import Array, Best, Incumbent, Search
-from quboard.engines.anneal.constrained import factors, groups, landscape, portfolio, presolve
-from quboard.engines.anneal.constrained.landscape import Landscape
-from quboard.engines.anneal.constrained.presolve import Reduction
+from quboard.engines.anneal.assignment import search as assignment
+from quboard.engines.anneal.assignment.anytime import Best, Incumbent, Search
+from quboard.engines.anneal.constrained import factors, groups, portfolio, presolve
 from quboard.engines.anneal.constrained.program import Program
+from quboard.engines.anneal.constrained.task import Task
+
+_ENUMERATED_BITS = 17
+"""The binary logarithm of the most numbers, in points and their activities, that are listed."""
 
 
 def minimise(
@@ -48,104 +50,89 @@ def minimise(
     reduction = presolve.reduce(program)
     if reduction is None:
         return incumbent.best
-    task = Task(program, reduction, incumbent, start)
-    incumbent.goal = max(task.lower_bound(), -math.inf if target is None else target)
+    task = _task(program, incumbent, start).through(reduction)
+    bound = program.value(reduction.shift) + groups.lower_bound(
+        task.program, groups.one_hot_family(task.program)
+    )
+    incumbent.goal = bound if target is None else max(bound, target)
 
-    found = factors.factorise(reduction.program)
-    if found is not None and not incumbent.meets_goal:
-        reported = math.inf
-
-        def pass_on(places: Array, _: float) -> None:
-            nonlocal reported
-            task.offer(found.point(places), "")
-            if incumbent.best.point is not None and incumbent.best.value < reported:
-                reported = incumbent.best.value
-                on_improvement(incumbent.best.point, reported)
-
-        best = assignment.minimise(
-            found.flow,
-            found.distance,
-            linear=found.linear,
-            seed=seed,
-            threads=threads,
-            deadline=deadline,
-            patient=patient,
-            target=incumbent.goal - task.constant + 1e-13 * abs(incumbent.goal),
-            on_improvement=pass_on,
-            stop=stop,
+    generators = anytime.generators(seed, threads)
+    found = factors.factorise(task.program)
+    if _is_tiny(task.program):
+        searches = [_enumerate(task)]
+    elif found is None:
+        searches = [portfolio.search(task, incumbent, random) for random in generators]
+    else:
+        searches = assignment.searches(
+            found.problem,
+            offer=lambda places, _, method: task.offer(found.point(places), method),
+            generators=generators,
         )
-        return replace(incumbent.best, method=incumbent.best.method or best.method)
+
+    def patience() -> float:
+        if patient:
+            return math.inf
+        if found is not None:
+            return assignment.patience(found.problem)
+        return _patience(task.program, has_point=incumbent.best.point is not None)
 
     return anytime.run(
-        [task.search(random) for random in anytime.generators(seed, threads)],
+        searches,
         incumbent,
         deadline=deadline,
-        patience=lambda: math.inf if patient else task.patience(),
+        patience=patience,
         on_improvement=on_improvement,
         stop=stop,
     )
 
 
-class Task:
-    """The link between the searches, which walk on the reduced program, and the original."""
+def _task(program: Program, incumbent: Incumbent, start: Array | None) -> Task:
+    """The task whose points, once checked against the program itself, go to the incumbent."""
 
-    def __init__(
-        self, program: Program, reduction: Reduction, incumbent: Incumbent, start: Array | None
-    ) -> None:
-        self.program, self.reduction, self.incumbent = program, reduction, incumbent
-        self.reduced = reduction.program
-        self.constant = program.value(reduction.shift)
-        self.start = None if start is None else np.rint(start).astype(float)
-        if self.start is not None and program.is_feasible(self.start):
-            incumbent.offer(self.start, program.value(self.start), "the starting point")
+    def offer(point: Array, method: str) -> None:
+        value = program.value(point)
+        if value < incumbent.best.value and program.is_feasible(point):
+            incumbent.offer(point, value, method)
 
-    def lower_bound(self) -> float:
-        """A value that no feasible point is below."""
-        family = groups.disjoint_family(self.reduced, groups.one_hot_rows(self.reduced))
-        return self.constant + groups.lower_bound(self.reduced, family)
+    if start is not None:
+        start = np.rint(start).astype(float)
+        offer(start, "the starting point")
+    return Task(
+        program=program,
+        offer=offer,
+        best_point=lambda: incumbent.best.point,
+        start=np.zeros(program.size) if start is None else start,
+    )
 
-    def patience(self) -> float:
-        """The work without improvement after which an impatient search gives up."""
-        bits = np.log2(self.reduced.upper - self.reduced.lower + 1).sum()
-        if self.incumbent.best.point is None:
-            return min(1e6 * 2 ** min(bits / 2, 30), 1e9 + 2e4 * self.reduced.matrix.nnz)
-        return min(1e6 + 5e3 * bits**3, 1e9 + 2e3 * self.reduced.matrix.nnz)
 
-    def offer(self, walked: Array, method: str) -> None:
-        """Check a point of the reduced program against the original, and hand it in."""
-        point = self.reduction.restore(walked[: self.reduced.size])
-        value = self.program.value(point)
-        if value < self.incumbent.best.value and self.program.is_feasible(point):
-            self.incumbent.offer(point, value, method)
+def _bits(program: Program) -> float:
+    """The binary logarithm of the number of points."""
+    return float(np.log2(program.upper - program.lower + 1).sum())
 
-    def best_point(self) -> Array | None:
-        """The best point so far or else the start, as a point of the reduced program."""
-        point = self.start if self.incumbent.best.point is None else self.incumbent.best.point
-        if point is None:
-            return None
-        return np.clip(point[self.reduction.kept], self.reduced.lower, self.reduced.upper)
 
-    @cached_property
-    def with_swaps(self) -> Landscape:
-        return landscape.structured(self.reduced, prices=None)
+def _is_tiny(program: Program) -> bool:
+    """Whether trying every point is as quick as a search, which would first have to be compiled."""
+    return (
+        not program.size
+        or _bits(program) + math.log2(sum(program.matrix.shape)) <= _ENUMERATED_BITS
+    )
 
-    @cached_property
-    def without_swaps(self) -> Landscape:
-        if not len(self.with_swaps.layout.table):
-            return self.with_swaps
-        return landscape.structured(self.reduced, prices=None, swaps=False)
 
-    def search(self, random: np.random.Generator) -> Search:
-        """One thread's search."""
-        if not self.reduced.size:
-            self.offer(np.zeros(0), "propagation")
-            return iter([0.0])
-        searches = [portfolio.anneal(self.with_swaps, self.offer, random)]
-        if len(self.reduced.row_lower):
-            searches.append(self._weigh(random))
-        return portfolio.interleave(searches)
+def _enumerate(task: Task) -> Search:
+    program = task.program
+    ranges = map(np.arange, program.lower, program.upper + 1)
+    points = np.array(list(itertools.product(*ranges)), float)
+    activity = points @ program.matrix.T
+    points = points[((program.row_lower <= activity) & (activity <= program.row_upper)).all(axis=1)]
+    if len(points):
+        values = ((program.linear + points @ program.quadratic) * points).sum(axis=1)
+        task.offer(points[values.argmin()], "enumeration" if program.size else "propagation")
+    yield 0.0
 
-    def _weigh(self, random: np.random.Generator) -> Search:
-        # Annealing goes first for about as long as a second landscape takes to build.
-        yield 100.0 * self.reduced.matrix.nnz
-        yield from portfolio.weigh(self.without_swaps, self.offer, random, self.best_point)
+
+def _patience(program: Program, has_point: bool) -> float:
+    """The work without improvement after which an impatient search gives up."""
+    bits = _bits(program)
+    if has_point:
+        return min(1e7 + 5e3 * bits**3, 1e9 + 2e3 * program.matrix.nnz)
+    return min(1e8 + 1e6 * 2 ** min(bits / 2, 30), 1e9 + 2e4 * program.matrix.nnz)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.program import Program, by_row
 
@@ -19,6 +19,7 @@ ROW = np.dtype(
         ("high", "f8"),
         ("square", "f8"),  # To the search, a miss by k costs k * (square * k + slope).
         ("slope", "f8"),
+        ("multiplier", "f8"),  # An equality's activity also costs this much a unit.
         ("miss", "f8"),  # Without the move that is being tried.
         ("true_square", "f8"),  # The same pair for the energy by which points are ranked.
         ("true_slope", "f8"),
@@ -63,11 +64,15 @@ class Walker(NamedTuple):
     move: Array
     """The changes that are being tried."""
     held: Array
-    """The column that each row of the assignment has taken."""
+    """The column that each group of the assignment has taken."""
+    holder: Array
+    """The group that has taken each column."""
     slot_entry: Array
     """Each row's entries of loose variables. Binaries whose flip raises the activity come first,
     up to ``split``, then the integers, then the binaries whose flip lowers it."""
     entry_slot: Array
+    rests_until: Array
+    """The sweep or step before which a search leaves each variable alone."""
     best: Array
     unsaved: Array
     """The variables that may differ from ``best``, so that saving a point takes no full copy."""
@@ -77,6 +82,12 @@ class Walker(NamedTuple):
     def copy(self) -> Walker:
         """A walker that shares nothing with this one."""
         return Walker(*(array.copy() for array in self))
+
+    def rewind(self) -> None:
+        """Start counting sweeps and work again, from the same point and prices."""
+        self.rests_until.fill(0)
+        for counter in ("sweep", "site", "work"):
+            self.status[counter] = 0
 
     def reset(self, origin: Walker, layout: Layout) -> None:
         """Become the same as ``origin``."""
@@ -89,6 +100,7 @@ class Walker(NamedTuple):
         if len(layout.coupler_value):
             self.gradient[:] = origin.gradient
         if len(layout.loose):
+            self.rests_until.fill(0)
             self.slot_entry[:] = origin.slot_entry
             self.entry_slot[:] = origin.entry_slot
 
@@ -120,8 +132,10 @@ def at_origin(program: Program, layout: Layout, prices: Array | None = None) -> 
         broken=np.pad(broken, (0, len(rows) - len(broken))).astype(np.uint32),
         move=np.zeros(LONGEST_MOVE, CHANGE),
         held=np.arange(len(layout.table), dtype=np.uint32),
+        holder=np.arange(len(layout.table), dtype=np.uint32),
         slot_entry=slot_entry,
         entry_slot=entry_slot,
+        rests_until=np.zeros(program.size, np.int64),
         best=point.copy(),
         unsaved=np.zeros(program.size, np.uint32),
         is_unsaved=np.zeros(program.size, bool),

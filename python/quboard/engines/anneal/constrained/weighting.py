@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.assignment.anytime import Array
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained import moves
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
@@ -29,13 +29,11 @@ class Rules(NamedTuple):
     """A changed variable rests for up to this many steps."""
     least_gain: float
     """What counts as a better objective."""
-    cutoff: float
-    """Only values below this are sought."""
 
 
 @helper
 def _best_mend(
-    layout: Layout, walker: Walker, rules: Rules, rests_until: Array, exchange_rate: float
+    layout: Layout, walker: Walker, rules: Rules, exchange_rate: float
 ) -> tuple[int, float, float]:
     """The best change that eases one of a few broken rows, its step, and its score."""
     status = walker.status[0]
@@ -49,12 +47,12 @@ def _best_mend(
             offset = offset + 1 if offset + 1 < count else 0
             variable = layout.entry_variable[entry]
             step = moves.repair_step(layout, walker, row, entry)
-            if step == 0 or rests_until[variable] > status.sweep:
+            if step == 0 or walker.rests_until[variable] > status.sweep:
                 continue
             score = moves.penalty_change(layout, walker, variable, step)
             score += exchange_rate * moves.objective_change(layout, walker, variable, step)
             if score < least or (
-                score == least and rests_until[variable] < rests_until[best_variable]
+                score == least and walker.rests_until[variable] < walker.rests_until[best_variable]
             ):
                 best_variable, best_step, least = variable, step, score
     return best_variable, best_step, least
@@ -62,7 +60,7 @@ def _best_mend(
 
 @helper
 def _best_descent(
-    layout: Layout, walker: Walker, rules: Rules, rests_until: Array, costly: Array
+    layout: Layout, walker: Walker, rules: Rules, costly: Array
 ) -> tuple[int, float, float]:
     """Of a few changes that lower the objective, the one with least harm for each unit gained."""
     status = walker.status[0]
@@ -78,10 +76,12 @@ def _best_descent(
         else:
             step = moves.random_step(layout, walker, variable)
         gain = -moves.objective_change(layout, walker, variable, step)
-        if gain <= 0 or rests_until[variable] > status.sweep:
+        if gain <= 0 or walker.rests_until[variable] > status.sweep:
             continue
         harm = moves.penalty_change(layout, walker, variable, step) / gain
-        if harm < least or (harm == least and rests_until[variable] < rests_until[best_variable]):
+        if harm < least or (
+            harm == least and walker.rests_until[variable] < walker.rests_until[best_variable]
+        ):
             best_variable, best_step, least = variable, step, harm
         wanted -= 1
         if wanted == 0:
@@ -103,7 +103,6 @@ def walk(
     layout: Layout,
     walker: Walker,
     rules: Rules,
-    rests_until: Array,
     costly: Array,
     exchange_rate: float,
     work: int,
@@ -114,19 +113,19 @@ def walk(
     that a unit of it has lately been worth. Returns the new rate.
     """
     status = walker.status[0]
-    status.work = 0
+    pause = status.work + work
     moves.save_if_best(walker, True)
-    while status.work < work and (status.broken or len(costly)):
+    while status.work < pause and (status.broken or len(costly)):
         status.sweep += 1
         status.work += 50
         variable, step = 0, 0.0
-        cutoff = min(rules.cutoff, status.best_energy) - rules.least_gain
+        cutoff = status.best_energy - rules.least_gain
         if status.objective > cutoff or status.broken == 0:
-            variable, step, harm = _best_descent(layout, walker, rules, rests_until, costly)
+            variable, step, harm = _best_descent(layout, walker, rules, costly)
             if step != 0:
                 exchange_rate += 0.1 * (max(harm, 0.0) - exchange_rate)
         if step == 0 and status.broken:
-            variable, step, score = _best_mend(layout, walker, rules, rests_until, exchange_rate)
+            variable, step, score = _best_mend(layout, walker, rules, exchange_rate)
             if score >= 0 or cutoff < np.inf:
                 _add_weight(walker)
         if step == 0 and below(walker.stream, 4) == 0:
@@ -135,5 +134,5 @@ def walk(
         if step != 0:
             moves.make(layout, walker, variable, step, False)
             moves.save_if_best(walker, True)
-            rests_until[variable] = status.sweep + 2 + below(walker.stream, rules.tenure)
+            walker.rests_until[variable] = status.sweep + 2 + below(walker.stream, rules.tenure)
     return exchange_rate
