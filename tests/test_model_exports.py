@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 
 import numpy as np
 import pytest
@@ -141,6 +142,17 @@ def test_products_come_back_from_scip(tmp_path, format, saved_as):
         back = parse((tmp_path / f"out.{saved_as}").read_bytes())
         assert len(back.variables) == len(model.variables)
         assert enumerated_optimum(back) == expected_in(format, model, enumerated_optimum(model))
+
+
+@pytest.mark.parametrize("format", ["lp", "mps"])
+def test_cbc_and_glpk_refuse_products_aloud(tmp_path, format):
+    need_program("cbc")
+    need_program("glpk")
+    path = tmp_path / f"m.{format}"
+    path.write_bytes(exported(random_model(0, products=True), format))
+    assert "errors on input" in subprocess.check_output(["cbc", path, "solve"], text=True)
+    command = ["glpsol", "--lp" if format == "lp" else "--freemps", path]
+    assert "processing error" in subprocess.run(command, capture_output=True, text=True).stdout
 
 
 NAMES = st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=6)

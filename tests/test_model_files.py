@@ -91,6 +91,7 @@ def test_words_are_numbered_as_a_dictionary_would(given_words):
         mps("L room", "G room").replace("room 3.3", "room 1.1"),
         mps("y link 1", "y link 0.7\n y link 0.2 link 0.1 $ a comment"),
         mps("QUADOBJ\n x y 2", "QMATRIX\n x y 2\n y x 2"),
+        mps("QUADOBJ\n x y 2", "QMATRIX\n y x 4"),
         mps("QUADOBJ", "QSECTION gain"),
         mps(" G link", "LAZYCONS\n G link"),
         mps(" RHS ", " ").replace(" RNG ", " ").replace(" BND ", " "),
@@ -133,9 +134,8 @@ def test_mps_bounds(bounds, expected):
 
 
 def test_a_marked_integer_is_binary_only_without_any_bound():
-    assert view(parse(mps(" UP BND y 5\n", "")))["domains"] == MEANT["domains"] | {
-        "y": (-3, INF, True)
-    }
+    domains = view(parse(mps(" UP BND y 5\n", "")))["domains"]
+    assert (domains["x"], domains["y"]) == (BINARY, (-3, INF, True))
 
 
 def test_sums_are_exact_at_the_size_of_money():

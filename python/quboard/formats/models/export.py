@@ -76,7 +76,7 @@ def write_mps(model: Model, stream: IO[bytes]) -> None:
 
 def _note_products(model: Model) -> None:
     if model.objective.is_quadratic:
-        emit(Note("The objective has products. Do not give this file to Cbc or GLPK."))
+        emit(Note("The objective has products. Cbc and GLPK cannot read this file."))
 
 
 def _write(lines: Iterator[str], stream: IO[bytes]) -> None:
@@ -237,10 +237,11 @@ def _mps_lines(model: Model, export: _Export) -> Iterator[str]:
     yield "BOUNDS"
     yield from _mps_bounds(export)
     if objective.is_quadratic:
-        yield "QUADOBJ"
-        doubled = np.where(objective.first == objective.second, 2, 1) * objective.products
-        values = _numbers(objective.sign * doubled)
-        entries = zip(objective.first.tolist(), objective.second.tolist(), values, strict=True)
+        # Cbc refuses QMATRIX, but would read QUADOBJ and then call the model infeasible.
+        yield "QMATRIX"
+        full = (objective.quadratic + objective.quadratic.T).tocsr().sorted_indices().tocoo()
+        values = _numbers(objective.sign * full.data)
+        entries = zip(full.row.tolist(), full.col.tolist(), values, strict=True)
         yield from (f" {names[i]} {names[j]} {value}" for i, j, value in entries)
     yield from (f"* {comment}" for comment in export.comments)
     yield "ENDATA"

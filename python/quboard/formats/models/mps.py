@@ -292,5 +292,11 @@ def _products(sections: Sections, columns: _Index, rows: _Index, objective: int)
         lines.require((3,), "a quadratic entry has two columns and a value. Check it.")
     starts = np.concatenate([triangle.start, full.start])
     first, second = columns.at(starts), columns.at(starts + 1)
-    halved = (first == second) | (np.arange(len(starts)) >= len(triangle.start))
-    return first, second, words.numbers(starts + 2) / np.where(halved, 2, 1)
+    values, in_full = words.numbers(starts + 2), np.arange(len(starts)) >= len(triangle.start)
+    listed = first[in_full], second[in_full], values[in_full]
+    matrix = sparse_matrix(listed, (len(columns), len(columns)))
+    if (matrix != matrix.T).nnz:
+        return first, second, values / np.where((first == second) | in_full, 2, 1)
+    # One triangle of a symmetric matrix says it all, and keeps each number as it was written.
+    kept = ~in_full | (first <= second)
+    return first[kept], second[kept], (values / np.where(first == second, 2, 1))[kept]
