@@ -143,8 +143,9 @@ def test_sizes_are_an_experts():
     assert qubo.weights["all"] <= max(eight_cities.products.values()) + 1
     assert formulate_model(read_model(FAULTS / "big-m.lp"), Recipe()).size == 4
     sudoku = read_model(FAULTS / "sudoku.lp")
-    qubo = formulate_model(sudoku, Recipe())
-    assert qubo.size == 0 and sudoku.admits(qubo.decoding.points(all_states(0))[0])
+    assert formulate_model(sudoku, Recipe()).size == 153
+    solved = integer_program(sudoku, {}, need_bounds=True)
+    assert sudoku.admits(solved.decoding.points(all_states(0))[0])
 
 
 def test_a_model_without_rows_passes_through():

@@ -52,11 +52,26 @@ def formulate_model(model: Model, recipe: Recipe) -> Qubo:
         raise InputError("A soft pin needs a puzzle with a pin, and a finite field such as -5.")
     if recipe.encodings:
         require_known("variable", recipe.encodings, names_and_groups([model.variables.family]))
-    program = integer_program(model, recipe.steps, need_bounds=True)
-    draft = _narrow_enough(_draft(program, recipe), recipe)
+    draft = _narrow_enough(_draft(_presolved(model, recipe), recipe), recipe)
     if formulation == "slack-free":
         draft = _without_slack(draft)
     return _weighted(draft, formulation, recipe.weights)
+
+
+def _presolved(model: Model, recipe: Recipe) -> IntegerProgram:
+    """The presolved model, unless presolve alone solves it, as it does an easy sudoku.
+
+    A sampler would then be credited with an answer in which it had no part. Such a model loses
+    only its fixed variables and what they rule out directly, as a puzzle with pins does.
+    """
+    program = integer_program(model, recipe.steps, need_bounds=True)
+    if len(program.model.variables):
+        return program
+    try:
+        return integer_program(model, recipe.steps, need_bounds=True, rounds=1)
+    except InputError:
+        # One round does not bound every variable.
+        return program
 
 
 def _draft(program: IntegerProgram, recipe: Recipe) -> _Draft:

@@ -14,7 +14,7 @@ from quboard.core.exact import EXACT
 from quboard.core.model import Array, Family, Model, Rows, Variables
 from quboard.errors import InputError, TooLarge
 from quboard.transforms import small_rows
-from quboard.transforms.bounds import tightened
+from quboard.transforms.bounds import ROUNDS, tightened
 from quboard.transforms.choices import names_and_groups, require_known
 from quboard.transforms.continuous import all_integers, some_names
 from quboard.transforms.substitution import Substitution, integers, minimised, substituted
@@ -50,7 +50,7 @@ class IntegerProgram:
 
 
 def integer_program(
-    model: Model, steps: Mapping[str, float], *, need_bounds: bool
+    model: Model, steps: Mapping[str, float], *, need_bounds: bool, rounds: int = ROUNDS
 ) -> IntegerProgram:
     """Presolve a model. Every valid point stays, but for those that the ``notes`` speak of.
 
@@ -58,13 +58,14 @@ def integer_program(
         model: Any model. If it is infeasible, so is the program.
         steps: The grids of continuous variables: by name, by group or for ``all``.
         need_bounds: Refuse a variable for which no bound is given and none can be derived.
+        rounds: How often at most a derived bound is used to derive more.
     """
     if steps:
         require_known("variable", steps, names_and_groups([model.variables.family]))
     whole, full_precision = all_integers(model, steps), _full_precision(model)
     rows = small_rows.exact_rows(whole.rows, whole.variables)
     model = replace(model, variables=whole.variables, objective=minimised(whole.objective))
-    variables = _propagated(small_rows.in_floats(rows, model))
+    variables = _propagated(small_rows.in_floats(rows, model), rounds)
     if need_bounds:
         _require_bounds(variables)
     rows = small_rows.without_fixed(small_rows.exact_rows(rows, variables), variables)
@@ -119,12 +120,12 @@ def _noted(program: IntegerProgram, newly_rounded: Array) -> IntegerProgram:
     return replace(program, notes=notes, rounded=tuple(rounded))
 
 
-def _propagated(model: Model) -> Variables:
+def _propagated(model: Model, rounds: int) -> Variables:
     """The variables within the bounds that the rows imply, or as given if those bounds cross."""
     given = model.variables
     if not len(model.lower) and (given.lower <= given.upper).all():
         return given
-    derived = tightened(model, start=_starting_rows(model)).variables
+    derived = tightened(model, start=_starting_rows(model), rounds=rounds).variables
     if (derived.lower <= derived.upper).all():
         return derived
     # No point is valid, so any finite bounds will do.
