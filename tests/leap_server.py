@@ -32,6 +32,7 @@ class Leap(ThreadingHTTPServer):
             parameters=dict.fromkeys(["num_reads", "annealing_time", "answer_mode"], ""),
         )
         self.hybrid = mocks.hybrid_bqm_solver_data()
+        self.constrained = mocks.hybrid_cqm_solver_data()
         self.fates, self.submitted, self.jobs, self.upload, self.requests = [], [], {}, b"", 0
 
     def lose_qubits(self, lost):
@@ -39,7 +40,27 @@ class Leap(ThreadingHTTPServer):
         properties["qubits"] = [q for q in properties["qubits"] if q not in lost]
         properties["couplers"] = [c for c in properties["couplers"] if not set(c) & set(lost)]
 
+    def answer_constrained(self):
+        """Some annealed points, valid or not, as the service gives them."""
+        cqm = dimod.CQM.from_file(io.BytesIO(self.upload))
+        fixed = {
+            v: cqm.lower_bound(v) for v in cqm.variables if cqm.lower_bound(v) == cqm.upper_bound(v)
+        }
+        free = cqm.fix_variables(fixed, inplace=False)
+        if len(free.variables) <= 8:
+            points = list(dimod.ExactCQMSolver().sample_cqm(free).samples()) or [{}]
+        else:
+            bqm, invert = dimod.cqm_to_bqm(free, 10)
+            drawn = SimulatedAnnealingSampler().sample(bqm, num_reads=200, seed=1)
+            points = [invert(sample) for sample in drawn.samples()]
+        found = dimod.SampleSet.from_samples_cqm([{**fixed, **point} for point in points], cqm)
+        found.info.clear()
+        found.info["charge_time"] = 5_000_000
+        return found
+
     def answer(self, problem):
+        if problem["type"] == "cqm":
+            return {"format": "bq", "data": self.answer_constrained().to_serializable()}
         if problem["type"] == "bqm":
             bqm = dimod.BQM.from_file(io.BytesIO(self.upload))
             best = SimulatedAnnealingSampler().sample(bqm, num_reads=30, seed=1).truncate(1)
@@ -93,7 +114,10 @@ class Handler(BaseHTTPRequestHandler):
         leap.requests += 1
         if self.headers["X-Auth-Token"] != TOKEN:
             return self.reply(f"bad token {self.headers['X-Auth-Token']}", 401)
-        solvers = {solver["identity"]["name"]: solver for solver in (leap.chip, leap.hybrid)}
+        solvers = {
+            solver["identity"]["name"]: solver
+            for solver in (leap.chip, leap.hybrid, leap.constrained)
+        }
         match self.command, url.path.strip("/").split("/"):
             case "GET", ["solvers", "remote"]:
                 return self.reply(list(solvers.values()))
@@ -101,6 +125,11 @@ class Handler(BaseHTTPRequestHandler):
                 return self.reply(solvers[name])
             case "POST", ["problems"]:
                 return self.submit(json.loads(zlib.decompress(body))[0])
+            case "DELETE", ["problems"]:
+                jobs = [leap.jobs[job] for job in json.loads(body)]
+                for job in jobs:
+                    job["status"] = "CANCELLED" if job["status"] == "PENDING" else job["status"]
+                return self.reply(jobs)
             case "GET", ["problems"]:
                 time.sleep(0.02)
                 job = leap.jobs[parse_qs(url.query)["id"][0]]
@@ -128,6 +157,11 @@ class Handler(BaseHTTPRequestHandler):
         fate = leap.fates.pop(0) if leap.fates else "COMPLETED"
         if fate == "hang up":
             return None
+        if fate == "no quota":
+            cause = (
+                "Problem not accepted because user has insufficient remaining solver access time"
+            )
+            return self.reply([{"error_code": 403, "error_msg": cause}])
         if isinstance(fate, int):
             return self.reply(f"trouble with {TOKEN}", fate)
         job = {
@@ -143,7 +177,7 @@ class Handler(BaseHTTPRequestHandler):
         leap.jobs[job["id"]] = {**job, "status": fate, **outcome}
         return self.reply([{**job, "status": "PENDING"}])
 
-    do_GET = do_POST = do_PUT = serve
+    do_DELETE = do_GET = do_POST = do_PUT = serve
 
 
 @pytest.fixture

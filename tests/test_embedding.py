@@ -38,14 +38,14 @@ def test_what_cannot_fit_is_refused(size):
 def test_a_damaged_or_unwritable_cache_does_no_harm(tmp_path, monkeypatch):
     graph, chip = nx.complete_graph(5), embedding.ideal_chip("chimera")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    first = embedding.embedding_for(graph, chip, 0, 60)
+    first = embedding.cached_embedding(graph, chip, 0, 60)
     assert embedding.cached(graph, chip) == first
     for damage in ("[[0], [1], [2], [3], [4]]", "{"):
         embedding._cache_file(graph, chip).write_text(damage)
         assert embedding.cached(graph, chip) is None
     (tmp_path / "file").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
-    assert embedding.embedding_for(graph, chip, 0, 60) == first
+    assert embedding.cached_embedding(graph, chip, 0, 60) == first
 
 
 def test_the_simulation_says_so_and_keeps_repair_apart():
@@ -57,6 +57,15 @@ def test_the_simulation_says_so_and_keeps_repair_apart():
     for shown in (raw, solved, quboard.compare(Queens(4), ["highs", "dwave-sim"])):
         assert "simulation" in str(shown)
     assert raw.to_json()["info"]["simulated"] and solved.to_json()["info"]["simulated"]
+
+
+def test_a_seed_gives_the_same_reads_whatever_ran_before():
+    def reads(seed):
+        return quboard.sample(Queens(4), "dwave-sim", reads=8, sweeps=5, seed=seed).run.states
+
+    first = reads(1)
+    quboard.embed(Queens(4), tries=4, seed=5)
+    assert (reads(2) != first).any() and (reads(1) == first).all()
 
 
 def test_tune_searches_the_chain_strength():

@@ -1,6 +1,7 @@
-"""dwave-qpu and dwave-hybrid, through the real Ocean client and a loopback server."""
+"""The paid solvers, through the real Ocean client and a loopback server."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -10,10 +11,10 @@ import quboard
 from leap_server import TOKEN, leap  # noqa: F401
 from quboard import InputError, NoVerdict, Queens, SolverError
 from quboard.runtime.events import Note, listening
-from support import knapsack, refusal, run
+from support import QUBOARD, eventually, knapsack, refusal, run
 
 pytestmark = pytest.mark.usefixtures("leap")
-BOTH = pytest.mark.parametrize("solver", ["dwave-qpu", "dwave-hybrid"])
+EACH = pytest.mark.parametrize("solver", ["dwave-qpu", "dwave-hybrid", "dwave-cqm"])
 PUZZLE = Queens(4)
 
 
@@ -36,10 +37,10 @@ def test_a_run_on_the_chip(server):
     assert (
         result.valid > 0 and info["qubits"] == len(server.active) and "simulat" not in str(result)
     )
-    (draw,) = result.run.draws
-    whole = draw.chain_breaks == 0
+    (batch,) = result.run.batches
+    whole = batch.chain_breaks == 0
     assert whole.any() and np.allclose(
-        draw.chip_energies[whole], result.run.qubo.energies(draw.states[whole])
+        batch.chip_energies[whole], result.run.qubo.energies(batch.states[whole])
     )
 
 
@@ -64,9 +65,9 @@ def test_requests_are_split_by_reads_and_by_run_time(server):
     assert [problem["params"]["num_reads"] for problem in server.submitted[3:]] == [14, 14, 2]
 
 
-@BOTH
+@EACH
 def test_a_dry_run_sends_nothing(server, solver):
-    done = run("sample", "queens", 4, "--solver", solver, "--dry-run")
+    done = run("solve", "queens", 4, "--solver", solver, "--dry-run")
     assert done.returncode == 0 and "estimated access time" in done.stdout
     assert not server.submitted and not server.upload
 
@@ -85,7 +86,7 @@ def test_only_a_named_solver_with_a_budget_submits(server):
     assert len(server.submitted) == 5 + 2
 
 
-@BOTH
+@EACH
 @pytest.mark.parametrize(
     ("fate", "error", "message"),
     [
@@ -93,24 +94,24 @@ def test_only_a_named_solver_with_a_budget_submits(server):
         (500, SolverError, "500.*not sent again"),
         ("hang up", SolverError, "may have been charged.*not sent again"),
         ("FAILED", SolverError, "it broke.*job-1"),
-        ("IN_PROGRESS", NoVerdict, "job-1 had not finished.*not sent again"),
+        ("no quota", SolverError, "nothing was charged: .*insufficient remaining"),
     ],
 )
 def test_a_job_is_never_sent_twice(server, solver, fate, error, message):
     server.fates, notes = [fate], []
     with listening(notes.append), pytest.raises(error, match=message) as caught:
-        quboard.sample(PUZZLE, solver, time_limit=4 if fate == "IN_PROGRESS" else 60)
+        quboard.solve(PUZZLE, solver)
     assert (
         len(server.submitted) == 1
         and "\n" not in str(caught.value)
         and TOKEN not in str(caught.value)
     )
-    assert (Note("D-Wave problem id: job-1") in notes) == (fate in ("FAILED", "IN_PROGRESS"))
+    assert (Note("D-Wave problem id: job-1") in notes) == (fate == "FAILED")
 
 
-@BOTH
+@EACH
 def test_account_and_chip_failures(server, solver, monkeypatch):
-    server.chip["status"] = server.hybrid["status"] = "OFFLINE"
+    server.chip["status"] = server.hybrid["status"] = server.constrained["status"] = "OFFLINE"
     with pytest.raises(SolverError, match="no such solver online"):
         quboard.solve(PUZZLE, solver)
     monkeypatch.setenv("DWAVE_API_TOKEN", "WRONG-token")
@@ -120,6 +121,70 @@ def test_account_and_chip_failures(server, solver, monkeypatch):
     monkeypatch.delenv("DWAVE_API_TOKEN")
     assert "dwave config create" in refusal(run("solve", "queens", 4, "--solver", solver), 4)
     assert not server.submitted
+
+
+@pytest.mark.parametrize(
+    ("fate", "message"),
+    [("PENDING", "job-1 was still queued, so it was cancelled"), ("IN_PROGRESS", "may be charged")],
+)
+def test_a_job_is_cancelled_at_the_time_limit(server, fate, message):
+    server.fates = [fate]
+    server.hybrid["properties"]["minimum_time_limit"] = [[1, 0.01], [1024, 0.01]]
+    with pytest.raises(NoVerdict, match=message):
+        quboard.sample(PUZZLE, "dwave-hybrid", time_limit=4)
+    assert len(server.submitted) == 1
+
+
+@pytest.mark.parametrize(
+    ("solver", "number"),
+    [("dwave-qpu", signal.SIGINT), ("dwave-cqm", signal.SIGTERM), ("dwave-hybrid", signal.SIGKILL)],
+)
+def test_a_queued_job_is_cancelled_when_the_command_is_stopped(server, solver, number):
+    server.fates = ["PENDING"]
+    with subprocess.Popen(
+        [*QUBOARD, "solve", "queens", "4", "--solver", solver],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as command:
+        assert "job-1" in command.stderr.readline()
+        command.send_signal(number)
+        assert ("cancelled and not charged" in command.stderr.read()) == (number != signal.SIGKILL)
+    assert eventually(lambda: server.jobs["job-1"]["status"] == "CANCELLED", 30)
+
+
+@pytest.mark.parametrize("configured", ["test_chip", "hybrid_bqm_solver"])
+def test_a_configured_solver_does_not_hide_the_other_kinds(server, monkeypatch, configured):
+    monkeypatch.setenv("DWAVE_API_SOLVER", configured)
+    ran = [
+        quboard.solve(PUZZLE, name).info["chip"]
+        for name in ("dwave-qpu", "dwave-hybrid", "dwave-cqm")
+    ]
+    assert ran == ["test_chip", "hybrid_bqm_solver", "hybrid_cqm_solver"]
+
+
+def test_no_other_chip_stands_in_for_a_configured_one(server, monkeypatch):
+    monkeypatch.setenv("DWAVE_API_SOLVER", "retired_chip")
+    with pytest.raises(SolverError, match="no such solver online"):
+        quboard.solve(PUZZLE, "dwave-qpu")
+    assert quboard.solve(PUZZLE, "dwave-hybrid").checked
+
+
+def test_the_constrained_solver_gets_the_model_as_it_is(server):
+    result = quboard.solve(knapsack(), "dwave-cqm", run_time=7)
+    assert (result.status, result.objective, result.info["access_seconds"]) == ("feasible", 23, 5)
+    assert server.submitted[0]["params"]["time_limit"] == 7
+    server.constrained["properties"]["maximum_number_of_constraints"] = 2
+    with pytest.raises(quboard.TooLarge, match="constraints: 3 is past the limit of 2"):
+        quboard.solve(knapsack(), "dwave-cqm")
+    assert len(server.submitted) == 1
+
+
+def test_a_sampler_of_the_service_named_by_class_keeps_the_token_out(server, monkeypatch):
+    assert quboard.solve(PUZZLE, "dwave.system:LeapHybridSampler").checked
+    monkeypatch.setenv("DWAVE_API_TOKEN", TOKEN + "\n")
+    done = run("solve", "queens", 4, "--solver", "dwave.system:LeapHybridSampler", "--debug")
+    assert done.returncode in (0, 4) and TOKEN not in done.stdout + done.stderr
 
 
 def test_paid_batches_are_kept_and_the_token_is_nowhere(server, tmp_path, monkeypatch):
@@ -145,7 +210,7 @@ def test_paid_reads_are_not_overwritten(server, tmp_path):
     before = path.read_bytes()
     with pytest.raises(InputError, match="paid for"):
         quboard.sample(PUZZLE, "dwave-qpu", save=path)
-    assert "would replace" in refusal(run("sample", "--load", path, "--report", path))
+    assert "would replace an input" in refusal(run("sample", "--load", path, "--report", path))
     assert path.read_bytes() == before and len(server.submitted) == 1
 
 

@@ -2,12 +2,13 @@
 
 A solver is a module with the function of its kind.
 
-===========  ================================================================================
-``milp``     ``solve(model, settings) -> Outcome``
-``search``   ``solve_problem(problem, settings) -> Outcome``, for the problems that it takes
-``ising``    ``minimise(qubo, settings) -> Outcome``
-``sampler``  ``sample_bqm(bqm, settings) -> Iterator[Batch]``
-===========  ================================================================================
+=============  ==============================================================================
+``milp``       ``solve(model, settings) -> Outcome``
+``heuristic``  the same, but it proves nothing, so it gets the Model with no transform
+``search``     ``solve_problem(problem, settings) -> Outcome``, for the problems that it takes
+``ising``      ``minimise(qubo, settings) -> Outcome``
+``sampler``    ``sample_bqm(bqm, settings) -> Iterator[Batch]``
+=============  ==============================================================================
 
 It may also define ``Options``, a subclass of ``core.options.Options``, and ``start(backend)`` for
 loading or compiling that should not count against the time limit. ``Takes`` declares the rest.
@@ -34,7 +35,7 @@ Stop = Literal[
     "finished", "time_limit", "target", "precision", "gave_up", "contradiction", "dry_run", "failed"
 ]
 Method = Literal["full", "reduced", "staged"]
-Kind = Literal["milp", "search", "ising", "sampler"]
+Kind = Literal["milp", "search", "ising", "sampler", "heuristic"]
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ class Takes:
     problems: tuple[str, ...] = ()
     """The kinds of problem that its ``solve_problem`` takes whole, in a formulation of its own."""
     penalties: bool = False
-    """Whether a sampler defines ``sample(qubo, settings)``, and so needs no couplers."""
+    """Whether a sampler defines ``sample(qubo, settings)``, which sees the constraints."""
     constraints: bool = False
     """Whether a sampler defines ``solve(model, settings)``, and so needs no QUBO to solve."""
 
@@ -165,7 +166,7 @@ class Solver:
     Args:
         name: What ``--solver`` calls it.
         engine: A few words on what does the work.
-        kind: Which function its module defines: milp, search, ising or sampler.
+        kind: Which function its module defines: milp, search, ising, sampler or heuristic.
         module: The module's import path.
         backend: Handed to the module, where several solvers share it.
         missing: Returns what is missing and how to get it, or None if the solver is ready.
@@ -196,7 +197,11 @@ class Solver:
 
     @property
     def proves(self) -> bool:
-        return self.kind != "sampler"
+        return self.kind not in ("sampler", "heuristic")
+
+    @property
+    def takes_qubo(self) -> bool:
+        return self.kind in ("sampler", "ising")
 
     def require(self) -> Solver:
         """This solver, refused if it is not ready."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import inspect
 import pkgutil
@@ -18,6 +19,7 @@ from quboard.core.model import Array
 from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import batch_sizes, largest_batch, states_of
 from quboard.errors import InputError, SolverError, one_line
+from quboard.runtime import leap_account
 
 _USUAL_SWEEPS = 1000
 
@@ -75,6 +77,12 @@ def _accepted(sampler: Any) -> list[str]:
 
 
 def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
+    paid = leap_account.is_client(settings.backend)
+    with leap_account.guarded() if paid else contextlib.nullcontext():
+        yield from _batches(bqm, settings, paid)
+
+
+def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
     sampler, keywords = _sampler(settings.backend), dict(settings.options.keywords)
     accepted = _accepted(sampler)
     for name in keywords:
@@ -92,8 +100,8 @@ def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
     if "num_reads" not in accepted:
         # Such a sampler decides for itself how many reads are enough.
         sizes: Iterable[tuple[int, int]] = [(1, settings.seed)]
-    elif "label" in accepted:
-        # Only D-Wave's service takes a label, and there every call is a job that is paid for.
+    elif paid:
+        # Every call is a job that costs money.
         sizes = [(settings.reads or 1, settings.seed)]
     else:
         sizes = batch_sizes(settings, largest_batch(bqm, _USUAL_SWEEPS))

@@ -11,14 +11,13 @@ from quboard.core.solver import Solver, Takes
 from quboard.engines import readiness
 from quboard.engines.milp import TAKES
 from quboard.errors import InputError, unknown_name
+from quboard.runtime import leap_account
 from quboard.runtime.plugins import entry_points, load_plugin
 
 ENTRY_POINTS = "quboard.solvers"
 
 _PUZZLES = ("queens", "magic")
 _OCEAN = ("dwave-ocean-sdk",)
-_PAID_MODULES = ("dwave.system", "hybrid")
-"""The samplers of these modules reach D-Wave's service."""
 
 
 def _engine(name: str, engine: str, kind: Any, module: str, **more: Any) -> Solver:
@@ -95,7 +94,13 @@ _BUILT_IN = (
         suited=(0, 1_000_000),
         packages=("numba",),
     ),
-    _ocean("ocean-sa", "dwave-samplers, annealing", "ocean_annealing", suited=(0, 4096)),
+    _ocean(
+        "ocean-sa",
+        "dwave-samplers, annealing",
+        "ocean_annealing",
+        takes=Takes(penalties=True),
+        suited=(0, 4096),
+    ),
     _ocean("ocean-tabu", "dwave-samplers, tabu search", "ocean_tabu", suited=(0, 1024)),
     _extra("openjij", "OpenJij, annealing", "sampler", "open_jij", "openjij", suited=(0, 1024)),
     _ocean(
@@ -109,6 +114,7 @@ _BUILT_IN = (
     _ocean("dwave-sim", "a simulated chip", "dwave.simulated", suited=(0, 25), simulated=True),
     _leap("dwave-qpu", "a D-Wave chip", "dwave.qpu", reads=100),
     _leap("dwave-hybrid", "Leap's hybrid solver", "dwave.hybrid", reads=1),
+    replace(_leap("dwave-cqm", "Leap's constrained solver", "dwave.cqm"), kind="heuristic"),
 )
 
 _SOLVERS = {solver.name: solver for solver in _BUILT_IN}
@@ -162,10 +168,7 @@ def _dimod_sampler(given: Any) -> Solver:
         raise InputError(
             f"Cannot take a {type(given).__name__} as a solver. Give a name or a dimod sampler."
         )
-    module = name.partition(":")[0]
-    paid = any(f"{module}.".startswith(f"{prefix}.") for prefix in _PAID_MODULES)
-    if not isinstance(given, str | type):
-        paid = _reaches_leap(given)
+    paid = leap_account.is_client(given)
     facts = {"backend": given, "paid": paid, "reads": 100 if paid else None, "packages": ("dimod",)}
     return _engine(name, "a dimod sampler", "sampler", "dimod_sampler", **facts)
 
@@ -173,10 +176,3 @@ def _dimod_sampler(given: Any) -> Solver:
 def is_sampler(given: Any) -> bool:
     """Whether an object, or a class's instance, has the interface of a dimod sampler."""
     return callable(getattr(given, "sample", None)) and "dimod" in sys.modules
-
-
-def _reaches_leap(sampler: Any) -> bool:
-    """Whether a sampler, or one inside a composite, is a client of D-Wave's service."""
-    inner = getattr(sampler, "children", None) or ()
-    own = type(sampler).__module__.startswith(("dwave.system.samplers", "hybrid."))
-    return own or any(map(_reaches_leap, inner))

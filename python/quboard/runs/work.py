@@ -29,7 +29,7 @@ def begin(run: Run) -> tuple[ModuleType, Settings]:
     emit(Progress(f"starting {run.solver.name}"))
     engine = run.solver.load()
     options = run.options or run.solver.parse_options({})
-    if run.solver.kind in ("sampler", "ising"):
+    if run.solver.takes_qubo:
         # Loading these is start-up too.
         import quboard.runs.sampling  # noqa: F401
     emit(Progress(f"running {run.solver.name}"))
@@ -84,6 +84,11 @@ def _solve_whole(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     return outcome
 
 
+def _solve_by_heuristic(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+    outcome: Outcome = engine.solve(run.problem.model(), settings)
+    return outcome
+
+
 def _solve_by_search(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     outcome: Outcome = engine.solve_problem(run.problem, settings)
     return outcome
@@ -129,11 +134,15 @@ def _search_model(run: Run, solve: ModelSolver, settings: Settings) -> Outcome:
         target=None if settings.target is None else sign * settings.target,
         report=lambda found: settings.report(restored(found)),
     )
-    return replace(restored(solve(program.model, inner)), detail=" ".join(program.notes))
+    outcome = replace(restored(solve(program.model, inner)), detail=" ".join(program.notes))
+    if outcome.has_answer and not len(program.model.variables):
+        return replace(outcome, info={"found_by": "presolve"})
+    return outcome
 
 
 _DRIVERS: dict[Kind, Callable[[Run, ModuleType, Settings], Outcome]] = {
     "milp": solve_by_milp,
+    "heuristic": _solve_by_heuristic,
     "search": _solve_by_search,
     "ising": _solve_as_ising,
     "sampler": _solve_by_sampler,

@@ -90,7 +90,8 @@ def run(
     """
     request = sys.path, Path.cwd(), dict(os.environ), _pickled(job)
     allowance = _allowance.get() or Allowance()
-    exchange = _Exchange(pool.acquire(runtime, allowance.cores), time_limit, on_data, on_start)
+    seconds = time_limit + (_WITHDRAW_SECONDS if ask_first else GRACE)
+    exchange = _Exchange(pool.acquire(runtime, allowance.cores), seconds, on_data, on_start)
     try:
         exchange.send(request)
         exchange.follow(cancel or threading.Event(), allowance)
@@ -166,7 +167,7 @@ class _Exchange:
     def _deadline(self) -> float:
         if self._started is None or self._compiling_since is not None:
             return (self._compiling_since or self._begun) + _STARTUP_LIMITS[self.worker.runtime]
-        return self._started + self._time_limit + GRACE
+        return self._started + self._time_limit
 
     def _drain(self) -> None:
         """Take the last messages of a job that was interrupted."""

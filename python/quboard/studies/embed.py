@@ -144,7 +144,7 @@ def _work(
 
     def record(seed: int, found: embedding.Embedding | None) -> Try:
         best = embedding.better(clique, found)
-        if best:
+        if best and chip_name:
             embedding.remember(graph, chip, best)
         return Try(seed, size(found), size(best), embedding.longest_chain(best) if best else None)
 

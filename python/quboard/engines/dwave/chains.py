@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import dimod
@@ -11,15 +12,21 @@ from dwave.embedding.chain_strength import uniform_torque_compensation
 
 from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import states_of
-from quboard.engines.dwave.embedding import Chip, embedding_for, graph_of, longest_chain, qubits
+from quboard.engines.dwave.embedding import Chip, Embedding, graph_of, longest_chain, qubits
 
 
 class Embedded:
     """A model on a chip. With no chain broken, a read has the same energy here as there."""
 
-    def __init__(self, bqm: Any, chip: Chip, settings: Settings) -> None:
+    def __init__(
+        self,
+        bqm: Any,
+        chip: Chip,
+        settings: Settings,
+        embed: Callable[[Any, Chip, int, float], Embedding],
+    ) -> None:
         self._logical = spins = bqm.change_vartype(dimod.SPIN, inplace=False)
-        self._chains = embedding_for(graph_of(spins), chip, settings.seed, settings.time_limit)
+        self._chains = embed(graph_of(spins), chip, settings.seed, settings.time_limit)
         # On the spin model, which is what chains act on: the binary one would give four times this.
         strength = float(settings.options.chain_strength or uniform_torque_compensation(spins))
         structure = EmbeddedStructure(chip.graph.edges, self._chains)

@@ -23,6 +23,8 @@ from quboard.runtime.events import Progress, emit
 
 Embedding = dict[int, list[int]]
 _REMEDY = "Use the solver decompose, which splits it into parts."
+_RUNAWAY_CLIQUES = range(3, 9)
+"""For these sizes on Zephyr, minorminer 0.2.22 allocates without bound. A larger clique serves."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,12 @@ def by_clique(graph: Any, chip: Chip) -> Embedding | None:
     # No clique's chains can be shorter than this, so a larger one needs no search.
     if not len(graph) or len(graph) * (len(graph) - 3) > len(chip.graph) * chip.degree:
         return None
-    found = minorminer.busclique.find_clique_embedding(
-        list(graph), chip.graph, seed=0, use_cache=False
-    )
-    return {v: list(chain) for v, chain in found.items()} or None
+    size = len(graph)
+    if chip.graph.graph.get("family") == "zephyr" and size in _RUNAWAY_CLIQUES:
+        size = _RUNAWAY_CLIQUES.stop
+    found = minorminer.busclique.find_clique_embedding(size, chip.graph, seed=0, use_cache=False)
+    chains = [list(found[k]) for k in range(size)] if found else []
+    return dict(zip(graph, chains, strict=False)) or None
 
 
 def require_room(graph: Any, chip: Chip, clique: Embedding | None) -> None:
@@ -106,10 +110,17 @@ def better(*embeddings: Embedding | None) -> Embedding | None:
     return min(filter(None, embeddings), key=lambda e: (qubits(e), longest_chain(e)), default=None)
 
 
-def embedding_for(graph: Any, chip: Chip, seed: int, seconds: float) -> Embedding:
-    """A cached embedding that is still valid, or else the better of the two kinds."""
+def cached_embedding(graph: Any, chip: Chip, seed: int, seconds: float) -> Embedding:
+    """An embedding from the cache that is still valid, or else a fresh one, which is cached."""
     if known := cached(graph, chip):
         return known
+    found = fresh_embedding(graph, chip, seed, seconds)
+    remember(graph, chip, found)
+    return found
+
+
+def fresh_embedding(graph: Any, chip: Chip, seed: int, seconds: float) -> Embedding:
+    """The better of the clique embedding and the heuristic's."""
     clique = by_clique(graph, chip)
     require_room(graph, chip, clique)
     emit(Progress(f"embedding in {chip.name}"))
@@ -122,7 +133,6 @@ def embedding_for(graph: Any, chip: Chip, seed: int, seconds: float) -> Embeddin
         raise NoVerdict(
             f"No embedding in {chip.name} was found in time. Raise --time-limit. Or: {_REMEDY}"
         )
-    remember(graph, chip, best)
     return best
 
 

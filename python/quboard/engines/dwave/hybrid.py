@@ -12,7 +12,7 @@ from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import states_of
 from quboard.engines.dwave.chains import nothing_drawn
 from quboard.engines.dwave.options import JobOptions as Options
-from quboard.engines.dwave.remote import LABEL, connected, require_time, wait_for
+from quboard.engines.dwave.remote import LABEL, connected, finished, require_time
 from quboard.errors import InputError
 
 __all__ = ["Options", "sample_bqm"]
@@ -20,12 +20,12 @@ __all__ = ["Options", "sample_bqm"]
 
 def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
     clock = Clock(settings.time_limit)
-    with connected(LeapHybridSampler, None) as sampler:
+    with connected(LeapHybridSampler, "bqm") as sampler:
         yield from _on_hybrid(sampler, bqm, settings, clock)
 
 
 def _on_hybrid(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iterator[Batch]:
-    if settings.reads != 1:
+    if settings.reads not in (None, 1):
         raise InputError("dwave-hybrid takes no --reads: a job gives one. Leave it out.")
     seconds = float(sampler.min_time_limit(bqm))
     plan = {"chip": sampler.solver.name, "jobs": 1, "estimated_access_seconds": seconds}
@@ -37,11 +37,8 @@ def _on_hybrid(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iter
     with bqm.to_file(version=2) as file:
         upload = sampler.solver.upload_bqm(file).result()
     require_time(clock, seconds)
-    sampleset = sampler.solver.sample_bqm(upload, time_limit=seconds, label=LABEL).sampleset
-    job = wait_for(sampleset, clock, sampler.client.config.token)
-    charged = sampleset.info.get("charge_time", seconds * 1e6) / 1e6
-    yield Batch(
-        states_of(sampleset, bqm),
-        charged,
-        info={**plan, "problem_ids": [job], "access_seconds": charged},
-    )
+    future = sampler.solver.sample_bqm(upload, time_limit=seconds, label=LABEL)
+    with finished(future, clock) as sampleset:
+        charged = sampleset.info.get("charge_time", seconds * 1e6) / 1e6
+        facts = {**plan, "problem_ids": [future.id], "access_seconds": charged}
+        yield Batch(states_of(sampleset, bqm), charged, info=facts)

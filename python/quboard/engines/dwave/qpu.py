@@ -10,9 +10,9 @@ from dwave.system import DWaveSampler
 from quboard.core.clock import Clock
 from quboard.core.solver import Batch, Settings
 from quboard.engines.dwave.chains import Embedded, nothing_drawn
-from quboard.engines.dwave.embedding import Chip
+from quboard.engines.dwave.embedding import Chip, cached_embedding
 from quboard.engines.dwave.options import ChipOptions as Options
-from quboard.engines.dwave.remote import LABEL, connected, require_time, wait_for
+from quboard.engines.dwave.remote import LABEL, connected, finished, require_time
 from quboard.errors import InputError
 from quboard.runtime.events import Progress, emit
 
@@ -21,7 +21,7 @@ __all__ = ["Options", "sample_bqm"]
 
 def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
     clock = Clock(settings.time_limit)
-    with connected(DWaveSampler, settings.options.chip) as sampler:
+    with connected(DWaveSampler, "ising", settings.options.chip) as sampler:
         yield from _on_chip(sampler, bqm, settings, clock)
 
 
@@ -31,12 +31,12 @@ def _chip(sampler: Any) -> Chip:
 
 def real_chip(name: str | None) -> Chip:
     """A real chip's working graph. Asking for it costs nothing."""
-    with connected(DWaveSampler, name) as sampler:
+    with connected(DWaveSampler, "ising", name) as sampler:
         return _chip(sampler)
 
 
 def _on_chip(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iterator[Batch]:
-    embedded = Embedded(bqm, _chip(sampler), settings.within(clock))
+    embedded = Embedded(bqm, _chip(sampler), settings.within(clock), cached_embedding)
     timing = (
         {}
         if settings.options.annealing_time is None
@@ -66,10 +66,11 @@ def _on_chip(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iterat
     for number, reads in enumerate(jobs):
         require_time(clock, estimate(reads))
         emit(Progress(f"waiting for {sampler.solver.name}", number, len(jobs)))
-        sampleset = sampler.sample(
+        # Through the solver, whose future can be cancelled.
+        future = sampler.solver.sample_bqm(
             embedded.bqm, num_reads=reads, answer_mode="raw", label=LABEL, **timing
         )
-        job = wait_for(sampleset, clock, sampler.client.config.token)
-        seconds = sampleset.info["timing"]["qpu_access_time"] / 1e6
-        facts = {**plan, "problem_ids": [job], "access_seconds": seconds}
-        yield embedded.unembed(sampleset, seconds, settings.seed + number, **facts)
+        with finished(future, clock) as sampleset:
+            seconds = sampleset.info["timing"]["qpu_access_time"] / 1e6
+            facts = {**plan, "problem_ids": [future.id], "access_seconds": seconds}
+            yield embedded.unembed(sampleset, seconds, settings.seed + number, **facts)

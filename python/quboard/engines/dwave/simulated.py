@@ -11,7 +11,7 @@ from quboard.core.clock import Clock
 from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import DEFAULT_SWEEPS, batch_sizes, largest_batch
 from quboard.engines.dwave.chains import Embedded, nothing_drawn
-from quboard.engines.dwave.embedding import ideal_chip
+from quboard.engines.dwave.embedding import fresh_embedding, ideal_chip
 from quboard.engines.dwave.options import SimulatedOptions as Options
 
 __all__ = ["Options", "sample_bqm"]
@@ -19,7 +19,8 @@ __all__ = ["Options", "sample_bqm"]
 
 def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
     clock = Clock(settings.time_limit)
-    embedded = Embedded(bqm, ideal_chip(settings.options.topology), settings)
+    # Never from the cache, whose contents would change what a seed gives.
+    embedded = Embedded(bqm, ideal_chip(settings.options.topology), settings, fresh_embedding)
     if settings.options.dry_run:
         yield nothing_drawn(bqm, **embedded.info, simulated=True)
         return
