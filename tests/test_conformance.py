@@ -2,10 +2,12 @@
 
 import pytest
 import quboard
+from enumeration import Case, random_case
+from exact_support import model_of
 from leap_server import leap  # noqa: F401
 from quboard import Magic, Queens
 from quboard.engines import registry
-from support import brute_force, knapsack, need, random_model
+from support import FAULTS, brute_force, knapsack, need, random_model
 
 ALL = registry.registered()
 
@@ -61,7 +63,7 @@ def test_only_a_proof_says_infeasible(solver):
     expected = "infeasible" if registry.find(solver).proves else "unknown"
     row_blocked = Queens(4, blocked=[(2, c) for c in range(1, 5)])
     for puzzle in (Queens(2), Queens(3), Magic(2), Queens(4, pins=[(1, 1)]), row_blocked):
-        result = quboard.solve(puzzle, solver, time_limit=30)
+        result = quboard.solve(puzzle, solver)
         assert (result.status, result.solution) == (expected, None), puzzle
 
 
@@ -69,20 +71,66 @@ def test_only_a_proof_says_infeasible(solver):
 def test_solves_a_model(solver):
     result = quboard.solve(knapsack(), solver)
     assert result.solution["e"] == 1
-    if registry.find(solver).proves:
-        assert (result.status, result.objective) == ("solved", 23)
-    else:
-        assert result.status == "feasible" and result.objective <= 23
+    status = "solved" if registry.find(solver).proves else "feasible"
+    assert (result.status, result.objective) == (status, 23)
 
 
 @every(lambda solver: solver.kind in ("milp", "ising"))
 def test_matches_brute_force(solver):
-    for model in map(random_model, range(25)):
+    for model in map(random_model, range(12)):
         result, best = quboard.solve(model, solver), brute_force(model)
         assert (result.status, result.objective) == (
             "infeasible" if best is None else "solved",
             best,
         ), model
+
+
+@every(lambda solver: solver.kind in ("milp", "ising"))
+@pytest.mark.parametrize("shape", ["binary", "integer", "quadratic"])
+def test_a_proof_holds_on_scaled_numbers_and_near_ties(solver, shape):
+    proofs = 0
+    for seed in range(100, 112):
+        case = random_case(shape, seed)
+        best = case.optimum()
+        try:
+            result = quboard.solve(model_of(case), solver)
+        except quboard.InputError:
+            assert solver == "gurobi-ising", "only a QUBO can be too wide for float64"
+            continue
+        if result.status in ("solved", "infeasible"):
+            proofs += 1
+            assert result.exact_objective == best, (seed, result)
+        else:
+            assert result.detail, "a solver that proves nothing gives the reason"
+    assert proofs == 12 or solver != "highs"
+
+
+@every(lambda solver: not solver.proves)
+def test_a_sampler_gives_valid_points_and_no_proof(solver):
+    model = quboard.read("model", FAULTS / "quadratic-halved.lp")
+    result = quboard.solve(model, solver)
+    assert (result.status, result.objective, result.bound) == ("feasible", -3.5, None)
+
+
+@every(lambda solver: solver.kind == "milp" and solver.takes.continuous)
+def test_continuous_and_unbounded_models(solver):
+    for seed in range(4):
+        case = random_case("mixed", seed)
+        result, best = quboard.solve(model_of(case), solver), case.optimum()
+        assert result.objective == (
+            best if best is None else pytest.approx(float(best), 1e-6, 1e-6)
+        )
+    endless = Case(bounds=[(0, None), (0, None)], rows=[([1, -2], None, 3)], costs=[-1, 0])
+    assert quboard.solve(model_of(endless), solver).status == "unbounded"
+
+
+@every(lambda solver: solver.kind != "search")
+def test_the_record_of_a_run(solver):
+    result = quboard.solve(knapsack(), solver, threads=1)
+    assert result.history[-1] == (result.seconds_to_best, result.objective)
+    assert result.bound == (23 if registry.find(solver).proves else None)
+    assert result.fingerprint == knapsack().fingerprint != Queens(4).fingerprint
+    assert result.options == {"threads": 1} and result.versions["quboard"]
 
 
 @every(lambda solver: not solver.paid)

@@ -76,7 +76,8 @@ def sample(
             "save": save,
             "time_limit": time_limit,
         }
-        options, names = solver_flags.keywords(), formulations or [None]
+        options = solver_flags.keywords()
+        names: list[str | None] = [*formulations] if formulations else [None]
         if outside is None:
             keywords = together(keywords, options, seed=seed)
             study = quboard.sample_each(problem, names, solver, **keywords)

@@ -71,11 +71,13 @@ def audit(found: Audit) -> View:
     if example := found.counterexample:
         energies = f"{number(example.energy)}, and the optimum {number(found.optimum_energy)}"
         yield line(f"This point has energy {energies}:")
-        yield paragraph(f"  at 1: {listed(example.ones, 200)}")
+        values = [f"{name}={number(value)}" for name, value in example.values.items()]
+        yield paragraph(f"  not zero: {listed(values, 200)}")
         yield paragraph(f"  breaks: {listed(example.broken, 40)}")
     if found.smallest_safe_weight is not None:
         yield line(f"Safe means strictly above {number(found.smallest_safe_weight)}.")
         yield paragraph(f"That is {found.units}.", "dim")
     if found.detail:
         yield paragraph(found.detail)
-    yield line(f"by {found.solver} in {duration(found.seconds)}", "dim")
+    prover = "enumeration" if found.method == "enumeration" else found.solver
+    yield line(f"by {prover} in {duration(found.seconds)}", "dim")

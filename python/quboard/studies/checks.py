@@ -104,7 +104,7 @@ def energy_checks(
     try:
         qubo = qubo_of(problem, recipe)
         if qubo.notes:
-            yield Skipped("energy check", "the QUBO is on a grid, or its constraints are rounded")
+            yield Skipped("energy check", "the QUBO is on a grid, rounded or slack-free")
             return
         bits = np.array([qubo.decoding.state(problem.encode(r.solution)) for r in solved])
         states = qubo.penalties.with_slack(bits).astype(np.int64)

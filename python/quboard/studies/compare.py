@@ -248,7 +248,8 @@ class _Trial:
             return ""
         return (
             f"{', '.join(stalled)} stalled short of the best value. Weights that are provably safe "
-            "can dwarf the objective: try --tight-weights, or find weights with quboard tune."
+            "can dwarf the objective. Try --formulation slack-free, --tight-weights or "
+            "--weight per-constraint=0.2, or find weights with quboard tune."
         )
 
 

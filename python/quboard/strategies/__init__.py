@@ -1,1 +1,0 @@
-"""How a problem is put to a solver: whole, in parts, or as repeated sampling."""
