@@ -309,6 +309,7 @@ REFUSED = [
     (mps("ROWS", "OBJNAME room\nROWS"), "room is not of type N"),
     (mps("G link", "G room"), "two rows are called room"),
     (mps("G link", "X link"), "line 7: X is no type of row"),
+    (mps("z gain", "y gain"), "line 14: y stands both inside and outside"),
     (mps("y link 1", "y lonk 1"), "line 12: the row lonk is not in ROWS"),
     (mps("y link 1", "y link 1,5"), "line 12: 1,5 is not a number"),
     (mps("y link 1", "y link nan"), "line 12: nan is not a number"),

@@ -180,6 +180,10 @@ def _columns(lines: Lines, rows: _Index) -> tuple[_Index, Array, Entries]:
     column = columns.at(lines.start)
     integer = np.zeros(len(columns), bool)
     integer[column[marked]] = True
+    words.refuse(
+        lines.start[integer[column] & ~marked],
+        "{word} stands both inside and outside the integer markers. Keep its lines together.",
+    )
     double = lines.count == 5
     pairs = np.concatenate([lines.start + 1, lines.start[double] + 3])
     entries = rows.at(pairs), np.concatenate([column, column[double]]), words.numbers(pairs + 1)
