@@ -91,8 +91,8 @@ def pyomo_pair(change):
 def test_model_checks_name_what_differs():
     assert [check.ok for check in pyomo_pair(lambda m: None)] == [True] * 3
     dropped = pyomo_pair(lambda m: m.diagonal[3].deactivate())[0]
-    assert not dropped.ok and "pyomo-highs has the row diagonal[3]" in dropped.detail
-    assert "x[1,1], from 0 to 1" in pyomo_pair(lambda m: m.x[1, 1].setlb(0))[0].detail
+    assert not dropped.ok and "only pyomo-highs has diagonal[3]: " in dropped.detail
+    assert "x[1,1] is binary in jump-highs" in pyomo_pair(lambda m: m.x[1, 1].setlb(0))[0].detail
     stricter = pyomo_pair(lambda m: m.row[2].set_value(sum(m.x[2, :]) == 2))
     assert (stricter[2].ok, stricter[2].detail) == (False, "breaks row[2]")
 

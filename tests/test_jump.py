@@ -63,7 +63,7 @@ def test_a_dropped_diagonal_is_caught():
         )
     finally:
         pool.acquire("julia").end()
-    assert compared.agree is False and "pyomo-highs has the row diagonal[1] " in str(compared)
+    assert compared.agree is False and "only pyomo-highs has diagonal[1]: " in str(compared)
 
 
 def test_the_command_line_from_any_folder(tmp_path):

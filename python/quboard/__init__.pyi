@@ -33,6 +33,7 @@ from .problems.registry import register_problem as register_problem
 from .report.html import write_report as write_report
 from .report.pictures import draw_board as draw_board
 from .report.pictures import plot as plot
+from .report.pictures import plot_conflict as plot_conflict
 from .runs.result import Result as Result
 from .studies.analysis import SampleResult as SampleResult
 from .studies.analysis import Study as Study
@@ -44,8 +45,12 @@ from .studies.compare import compare as compare
 from .studies.count import Count as Count
 from .studies.count import count as count
 from .studies.count import solutions as solutions
+from .studies.diff import Diff as Diff
+from .studies.diff import diff as diff
 from .studies.embed import Embeddings as Embeddings
 from .studies.embed import embed as embed
+from .studies.explain import Explanation as Explanation
+from .studies.explain import explain as explain
 from .studies.export import export as export
 from .studies.export import to_pyomo as to_pyomo
 from .studies.formulate import formulate as formulate

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from quboard.cli import annealing, exact, machine, models
+from quboard.cli import annealing, diagnoses, exact, machine, models
 from quboard.cli.command import DEBUG, Command, flattened
 from quboard.cli.help import Group
 from quboard.errors import QuboardError, one_line, printable
@@ -21,7 +21,7 @@ _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _COMMANDS = {
     "Find answers": (exact.solve, exact.compare, exact.count),
-    "Check and write models": (models.verify, models.export),
+    "Check and write models": (models.verify, diagnoses.explain, diagnoses.diff, models.export),
     "Study a QUBO": (annealing.sample, annealing.audit, annealing.tune, annealing.embed),
     "This machine": (machine.solvers, machine.setup),
 }

@@ -143,6 +143,11 @@ class Problem(ABC):
         self.require_whole()
         return self._model
 
+    def as_written(self) -> tuple[Model, Array]:
+        """The whole model in its author's terms, and which of its variables are -1 or +1."""
+        model = self.model()
+        return model, np.zeros(len(model.variables), bool)
+
     # How it is named and stored.
 
     def __repr__(self) -> str:
@@ -229,6 +234,28 @@ class Problem(ABC):
 
     def canonical(self, solutions: list[Solution]) -> Array:
         """For each solution, the least of its images, if the family ``has_symmetries``."""
+        raise NotImplementedError
+
+    # Its givens. Where there are such, a conflict is made of them, and the rules stay.
+
+    @property
+    def given_count(self) -> int | None:
+        """How many givens it has. With None, a conflict is made of constraints and bounds."""
+        return None
+
+    def given_names(self) -> list[str]:
+        raise NotImplementedError
+
+    def keeping(self, givens: Array) -> Self:
+        """The problem with only these givens, by their flags or positions."""
+        raise NotImplementedError
+
+    def broken_givens(self, solution: Solution) -> Array:
+        """Which givens a solution of the bare rules does not keep."""
+        raise NotImplementedError
+
+    def draw_givens(self, axes: Any, marked: Self) -> None:
+        """Draw the givens on Matplotlib axes, with those of ``marked`` in red."""
         raise NotImplementedError
 
     # How a solution is written, read and drawn.

@@ -19,6 +19,7 @@ from quboard.report.words import solver_name
 if TYPE_CHECKING:
     from quboard.core.qubo import Qubo
     from quboard.runs.result import Result
+    from quboard.studies.explain import Explanation
 
 _GROUND, _BAR = "#d62728", "#4c78a8"
 _PIXELS = 400
@@ -59,6 +60,29 @@ def plot(result: Result, path: PathLike) -> None:
     write_picture(
         result.problem, path, title, lambda axes: draw_board(axes, result.problem, result.solution)
     )
+
+
+def require_conflict_plottable(problem: Problem, path: PathLike) -> None:
+    """Refuse a picture of a conflict that cannot be made, before one is looked for."""
+    if problem.given_count is None:
+        raise InputError(f"{problem} has no board to draw a conflict on. Leave out --plot.")
+    require_plottable(problem, path)
+
+
+def plot_conflict(explanation: Explanation, path: PathLike) -> None:
+    """Write a picture of a puzzle's givens, with those that cannot hold together in red.
+
+    Args:
+        explanation: Of a puzzle that has no solution.
+        path: A file whose name ends in .png or .svg.
+    """
+    problem, marked = explanation.problem, explanation.puzzle
+    require_conflict_plottable(problem, path)
+    if marked is None:
+        raise InputError(f"{problem} is {explanation.status}, so there is no conflict to draw.")
+    cause = "no solution keeps what is red" if marked.given_count else "the rules cannot be met"
+    title = f"{problem.title}: {cause}"
+    write_picture(problem, path, title, lambda axes: problem.draw_givens(axes, marked))
 
 
 def draw_board(axes: Any, puzzle: Problem, solution: Solution) -> None:

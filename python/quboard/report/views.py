@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from quboard.report import answers, comparison, experiments, samples
+from quboard.report import answers, comparison, diagnoses, experiments, samples
 from quboard.report.words import View
 from quboard.runs.result import Result
 from quboard.studies.analysis import SampleResult, Study
 from quboard.studies.audit import Audit
 from quboard.studies.compare import Comparison
 from quboard.studies.count import Count
+from quboard.studies.diff import Diff
 from quboard.studies.embed import Embeddings
+from quboard.studies.explain import Explanation
 from quboard.studies.solvers import SolverList
 from quboard.studies.tuning import Tuning
 from quboard.studies.verify import Verification
@@ -27,6 +29,8 @@ _VIEWS: dict[type, Callable[[Any], View]] = {
     Study: samples.study,
     Embeddings: experiments.embeddings,
     Tuning: experiments.tuning,
+    Diff: diagnoses.diff,
+    Explanation: diagnoses.explanation,
     Audit: experiments.audit,
 }
 

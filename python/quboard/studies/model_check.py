@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +10,9 @@ from quboard.core.model import Model
 from quboard.core.solver import Solver
 from quboard.runs.result import Result
 from quboard.studies.checks import Check, Skipped
+from quboard.studies.diff.differences import differences
+from quboard.studies.diff.sides import Side, aligned
+from quboard.studies.diff.structure import compared
 
 READ_BACK_NONZEROS = 1_100_000
 
@@ -38,9 +39,11 @@ def model_checks(
 
 def _same_model(pair: dict[str, Model]) -> Check:
     (first, model), (second, _) = pair.items()
-    difference = model_difference(pair)
+    sides = (Side.of(solver, built) for solver, built in pair.items())
+    structure = compared(*aligned(*sides))
     size = f"the same {len(model.variables):,} variables and {len(model.lower):,} constraints"
-    return Check(f"models of {first} and {second}", not difference, difference or size)
+    detail = size if structure.same else differences(structure)[0]
+    return Check(f"models of {first} and {second}", structure.same, detail)
 
 
 def _admitted(solved: Result, builder: str, model: Model) -> Check:
@@ -53,44 +56,3 @@ def _admitted(solved: Result, builder: str, model: Model) -> Check:
     broken = np.flatnonzero(model.broken(point))
     what = model.row_names()[broken[0]] if len(broken) else "a fixed variable"
     return Check(name, False, f"breaks {what}")
-
-
-def _rows(model: Model) -> list[tuple[Any, ...]]:
-    """Each row as a value that does not depend on the order of variables or terms."""
-    names = model.variables.names()
-    terms = (
-        zip(*(part.tolist() for part in model.row(r)), strict=True) for r in range(len(model.lower))
-    )
-    bounds = zip(model.lower.tolist(), model.upper.tolist(), strict=True)
-    return [
-        (frozenset((names[k], c) for k, c in row), *pair)
-        for row, pair in zip(terms, bounds, strict=True)
-    ]
-
-
-def model_difference(built: dict[str, Model]) -> str | None:
-    """The first variable or row that one of two models has and the other lacks."""
-    first, second = built
-    domains = {
-        s: dict(
-            zip(
-                m.variables.names(),
-                zip(m.variables.lower, m.variables.upper, strict=True),
-                strict=True,
-            )
-        )
-        for s, m in built.items()
-    }
-    rows = {solver: _rows(model) for solver, model in built.items()}
-    for has, lacks in ((first, second), (second, first)):
-        for name, domain in domains[has].items():
-            if domains[lacks].get(name) != domain:
-                how = f"from {domain[0]:g} to {domain[1]:g}"
-                return f"{has} has the variable {name}, {how}, and {lacks} does not"
-    for has, lacks in ((first, second), (second, first)):
-        extra = Counter(rows[has]) - Counter(rows[lacks])
-        for name, row in zip(built[has].row_names(), rows[has], strict=True):
-            if row in extra:
-                over = " ".join(sorted(variable for variable, _ in row[0])[:4])
-                return f"{has} has the row {name} (over {over} ...), and {lacks} does not"
-    return None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame
+from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame, mark
 
 if TYPE_CHECKING:
     from quboard.problems.magic.problem import Magic
@@ -36,3 +36,9 @@ def draw_conflicts(axes: Any, puzzle: Magic, square: Array) -> None:
     twice = np.bincount(square.ravel())[square] > 1
     rows, columns = np.nonzero(twice | (square == 0))
     axes.scatter(columns, rows, s=500, facecolors="none", edgecolors=WRONG)
+
+
+def draw_clues(axes: Any, puzzle: Magic, marked: Magic) -> None:
+    """The clues, of which those of ``marked`` are red."""
+    draw_square(axes, puzzle, puzzle.pins_as_solution())
+    mark(axes, puzzle.n, marked.pins)

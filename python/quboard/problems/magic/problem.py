@@ -150,6 +150,12 @@ class Magic(Puzzle):
         name, given = self._line_names()[hopeless[0]], self.total - need[hopeless[0]]
         return f"The clues in {name} add up to {given}, which cannot be made up to {self.total}."
 
+    def given_names(self) -> list[str]:
+        return [f"clue {cell_name(clue)}={clue[2]}" for clue in self.pins]
+
+    def broken_givens(self, solution: Any) -> Array:
+        return np.ravel(solution)[self.clue_places] != self.pins[:, 2]
+
     def _line_names(self) -> list[str]:
         straight = [f"{kind} {k + 1}" for kind in ("row", "column") for k in range(self.n)]
         return [*straight, "the diagonal from 1,1", f"the antidiagonal from 1,{self.n}"]
@@ -224,6 +230,11 @@ class Magic(Puzzle):
         from quboard.problems.magic.picture import draw_square
 
         draw_square(axes, self, self.as_board(solution))
+
+    def draw_givens(self, axes: Any, marked: Self) -> None:
+        from quboard.problems.magic.picture import draw_clues
+
+        draw_clues(axes, self, marked)
 
     def draw_read(self, axes: Any, point: Array) -> None:
         from quboard.problems.magic.picture import draw_conflicts

@@ -82,6 +82,9 @@ class ModelProblem(Problem):
 
         return spins_as_binaries(self.written, self.spins)
 
+    def as_written(self) -> tuple[Model, Array]:
+        return self.written, self.spins
+
     def decode(self, point: Array) -> dict[Any, Any]:
         return dict(super().decode(np.where(self.spins, 2 * point - 1, point)))
 

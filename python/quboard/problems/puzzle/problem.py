@@ -65,6 +65,18 @@ class Puzzle(Problem):
         """Whether the board has no givens."""
         return not any(map(len, self.givens.values()))
 
+    @property
+    def given_count(self) -> int:
+        return sum(map(len, self.givens.values()))
+
+    def keeping(self, givens: Array) -> Self:
+        kept, start, chosen = np.zeros(self.given_count, bool), 0, {}
+        kept[givens] = True
+        for name, cells in self.givens.items():
+            chosen[name] = cells[kept[start : start + len(cells)]]
+            start += len(cells)
+        return type(self)(self.n, **chosen)
+
     def model(self) -> Model:
         # Not kept: a board's model is quick to build and far larger than the board.
         self.require_whole()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Self
 
@@ -76,7 +77,7 @@ class QuboProblem(TwoValued):
     def from_object(cls, given: Any) -> Self | None:
         return cls(given) if is_qubo(given) else None
 
-    def build(self) -> Model:
+    def as_written(self) -> tuple[Model, Array]:
         entries = self.pairs
         whole, step = whole_values(entries.values)
         paired = entries.first != entries.second
@@ -91,13 +92,18 @@ class QuboProblem(TwoValued):
             constant=rational(self.offset),
             maximise=self.maximise,
         )
-        model = Model.of(self.solution_variables(), objective=objective)
+        lower = np.full(self.variable_count, float(self.low))
+        model = Model.of(replace(self.solution_variables(), lower=lower), objective=objective)
+        return model, np.full(self.variable_count, self.spin)
+
+    def build(self) -> Model:
+        model, spins = self.as_written()
         if not self.spin:
             return model
         from quboard.transforms.spins import spins_as_binaries
 
-        over_spins = spins_as_binaries(model, np.ones(self.variable_count, bool))
-        return Model.of(model.variables, objective=over_spins.objective)
+        over_spins = spins_as_binaries(model, spins)
+        return Model.of(self.solution_variables(), objective=over_spins.objective)
 
     def objective(self, solution: Solution) -> Fraction:
         return rational(self.offset) + exact_sum(self.pairs.values, self.multipliers(solution))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from quboard.core.model import Array
-from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame
+from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame, mark
 
 if TYPE_CHECKING:
     from quboard.problems.queens.problem import Queens
@@ -52,3 +52,9 @@ def draw_conflicts(axes: Any, puzzle: Queens, point: Array) -> None:
     for shade, axis in ((axes.axhspan, 1), (axes.axvspan, 0)):
         for empty in np.flatnonzero(board.sum(axis=axis) == 0):
             shade(empty - 0.5, empty + 0.5, color=WRONG, alpha=0.2, linewidth=0)
+
+
+def draw_givens(axes: Any, puzzle: Queens, marked: Queens) -> None:
+    """The pins and blocked cells, of which those of ``marked`` are red."""
+    draw_queens(axes, puzzle, *(puzzle.pins.T - 1))
+    mark(axes, puzzle.n, np.vstack([marked.pins, marked.blocked]))

@@ -135,6 +135,15 @@ class Queens(Puzzle):
                 return f"The pins at {first} and {second} attack each other on their {kind}."
         return None
 
+    def given_names(self) -> list[str]:
+        kinds = ("pin", self.pins), ("block", self.blocked)
+        return [f"{kind} {cell_name(cell)}" for kind, cells in kinds for cell in cells]
+
+    def broken_givens(self, solution: Any) -> Array:
+        columns = np.asarray(solution)
+        missed = columns[self.pins[:, 0] - 1] != self.pins[:, 1]
+        return np.concatenate([missed, columns[self.blocked[:, 0] - 1] == self.blocked[:, 1]])
+
     def solution_violations(self, solution: Any) -> list[str]:
         columns = np.asarray(solution)
         if columns.shape != (self.n,) or columns.dtype.kind not in "iu":
@@ -259,6 +268,11 @@ class Queens(Puzzle):
         from quboard.problems.queens.picture import draw_queens
 
         draw_queens(axes, self, np.arange(self.n), self.as_board(solution) - 1)
+
+    def draw_givens(self, axes: Any, marked: Self) -> None:
+        from quboard.problems.queens.picture import draw_givens
+
+        draw_givens(axes, self, marked)
 
     def draw_read(self, axes: Any, point: Array) -> None:
         from quboard.problems.queens.picture import draw_conflicts

@@ -1,0 +1,69 @@
+"""The commands that say what is wrong with a model: diff and explain."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument
+
+import quboard
+from quboard.cli import flags
+from quboard.cli.flags import OUTPUT, SOLVER, flag
+from quboard.cli.output import leave, show, working
+
+_DIFF_CODES = {"same": 0, "equivalent": 0, "different": 1, "unknown": 3}
+_EXPLAIN_CODES = {"feasible": 0, "infeasible": 1, "unknown": 3}
+
+
+def diff(
+    first: Annotated[str, Argument(metavar="FILE", help="A model's file, or a .py or .jl script.")],
+    second: Annotated[str, Argument(metavar="FILE", help="The model to hold against it.")],
+    *,
+    solver: Annotated[str, flag(SOLVER, "NAME", "A MILP solver from quboard solvers.")] = "auto",
+    time_limit: flags.TimeLimit = 60,
+    seed: flags.Seed = 0,
+    as_json: flags.Json = False,
+) -> None:
+    """Say whether two models are the same, and show what differs.
+
+    Example: quboard diff roster.jl roster.py
+    """
+    from quboard.report import diagnoses
+
+    with working():
+        found = quboard.diff(first, second, solver, time_limit=time_limit, seed=seed)
+    show(found, diagnoses.diff, as_json)
+    leave(_DIFF_CODES[found.verdict])
+
+
+def explain(
+    kind: flags.Kind,
+    source: flags.Source,
+    *,
+    problem_flags: flags.ProblemFlags,
+    solver: Annotated[str, flag(SOLVER, "NAME", "A MILP solver, or search.")] = "auto",
+    time_limit: flags.TimeLimit = 60,
+    seed: flags.Seed = 0,
+    plot: Annotated[
+        str | None, flag(OUTPUT, "FILE", "Draw a puzzle's conflict in a .png or .svg file.")
+    ] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Say why there is no solution.
+
+    Example: quboard explain queens 6 --pin 1,2 --pin 4,3
+    """
+    from quboard.report import diagnoses
+
+    with working():
+        problem = problem_flags.read(kind, source)
+        if plot:
+            from quboard.report.pictures import require_conflict_plottable
+
+            require_conflict_plottable(problem, plot)
+        found = quboard.explain(problem, solver, time_limit=time_limit, seed=seed)
+    show(found, diagnoses.explanation, as_json)
+    if plot and found.status == "infeasible":
+        quboard.plot_conflict(found, plot)
+    elif plot:
+        print("No conflict was found, so no picture was written.", file=sys.stderr)
+    leave(_EXPLAIN_CODES[found.status])
