@@ -2,20 +2,38 @@
 
 import contextlib
 import json
+import math
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from matplotlib.figure import Figure
 from quboard.report.words import duration
 
 HERE = Path(__file__).parent
 BIN = Path(sys.executable).parent
+VERSUS = "Work", "Quboard", "Peer", "Ratio"
+ALONE = "Work", "Time", "Memory"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every topic is given."""
+
+    data: Path
+    scratch: Path
+    images: Path
+    mqlib: Path
+    tabu: Path
+    seeds: tuple[int, ...] = (0, 1, 2)
 
 
 @dataclass
@@ -72,17 +90,49 @@ def inner(run):
     return run.result["seconds"]
 
 
+def ratio(their_seconds, our_seconds, at_least=False):
+    """The peer's time over ours. Below 1 is a loss."""
+    value = their_seconds / our_seconds
+    shown = f"{value:,.0f}×" if value >= 10 else f"{value:.2g}×"
+    return f"over {shown}" if at_least else shown
+
+
 def versus(work, our_seconds, name, their_seconds, at_least=False):
-    """A row of the table. A ratio below 1 is a loss."""
-    ratio, over = their_seconds / our_seconds, "over " * at_least
-    shown = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}"
+    """A row under the headings VERSUS."""
+    theirs = f"over {duration(their_seconds)}" if at_least else duration(their_seconds)
     return (
         work,
         duration(our_seconds),
-        f"{name}: {over}{duration(their_seconds)}",
-        f"{over}{shown}×",
+        f"{name}: {theirs}",
+        ratio(their_seconds, our_seconds, at_least),
     )
 
 
 def alone(work, runs):
-    return work, f"{duration(median(runs))}, {max(run.megabytes for run in runs):,.0f} MB", "", ""
+    """A row under the headings ALONE."""
+    return work, duration(median(runs)), f"{max(run.megabytes for run in runs):,.0f} MB"
+
+
+def shortfall(value, best):
+    """How far a value is from the best known."""
+    if value is None:
+        return "none valid"
+    if math.isclose(value, best, rel_tol=1e-8):
+        return "best"
+    return f"{abs(value - best) / abs(best):.3%}" if best else f"{value:g}"
+
+
+def side_by_side(work, items):
+    """Do one-core work on every core at once."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, items))
+
+
+def stopwatch(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def figure_and_axes(columns=1):
+    figure = Figure(figsize=(7.5, 4), layout="constrained")
+    return figure, figure.subplots(1, columns)

@@ -1,83 +1,72 @@
-"""Run Quboard beside its peers, and print one table.
+"""Run Quboard beside its peers, and put each topic's table into the manual.
 
-pip install -e ".[bench]"
-python benchmarks/run.py [GROUP ...] [--data FOLDER] [--plot FILE]
+python benchmarks/run.py --data FOLDER --mqlib PROGRAM --tabu PROGRAM [TOPIC ...]
 """
 
 import argparse
+import re
 import tempfile
 from pathlib import Path
 
-import annealing
-import exact
-from matplotlib.figure import Figure
-from measure import median, ours, peer
+import chips
+import graphs
+import growth
+import models
+import puzzles
+import weights
+from measure import HERE, Setting, ours
 
-GROUPS = {
-    group.__name__: group
-    for group in (
-        exact.queens,
-        exact.magic,
-        exact.search,
-        exact.count,
-        annealing.anneal,
-        annealing.models,
-        annealing.chips,
+DOCS = HERE.parent / "docs"
+TOPICS = {
+    topic.__name__: topic
+    for topic in (
+        *(graphs.reads, graphs.gset, graphs.mqlib),
+        *(models.assignments, models.constrained, models.automatic, models.proofs),
+        *(weights.weights, weights.encodings),
+        *(growth.reading, growth.large),
+        *(puzzles.puzzles, puzzles.large_puzzles, puzzles.annealed_puzzles, chips.chips),
     )
 }
 
 
-def plot(path, seeds):
-    small = [8, 32, 128, 256, 512]
-    curves = {
-        "quboard solve": (
-            [*small, 10**4, 10**5, 10**6, 10**7],
-            lambda n, s: ours("solve", "queens", n, "--seed", s),
-        ),
-        "quboard solve --full": (
-            [*small, 1000],
-            lambda n, s: ours("solve", "queens", n, "--full", "--seed", s),
-        ),
-        "quboard solve --solver anneal": (
-            [*small, 1000],
-            lambda n, s: ours("solve", "queens", n, "--solver", "anneal", "--seed", s),
-        ),
-        "Pyomo + HiGHS script": (small, lambda n, s: peer("pyomo", n, s)),
-        "CP-SAT script": (small[:3], lambda n, s: peer("cp-sat-queens", n, s)),
-    }
-    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    for name, (sizes, run) in curves.items():
-        seconds = [median(run(n, seed) for seed in seeds) for n in sizes]
-        axes.loglog(sizes, seconds, "o-" if name.startswith("quboard") else "s--", label=name)
-    axes.set(xlabel="N, the number of queens", ylabel="seconds for the whole command")
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(path, dpi=110)
+def markdown(rows):
+    """A table from its headings and its rows."""
+    headings, *body = rows
+    lines = [headings, ["---"] * len(headings), *body]
+    return "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)
+
+
+def put_in_manual(name, table):
+    """Replace the table that follows the topic's marker."""
+    page, marker = DOCS / "benchmarks.md", f"<!-- {name} -->\n\n"
+    pattern = re.escape(marker) + r"(?:\|.*\n)*"
+    page.write_text(re.sub(pattern, lambda _: marker + table, page.read_text()))
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; by default all")
-    parser.add_argument("--data", type=Path, help="the public instances; see docs/benchmarks.md")
-    parser.add_argument("--seeds", type=int, default=3, help="how many seeds to run")
-    parser.add_argument("--plot", type=Path, help="draw time against N in this file")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; by default all")
+    parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
+    parser.add_argument("--mqlib", type=Path, help="MQLib's program, for the topic mqlib")
+    parser.add_argument("--tabu", type=Path, help="rots-qap, for the topic assignments")
     arguments = parser.parse_args()
-    if unknown := set(arguments.groups) - set(GROUPS):
-        parser.error(f"no such group: {', '.join(unknown)}")
-    seeds = list(range(arguments.seeds))
+    topics = arguments.topics or list(TOPICS)
+    if unknown := set(topics) - set(TOPICS):
+        parser.error(f"no such topic: {', '.join(unknown)}")
+    for topic, flag in (("mqlib", "mqlib"), ("assignments", "tabu")):
+        if topic in topics and getattr(arguments, flag) is None:
+            parser.error(f"the topic {topic} needs --{flag}")
     # Fill the kernel cache, as any first use does.
     ours("compare", "queens", 6, expect=None)
     ours("count", "queens", 6, expect=None)
-    print("| Work | Quboard | Peer | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.groups or GROUPS:
-            for row in GROUPS[name](seeds, arguments.data, Path(scratch)):
-                print(f"| {' | '.join(row)} |", flush=True)
-    if arguments.plot:
-        plot(arguments.plot, seeds)
+        setting = Setting(
+            arguments.data, Path(scratch), DOCS / "images", arguments.mqlib, arguments.tabu
+        )
+        for name in topics:
+            table = markdown(TOPICS[name](setting))
+            put_in_manual(name, table)
+            print(f"{name}\n\n{table}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,28 +1,20 @@
-"""Quboard's QUBO beside that of dimod's cqm_to_bqm, under the same annealer and effort.
+"""Quboard's QUBO beside that of dimod's cqm_to_bqm, under the same annealer and effort."""
 
-python benchmarks/weights.py [--data FOLDER] [--encodings]
-"""
-
-import argparse
 import itertools
 import statistics
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
 
 import dimod
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
+from instances import known
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.recipe import Recipe
-from quboard.formats.models.reading import read_model
 from quboard.transforms.encode import ENCODINGS
 from quboard.transforms.formulate import formulate_model
 from scipy import sparse
 
 READS, SWEEPS, SEEDS = 100, 1000, range(5)
-SMALL_MODELS = (
-    *("farm.lp", "karate.lp", "C125-9.lp", "stein27.mps"),
-    *("p0033.mps", "lseu.mps", "mod008.mps", "p0201.mps"),
-)
 
 
 def rows_of(name, matrix, lower=-np.inf, upper=np.inf):
@@ -140,56 +132,43 @@ def dimod_reads(model):
 
 
 def summary(model, size, runs):
-    """The share of valid reads, and the median over the seeds of the best valid objective."""
+    """The best valid objective's median over the seeds, the valid share and the QUBO's size."""
     sign, bests, valid = model.objective.sign, [], 0
     for points in runs:
         kept = points[[model.admits(point) for point in points]]
         bests.append((sign * model.objective.values(kept)).min(initial=np.inf))
         valid += len(kept)
     best = statistics.median(bests)
-    return {
-        "variables": size,
-        "valid": valid / (READS * len(runs)),
-        "best": float(sign * best) if np.isfinite(best) else None,
-    }
+    shown = f"{sign * best:,.0f}" if np.isfinite(best) else "none"
+    return f"{shown} ({valid / (READS * len(runs)):.0%}, {size})"
 
 
-def weights(data=None):
-    """A row for each model and converter. ``data`` is a folder that holds models/."""
+def _weights_row(name, model):
+    has_slack = formulate_model(model, Recipe()).penalties.slack.nnz
+    return (
+        f"{name} ({'max' if model.objective.maximise else 'min'})",
+        summary(model, *quboard_reads(model, Recipe())),
+        summary(model, *dimod_reads(model)),
+        summary(model, *quboard_reads(model, Recipe("slack-free"))) if has_slack else "",
+    )
+
+
+def weights(setting):
+    yield "Model", "Quboard", "`cqm_to_bqm`", "Quboard, `slack-free`"
     models = {"tour of 8": tour(), "portfolio of 30": portfolio(), "roster": roster()}
-    if data is not None:
-        models |= {name: read_model(Path(data) / "models" / name) for name in SMALL_MODELS}
-    rows = []
-    for name, model in models.items():
-        reads = {"Quboard": quboard_reads(model, Recipe()), "cqm_to_bqm": dimod_reads(model)}
-        if formulate_model(model, Recipe()).penalties.slack.nnz:
-            reads["Quboard, slack-free"] = quboard_reads(model, Recipe("slack-free"))
-        for converter, found in reads.items():
-            sense = "max" if model.objective.maximise else "min"
-            rows.append({"model": name, "sense": sense, "by": converter, **summary(model, *found)})
-    return rows
+    models |= {each.name: each.problem.model() for each in known(setting.data, "models")}
+    with ProcessPoolExecutor() as pool:
+        yield from pool.map(_weights_row, models, models.values())
 
 
-def encodings():
-    """A row for each model over integers and each encoding. All of them minimise."""
-    rows = []
-    for build, most in itertools.product((integer_knapsack, integer_portfolio, transport), (4, 20)):
-        model, name = build(most), f"{build.__name__.replace('_', ' ')}, 0 to {most}"
-        for encoding in ENCODINGS:
-            found = quboard_reads(model, Recipe.of(encoding=encoding))
-            rows.append({"model": name, "encoding": encoding, **summary(model, *found)})
-    return rows
+def _encodings_row(build, most):
+    model = build(most)
+    cells = [summary(model, *quboard_reads(model, Recipe.of(encoding=name))) for name in ENCODINGS]
+    return f"{build.__name__.replace('_', ' ')}, 0 to {most}", *cells
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", help="a folder that holds models/p0033.mps and the others")
-    parser.add_argument("--encodings", action="store_true", help="compare the encodings instead")
-    arguments = parser.parse_args()
-    rows = encodings() if arguments.encodings else weights(arguments.data)
-    for cells in (rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)):
-        print("| " + " | ".join(map(str, cells)) + " |")
-
-
-if __name__ == "__main__":
-    main()
+def encodings(setting):
+    yield "Model (min)", *(f"`{name}`" for name in ENCODINGS)
+    cases = itertools.product((integer_knapsack, integer_portfolio, transport), (4, 20))
+    with ProcessPoolExecutor() as pool:
+        yield from pool.map(_encodings_row, *zip(*cases, strict=True))

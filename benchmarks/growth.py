@@ -1,0 +1,80 @@
+"""Large inputs: reading and checking, time limits, refusals, and a graph of a million nodes."""
+
+import statistics
+
+import highspy
+import numpy as np
+import quboard
+from measure import ALONE, BIN, VERSUS, alone, ours, stopwatch, timed, versus
+from scipy import sparse
+
+ROW_LENGTH = 10
+
+
+def _cover(nonzeros):
+    """A set cover with costs in cents, and half as many variables as constraints."""
+    rng, height = np.random.default_rng(0), nonzeros // ROW_LENGTH
+    width = height // 2
+    columns = rng.integers(width, size=(height, 1)) + np.arange(ROW_LENGTH) * rng.integers(
+        1, 99, (height, 1)
+    )
+    entries = (
+        rng.integers(1, 9, nonzeros),
+        (np.repeat(np.arange(height), ROW_LENGTH), columns.ravel() % width),
+    )
+    matrix = sparse.csr_array(entries, (height, width), dtype=float)
+    rows = quboard.Rows(quboard.Family("cover", (height,)), matrix, 1, np.inf)
+    variables = quboard.Variables.binaries(quboard.Family("x", (width,)))
+    return quboard.Model.of(
+        variables, [rows], quboard.Objective.of(rng.integers(1, 9999, width) / 100)
+    )
+
+
+def _read_and_check(path):
+    problem = quboard.read("model", path)
+    assert quboard.verify(problem, dict.fromkeys(problem.model().variables.labels(), 1)).valid
+
+
+def _read_by_highs(path):
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    assert highs.readModel(str(path)) == highspy.HighsStatus.kOk
+
+
+def reading(setting):
+    yield VERSUS
+    for format in ("lp", "mps"):
+        path = setting.scratch / f"cover.{format}"
+        quboard.export(_cover(10**6), path, format)
+        mine, theirs = (
+            statistics.median(
+                stopwatch(lambda job=job, path=path: job(path))[1] for _ in setting.seeds
+            )
+            for job in (_read_and_check, _read_by_highs)
+        )
+        yield versus(
+            f"read and check a million nonzeros, {format.upper()}",
+            mine,
+            "HiGHS, reading alone",
+            theirs,
+        )
+
+
+def large(setting):
+    yield ALONE
+    path = setting.scratch / "large.lp"
+    quboard.export(_cover(9_500_000), path, "lp")
+    run = ours("solve", "model", path, "--time-limit", 5, expect=None)
+    yield alone(f"`solve --time-limit 5`, 9.5 million nonzeros: {run.result['status']}", [run])
+    text = path.read_bytes()
+    rows = text[text.index(b" cover") : text.lower().rindex(b"\nb")]
+    path.write_bytes(text.replace(rows, rows + b"\n" + rows.replace(b"cover", b"again")))
+    yield alone(
+        "refuse a file of 19 million nonzeros", [timed(BIN / "quboard", "solve", "model", path)]
+    )
+    nodes, rng = 10**6, np.random.default_rng(0)
+    edges = np.unique(np.sort(rng.integers(1, nodes + 1, (3 * nodes, 2))), axis=0)
+    edges = edges[edges[:, 0] != edges[:, 1]]
+    np.savetxt(path, edges, "%d %d 1", header=f"{nodes} {len(edges)}", comments="")
+    run = ours("solve", "maxcut", path, "--time-limit", 3, expect="feasible")
+    yield alone("`solve maxcut --time-limit 3`, a million nodes and 3 million edges", [run])
