@@ -347,6 +347,12 @@ def test_structured_reads_are_valid_and_differ(model):
     assert len(np.unique(states, axis=0)) > 1
 
 
+def test_reads_are_valid_at_the_least_prices_that_are_safe():
+    model = set_cover(1000, 2000)
+    cheapest = np.where(model.matrix.toarray(), model.linear, math.inf).min(axis=1)
+    assert not misses(model, sample(model, cheapest + 0.01, sweeps=30)).any()
+
+
 @pytest.mark.parametrize("structured", [True, False])
 @pytest.mark.parametrize("model", [queens(12), set_cover(100, 200)])
 def test_a_read_depends_only_on_the_seed_and_its_number(model, structured):

@@ -72,7 +72,8 @@ def structured(program: Program, prices: Array | None, *, swaps: bool = True) ->
         )
     schedule = Schedule(
         sweeps=1,
-        first_cycle=16,
+        # Short first coolings pay only where a read is likely to end early, at the floor.
+        first_cycle=ONE_COOLING if scale and table is None else 16,
         budget=math.inf,
         hot=hot,
         cold=cold,

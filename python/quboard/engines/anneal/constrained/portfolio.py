@@ -58,7 +58,8 @@ class _Method:
 
     def report(self, method: str) -> None:
         if self.status["best_energy"] < self.reported:
-            self.reported = self.status["best_energy"]
+            # A running sum that had drifted low would hide the improvements that follow.
+            self.reported = self.status["best_energy"] = self.ground.program.value(self.walker.best)
             self.task.offer(self.walker.best[: self.task.program.size], method + self.scope)
 
 

@@ -26,8 +26,8 @@ _latest: WeakKeyDictionary[Program, tuple[Array, bool, Landscape]] = WeakKeyDict
 
 def default_sweeps(program: Program) -> int:
     """The sweeps of a read, unless it reaches an energy that nothing can beat."""
-    if program.quadratic.nnz or len(np.unique(program.linear)) > 1:
-        return 1000
+    if program.quadratic.nnz or program.linear.any():
+        return min(max(100, 6_000_000 // max(1, program.matrix.nnz)), 1000)
     return max(1, min(4000, 50 * program.size))
 
 
@@ -137,6 +137,9 @@ def _quench(ground: Landscape, walker: Walker, schedule: Schedule) -> None:
         walker.rows["true_slope"],
     )
     walker.rows["multiplier"] = 0.0
-    walker.rewind()
-    descent = schedule._replace(sweeps=3, hot=schedule.cold, adaptation=0.0)
-    annealing.anneal(ground.layout, walker, descent, 2**62)
+    frozen = 1e-9 * schedule.cold
+    descent = schedule._replace(sweeps=3, hot=frozen, cold=frozen, rest=0.0, adaptation=0.0)
+    # Single flips come last, since a chain may pass a miss on to a row that it has left behind.
+    for repairs in (schedule.repairs, 0):
+        walker.rewind()
+        annealing.anneal(ground.layout, walker, descent._replace(repairs=repairs), 2**62)
