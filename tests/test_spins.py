@@ -14,6 +14,8 @@ from quboard.engines.anneal.spins.tabu import tabu_walks
 from quboard.errors import InputError
 from scipy import sparse
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
 WEIGHTS = {
     "signs": lambda random, shape: random.choice([-1.0, 1.0], shape),
     "whole": lambda random, shape: random.integers(-100, 101, shape).astype(float),
@@ -21,6 +23,7 @@ WEIGHTS = {
     "near ties": lambda random, shape: random.choice([-1, 1], shape) + 1e-9 * random.random(shape),
     "huge": lambda random, shape: 1e200 * random.normal(size=shape),
     "tiny": lambda random, shape: 1e-200 * random.normal(size=shape),
+    "extreme": lambda random, shape: random.choice([1e250, -1e250, 1, -1, 1e-250, -1e-320], shape),
     "wide": lambda random, shape: random.normal(size=shape) * 10.0 ** random.integers(-3, 8, shape),
 }
 
@@ -109,6 +112,16 @@ def test_reads_of_small_models_include_the_minimum(weights):
         assert energies(ising, reads).min() == pytest.approx(lowest(ising), rel=1e-8, abs=0)
 
 
+def test_entries_in_any_order_and_index_type_give_the_same_search():
+    ising = model(40, "whole", density=0.3)
+    entries = ising.couplers.tocoo()
+    order = np.lexsort((-entries.col, entries.row))
+    shuffled = sparse.csr_array((entries.data[order], entries.col[order], ising.couplers.indptr))
+    shuffled.indices = shuffled.indices.astype(np.int64)
+    shuffled.indptr = shuffled.indptr.astype(np.int64)
+    assert np.array_equal(search(Ising(ising.fields, shuffled, 0.0)).state, search(ising).state)
+
+
 def star(leaves, weight=1.0):
     upper = np.zeros((leaves + 1, leaves + 1))
     upper[0, 1:] = weight
@@ -185,6 +198,27 @@ def test_a_read_depends_only_on_the_seed_and_its_number(weights, size, density):
         assert np.array_equal(part, whole[first : first + 70])
     assert not np.array_equal(whole, sample(ising, reads=150, sweeps=5, seed=8, threads=1))
     assert len(np.unique(whole, axis=0)) > 100
+
+
+def test_a_single_read_anneals_and_knows_its_energy():
+    ising, least = planted_lattice(6)
+    annealer = Annealer(ising)
+    read = batches.SingleRead(annealer, np.random.default_rng(0))
+    assert read.anneal(annealer.temperatures.falling(5000), 5000, never) and read.descend(never)
+    assert read.energies() == energies(ising, read.states(slice(None))) == least
+
+
+def test_a_large_sparse_model_reaches_its_planted_state():
+    size, random = 60_000, np.random.default_rng(0)
+    planted = random.choice([-1.0, 1.0], size)
+    ends = random.integers(size, size=4 * size)
+    others = (ends + random.integers(1, size, len(ends))) % size
+    half = sparse.csr_array((-planted[ends] * planted[others], (ends, others)), (size, size))
+    ising = Ising(np.zeros(size), sparse.csr_array(half + half.T), 0.0)
+    best = search(ising, target=-len(ends))
+    assert best.energy == -len(ends) and best.state @ (ising.couplers @ best.state) == -2 * len(
+        ends
+    )
 
 
 def test_a_sweep_may_take_several_calls(monkeypatch):
@@ -309,8 +343,8 @@ def test_a_patient_search_goes_on_to_the_deadline(monkeypatch):
     clock = itertools.count()
     monkeypatch.setattr(time, "monotonic", clock.__next__)
     ising = model(10, density=1)
-    assert search(ising, patient=True, deadline=2000).energy == lowest(ising)
-    assert next(clock) >= 2000
+    assert search(ising, patient=True, deadline=300).energy == lowest(ising)
+    assert next(clock) >= 300
 
 
 def test_a_search_without_time_returns_no_worse_than_its_start():

@@ -48,6 +48,8 @@ class Ising:
                 f"The couplers have the shape {self.couplers.shape} and the fields "
                 f"{self.fields.shape}. Give one row and one column for each field."
             )
+        # SciPy would otherwise sort the entries at some later step, under a running kernel.
+        self.couplers.sum_duplicates()
         with np.errstate(over="ignore"):
             span = 4 * (np.abs(self.fields).sum() + np.abs(self.couplers.data).sum())
         if not np.isfinite(span) or not np.isfinite(self.offset):

@@ -29,7 +29,7 @@ class Temperatures(NamedTuple):
         span = math.log(self.hot) - math.log(self.cold)
         power = max(1.0, span / math.log(_LINEAR_RANGE))
         rising = np.linspace(math.exp(-span / power), 1, min(sweeps, _MOST_TEMPERATURES))
-        return self.hot * rising[::-1] ** power
+        return np.exp(math.log(self.hot) + power * np.log(rising[::-1]))
 
 
 def freezing_range(ising: Ising) -> Temperatures:

@@ -28,6 +28,8 @@ _LAG = 2
 _LAST_ROUND = 10
 # An impatient search ends once it has done this many times the work that found its best.
 _PATIENCE = 8
+# Before that it gives the model a fair try: sweeps in step with its size, up to this much work.
+_FAIR_TRY = 500_000_000
 
 
 class Best(NamedTuple):
@@ -143,7 +145,7 @@ class _Rounds:
 
     def run(self, patient: bool) -> None:
         work = int(np.clip(_FIRST_SWEEPS * self.annealer.sweep_work, *_FIRST_WORK))
-        enough = min(max(500, 20 * self.core.size), 10_000) * self.annealer.sweep_work
+        enough = min(max(500, 20 * self.core.size) * self.annealer.sweep_work, _FAIR_TRY)
         is_last = False
         with ThreadPoolExecutor(self.threads) as pool:
             try:
