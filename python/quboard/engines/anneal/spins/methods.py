@@ -22,6 +22,7 @@ _LEAST_STAGE_SWEEPS = 24
 _SELECTION = 0.5
 # A move of tabu search looks at every spin, which beyond this size leaves it too few moves.
 _TABU_SIZE = 5000
+_TABU_SHARE = 0.15
 # Beyond this size the reads of a batch differ too little for a choice among them to pay.
 _POPULATION_SIZE = 50_000
 
@@ -79,8 +80,15 @@ def worth_trying(annealer: Annealer, work: int) -> list[Method]:
 
 
 def population_annealing(attempt: Attempt) -> None:
-    """Anneal, and between stages let the low reads replace the high ones."""
-    _anneal(attempt, _random_batch(attempt), resample=True)
+    """Anneal, and between stages let the low reads replace the high ones.
+
+    Tabu search finishes the reads, since it finds the last few flips much sooner.
+    """
+    batch = _random_batch(attempt)
+    tabu_share = _TABU_SHARE if attempt.annealer.ising.size <= _TABU_SIZE else 0.0
+    _anneal(attempt, batch, share=1 - tabu_share, resample=True)
+    if tabu_share > 0 and not attempt.halted():
+        _walk(attempt, tabu_share, starts=batch.states(np.argsort(batch.energies())))
 
 
 def long_annealing(attempt: Attempt) -> None:
@@ -109,7 +117,12 @@ def annealing_and_merging(attempt: Attempt) -> None:
 
 def tabu_search(attempt: Attempt) -> None:
     """Walk by the best flip that is not tabu, from mixes of the best states so far."""
-    for state in tabu_walks(attempt.annealer.ising, attempt.work, attempt.random):
+    _walk(attempt, share=1.0)
+
+
+def _walk(attempt: Attempt, share: float, starts: Array | None = None) -> None:
+    work = int(share * attempt.work)
+    for state in tabu_walks(attempt.annealer.ising, work, attempt.random, starts):
         attempt.offer(state, "tabu search")
         if attempt.halted():
             return

@@ -38,14 +38,24 @@ class _Walk(NamedTuple):
     scratch: Array
 
 
-def tabu_walks(ising: Ising, work: int, random: np.random.Generator) -> Iterator[Array]:
-    """Spend the work on walks, and yield the best state so far every few milliseconds."""
+def tabu_walks(
+    ising: Ising, work: int, random: np.random.Generator, starts: Array | None = None
+) -> Iterator[Array]:
+    """Spend the work on walks, and yield the best state so far every few milliseconds.
+
+    Args:
+        ising: The model.
+        work: How much to spend.
+        random: The source of chance.
+        starts: States for the population, the best first. Without them it starts at random.
+    """
     size = ising.size
     moves = max(300, size // 2)
     walk_work = moves * (40 + size // 6 + 2 * ising.couplers.nnz // size)
     walks = 1 + work // walk_work
     # A small population would settle long before the work is spent.
-    population = random_states(random, 2 + int(walks**0.5 / 4), size)
+    members = 2 + int(walks**0.5 / 4)
+    population = random_states(random, members, size) if starts is None else starts[:members].copy()
     energies = np.full(len(population), np.inf)
     walk = _Walk(
         state=population[0].copy(),
@@ -189,7 +199,7 @@ def _evolve(
     """Take a walk for each tenure. Its best state, if new, may replace the population's worst."""
     for longest_tenure in tenures:
         worst = mother = father = _worst(energies)
-        # Each random state gets a walk of its own before any are mixed.
+        # Each first state gets a walk of its own before any are mixed.
         if energies[worst] < np.inf:
             mother, father = below(walk.stream, len(energies)), below(walk.stream, len(energies))
         _go_to_child(graph, walk, population[mother], population[father])
