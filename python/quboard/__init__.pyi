@@ -40,6 +40,8 @@ from .studies.analysis import Study as Study
 from .studies.audit import Audit as Audit
 from .studies.audit import audit as audit
 from .studies.audit import tight_weights as tight_weights
+from .studies.bench.benchmark import Benchmark as Benchmark
+from .studies.bench.study import bench as bench
 from .studies.compare import Comparison as Comparison
 from .studies.compare import compare as compare
 from .studies.count import Count as Count

@@ -6,11 +6,12 @@ import re
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
 import typer
 
-from quboard.cli import annealing, diagnoses, exact, machine, models
+from quboard.cli import annealing, bench, diagnoses, exact, machine, models
 from quboard.cli.command import DEBUG, Command, flattened
 from quboard.cli.help import Group
 from quboard.errors import QuboardError, one_line, printable
@@ -19,8 +20,8 @@ _INTERNAL_ERROR = 70
 """EX_SOFTWARE. An exit of 1 would say that the problem is infeasible."""
 _OUTPUT_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-_COMMANDS = {
-    "Find answers": (exact.solve, exact.compare, exact.count),
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Find answers": (exact.solve, exact.compare, exact.count, bench.bench),
     "Check and write models": (models.verify, diagnoses.explain, diagnoses.diff, models.export),
     "Study a QUBO": (annealing.sample, annealing.audit, annealing.tune, annealing.embed),
     "This machine": (machine.solvers, machine.setup),

@@ -15,8 +15,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quboard.formats.files import PathLike, json_bytes, require_writable, writing
-from quboard.report import answers, pictures, samples, terminal, words
+from quboard.report import answers, bench_page, pictures, samples, terminal, words
 from quboard.studies.analysis import SampleResult, Study
+from quboard.studies.bench.benchmark import Benchmark
 from quboard.studies.embed import clique_qubits
 
 _CLASSES, _TERMS, _BROKEN = 24, 7, 40
@@ -24,14 +25,19 @@ _SMALL_BOARD = 10_000
 """Up to this many variables, every class of solutions is drawn."""
 
 
-def write_report(study: Study | SampleResult, path: PathLike, command: str | None = None) -> None:
-    """Write a sampling study as one page that needs no other file.
+def write_report(
+    study: Study | SampleResult | Benchmark, path: PathLike, command: str | None = None
+) -> None:
+    """Write a sampling study or a benchmark as one page that needs no other file.
 
     Args:
-        study: What ``sample``, ``sample_each`` or ``load_samples`` gave.
+        study: What ``sample``, ``sample_each``, ``load_samples`` or ``bench`` gave.
         path: The HTML file.
         command: The command that repeats the study. By default it is worked out.
     """
+    if isinstance(study, Benchmark):
+        bench_page.write_page(study, path, command)
+        return
     results = study.runs if isinstance(study, Study) else [study]
     first = results[0].run
     require_writable(path, results[0].problem.source, first.source)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from quboard.report import answers, comparison, diagnoses, experiments, samples
+from quboard.report import answers, bench, comparison, diagnoses, experiments, samples
 from quboard.report.words import View
 from quboard.runs.result import Result
 from quboard.studies.analysis import SampleResult, Study
 from quboard.studies.audit import Audit
+from quboard.studies.bench.benchmark import Benchmark
 from quboard.studies.compare import Comparison
 from quboard.studies.count import Count
 from quboard.studies.diff import Diff
@@ -22,6 +23,7 @@ from quboard.studies.verify import Verification
 _VIEWS: dict[type, Callable[[Any], View]] = {
     Result: answers.result,
     Comparison: comparison.comparison,
+    Benchmark: bench.benchmark,
     Verification: answers.verification,
     SolverList: answers.solver_list,
     Count: answers.count,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 
 
@@ -73,3 +73,9 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def bound_emit() -> Listener:
+    """``emit`` for any thread, which tells whoever listens to this one now."""
+    context = copy_context()
+    return lambda event: context.copy().run(emit, event)

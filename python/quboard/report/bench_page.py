@@ -1,0 +1,142 @@
+"""A benchmark as one self-contained page."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import io
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+from quboard.formats.files import PathLike, require_writable, writing
+from quboard.report import bench, bench_charts
+from quboard.studies.bench.benchmark import Benchmark, Series
+from quboard.studies.bench.tables import settings_text, value_text
+
+_QUALITY_CHARTS = 12
+_HEADINGS = (
+    *("instance", "solver", "variables", "valid", "failed", "best", "median", "bound", "gap"),
+    *("to best", "at target", "to target", "95% CI"),
+)
+
+Cell = tuple[str, float | None]
+"""What a cell shows, and the number that it is sorted by."""
+
+
+def write_page(study: Benchmark, path: PathLike, command: str | None = None) -> None:
+    require_writable(path, *study.inputs)
+    script = _beside("bench_sorting.js")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    improving = [
+        group
+        for group in study.by_instance()
+        if any(record.history for series in group for record in series.records)
+    ]
+    page = environment.from_string(_beside("bench.html.jinja")).render(
+        study=study,
+        title=bench.title(study),
+        conditions=bench.conditions(study),
+        verdict=bench.verdict(study),
+        finding_headings={kind: heading for kind, (heading, _) in bench.FINDINGS.items()},
+        notes=list(bench.notes(study)),
+        legend=[
+            (bench.label(s), *bench_charts.pen(k)) for k, s in enumerate(study.by_instance()[0])
+        ],
+        overall=bench.overall(study),
+        successes=_chart(partial(bench_charts.draw_successes, study=study)),
+        profile=_chart(partial(bench_charts.draw_profile, study=study)),
+        scaling=_chart(partial(bench_charts.draw_scaling, study=study)),
+        qualities=[
+            (bench.instance_heading(group), _chart(partial(bench_charts.draw_quality, group=group)))
+            for group in improving[:_QUALITY_CHARTS]
+        ],
+        undrawn=max(0, len(improving) - _QUALITY_CHARTS),
+        headings=_HEADINGS,
+        rows=[(each.instance.name, bench.label(each), _cells(each)) for each in study.series],
+        command=command or _command(study),
+        settings=_settings(study),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with writing(path) as stream:
+        stream.write(page.encode(errors="replace"))
+
+
+def _beside(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _chart(draw: Callable[[Any], None]) -> str:
+    figure, image = Figure(figsize=(4.2, 3), layout="constrained"), io.BytesIO()
+    axes = figure.subplots()
+    axes.grid(color="#e6e8ee")
+    axes.spines[["top", "right"]].set_visible(False)
+    draw(axes)
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def _cells(series: Series) -> list[Cell]:
+    summary = series.summary
+    return [
+        (f"{summary.variables:,}", summary.variables),
+        (f"{summary.valid}/{summary.runs}", summary.valid_share),
+        (str(summary.failed), summary.failed),
+        (bench.best(series), summary.best),
+        (bench.value(summary.median), summary.median),
+        (bench.value(summary.bound, digits=10), summary.bound),
+        (bench.percent(summary.gap), summary.gap),
+        (bench.seconds(summary.seconds_to_best), summary.seconds_to_best),
+        (f"{summary.reached}/{summary.runs}", summary.reached),
+        (bench.seconds(summary.seconds_to_target), summary.seconds_to_target),
+        (bench.interval(summary), summary.seconds_to_target_high),
+    ]
+
+
+def _settings(study: Benchmark) -> list[tuple[str, str, str]]:
+    """Each solver's label, what it stands for, and the versions behind it."""
+    rows = []
+    for entrant, own in zip(study.entrants, zip(*study.by_instance(), strict=True), strict=True):
+        versions = {pair for s in own for record in s.records for pair in record.versions.items()}
+        listed = ", ".join(f"{package} {version}" for package, version in sorted(versions))
+        rows.append((entrant.label, f"{entrant.name} {settings_text(entrant.settings)}", listed))
+    return rows
+
+
+def _command(study: Benchmark) -> str | None:
+    """The command for a study that was made in Python, if one can name all that it had."""
+    lines = [each.problem.command_line() for each in study.instances]
+    kind, _, *problem_flags = lines[0]
+    first, count = study.seeds[0], len(study.seeds)
+    is_nameable = (
+        all([line[0], *line[2:]] == [kind, *problem_flags] for line in lines)
+        and all(_has_source(each.problem) for each in study.instances)
+        and all(isinstance(each.option_taker.backend, str) for each in study.entrants)
+        and study.seeds == list(range(first, first + count))
+        and (study.best_file or not any(each.best_known for each in study.instances))
+    )
+    if not is_nameable:
+        return None
+    flags = [f"--seeds={count}", f"--seed={first}"]
+    for entrant in study.entrants:
+        label = "" if entrant.label == entrant.name else f"{entrant.label}="
+        flags.append(f"--solver={label}{entrant.name}")
+        flags += [
+            f"--option={entrant.label}.{k}={value_text(v)}" for k, v in entrant.settings.items()
+        ]
+    for name, value in {**vars(study.conditions), "best": study.best_file}.items():
+        if value is not None and value is not False:
+            flags.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}"))
+    sources = [line[1] for line in lines]
+    return shlex.join(["quboard", "bench", kind, *sources, *problem_flags, *flags])
+
+
+def _has_source(problem: Any) -> bool:
+    """Whether it came from a file, or is a puzzle that its size and givens define."""
+    return bool(problem.source or problem.formulations)

@@ -1,0 +1,235 @@
+"""The result of a study."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from quboard.core.printable import Printable
+from quboard.core.problem import Solution
+from quboard.errors import unknown_name
+from quboard.formats.files import PathLike, require_writable, writing
+from quboard.studies.bench import qoblib, tables
+from quboard.studies.bench.entrants import Entrant
+from quboard.studies.bench.figures import Summary, summarise
+from quboard.studies.bench.findings import Finding, findings
+from quboard.studies.bench.instances import Instance, Reference
+from quboard.studies.bench.record import Record, best_of, hardware, unpacked_solution
+from quboard.studies.bench.store import Store
+from quboard.studies.bench.trial import Conditions, Trial
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The runs of one solver on one instance, a run for each seed."""
+
+    instance: Instance
+    entrant: Entrant
+    records: list[Record]
+    reference: Reference | None
+    """What its gaps are measured against."""
+    target: Reference | None
+    """What its time to target is measured to."""
+    packed_best: bytes | None = field(repr=False)
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(
+            self.instance.name,
+            self.entrant.label,
+            self.instance.problem,
+            self.records,
+            reference=self.reference,
+            target=self.target,
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Benchmark(Printable):
+    """Every instance by every solver and seed.
+
+    Attributes:
+        series: The runs of each solver on each instance. ``summaries`` has their figures.
+        findings: Runs that disagree, and values that beat or deny a best known one.
+        new_runs: How many runs this call did. The rest came from the store.
+        store: The store's file, if there is one.
+        best_file: The table of best known values, if there is one.
+    """
+
+    instances: list[Instance]
+    entrants: list[Entrant]
+    seeds: list[int]
+    conditions: Conditions
+    series: list[Series]
+    findings: list[Finding]
+    new_runs: int
+    store: str | None
+    best_file: str | None
+
+    def __repr__(self) -> str:
+        return f"<Benchmark of {len(self.records):,} runs>"
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return [series.summary for series in self.series]
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for series in self.series for record in series.records]
+
+    @property
+    def agree(self) -> bool:
+        """Whether no run contradicts another, among all that the store has of these instances."""
+        return not any(finding.kind == "disagreement" for finding in self.findings)
+
+    @property
+    def hardware(self) -> list[str]:
+        """Each kind of machine that did a run."""
+        return sorted({hardware(record.machine) for record in self.records if record.machine})
+
+    @property
+    def inputs(self) -> list[str | None]:
+        """The files that no output may replace."""
+        return [self.store, self.best_file, *(each.problem.source for each in self.instances)]
+
+    def by_instance(self) -> list[list[Series]]:
+        """For each instance, its series in the order of the solvers."""
+        width = len(self.entrants)
+        return [self.series[start : start + width] for start in range(0, len(self.series), width)]
+
+    def solution(self, instance: str, solver: str | None = None) -> Solution | None:
+        """The best solution that was found, if any was.
+
+        Args:
+            instance: Its name in the results.
+            solver: A label. By default, the best of all solvers is given.
+        """
+        names, labels = [i.name for i in self.instances], [e.label for e in self.entrants]
+        if instance not in names:
+            raise unknown_name("instance", instance, names)
+        if solver is not None and solver not in labels:
+            raise unknown_name("solver", solver, labels)
+        group = self.by_instance()[names.index(instance)]
+        chosen = [series for series in group if solver in (None, series.entrant.label)]
+        problem = group[0].instance.problem
+        best = best_of(problem, [record for series in chosen for record in series.records])
+        for series in chosen:
+            if series.packed_best is not None and best in series.records:
+                return unpacked_solution(problem, series.packed_best)
+        return None
+
+    def to_dataframe(self, *, summary: bool = False) -> pandas.DataFrame:
+        """A row for each run. It needs pandas.
+
+        Args:
+            summary: Give a row for each instance and solver instead.
+        """
+        return tables.dataframe(self._rows(summary))
+
+    def to_csv(self, path: PathLike | None = None, *, summary: bool = False) -> str:
+        """A line for each run.
+
+        Args:
+            path: Also write it to this file.
+            summary: Give a line for each instance and solver instead.
+        """
+        return self._written(tables.csv_text(self._rows(summary)), path)
+
+    def to_latex(self, path: PathLike | None = None) -> str:
+        """A table with a line for each instance and solver.
+
+        Args:
+            path: Also write it to this file.
+        """
+        return self._written(tables.latex_text(self), path)
+
+    def to_qoblib(self, path: PathLike | None = None) -> str:
+        """QOBLIB's submission sheet as CSV, with a line for each instance and solver.
+
+        Args:
+            path: Also write it to this file.
+        """
+        return self._written(tables.csv_text(qoblib.rows(self)), path)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "schema": 1,
+            **vars(self.conditions),
+            "time_limit": self.conditions.seconds,
+            "seeds": self.seeds,
+            "instances": [
+                {
+                    "name": each.name,
+                    "problem": each.problem.describe(),
+                    "fingerprint": each.problem.fingerprint,
+                }
+                for each in self.instances
+            ],
+            "solvers": [
+                {"label": each.label, "solver": each.name, "options": each.settings}
+                for each in self.entrants
+            ],
+            "agree": self.agree,
+            "findings": self.findings,
+            "new_runs": self.new_runs,
+            "summary": self.summaries,
+            "runs": [
+                {**tables.run_row(series, record), **{k: getattr(record, k) for k in _NESTED}}
+                for series in self.series
+                for record in series.records
+            ],
+        }
+
+    def _rows(self, summary: bool) -> list[dict[str, Any]]:
+        if summary:
+            return [dict(vars(each)) for each in self.summaries]
+        return [tables.run_row(each, record) for each in self.series for record in each.records]
+
+    def _written(self, text: str, path: PathLike | None) -> str:
+        if path is not None:
+            require_writable(path, *self.inputs)
+            with writing(path) as stream:
+                stream.write(text.encode())
+        return text
+
+
+_NESTED = ("options", "history", "info", "versions", "machine", "cores")
+"""What JSON gives of a run in full, where a table gives it as text or not at all."""
+
+
+def collect(
+    trials: Mapping[Entrant, Sequence[Trial]], store: Store
+) -> tuple[list[Series], list[Finding]]:
+    """The series and findings of one instance, whose trials are all in the store."""
+    first = next(iter(trials.values()))[0]
+    instance, problem = first.instance, first.instance.problem
+    stored = {record.key: record for record in store.records(problem.fingerprint)}
+    labels = {trial.key: entrant.label for entrant, own in trials.items() for trial in own}
+    reference = instance.best_known or _best_found(instance, [stored[key] for key in labels])
+    target = first.conditions.target_of(instance) or reference
+    series = []
+    for entrant, own in trials.items():
+        records = [stored[trial.key] for trial in own]
+        best = best_of(problem, records)
+        packed = store.packed_solution(best.key) if best else None
+        series.append(Series(instance, entrant, records, reference, target, packed))
+    return series, list(findings(instance, list(stored.values()), labels, store))
+
+
+def _best_found(instance: Instance, records: list[Record]) -> Reference | None:
+    problem = instance.problem
+    best = best_of(problem, records)
+    if best is None or best.objective is None or not problem.optimises:
+        return None
+    if any(record.status == "unbounded" for record in records):
+        return None
+    found = Reference(best.objective, "found")
+    optima = [record.objective or 0 for record in records if record.status == "solved"]
+    if any(found.is_reached_by(problem, optimum) for optimum in optima):
+        return Reference(best.objective, "proved")
+    return found

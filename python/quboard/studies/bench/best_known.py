@@ -1,0 +1,126 @@
+"""Read a table of best known values, and give each instance its own."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+from quboard.errors import InputError, printable
+from quboard.formats.files import PathLike, read_input, shown_name
+from quboard.formats.tables import Numbers, Row, Table, quoted
+from quboard.studies.bench.instances import Instance, Reference, file_of
+
+_NAME_COLUMNS, _VALUE_COLUMNS = ("file", "instance"), ("best", "optimum")
+_NO_VALUE = ("", "-", "?", "na", "n/a", "nan", "none", "null", "unknown", "infeasible", "unbounded")
+_HEADER_LINES = 30
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    value: float | None
+    place: str
+    """Where a message should say that it stands."""
+    sense: str = ""
+
+
+def with_best_known(
+    instances: list[Instance], given: PathLike | Mapping[str, float]
+) -> list[Instance]:
+    """The instances with their values from a file, or from a dict by name."""
+    if isinstance(given, Mapping):
+        source, folder = "best", Path()
+        entries = [_Entry(str(name), _finite(name, value), source) for name, value in given.items()]
+    else:
+        source, folder = shown_name(given), Path(given).parent
+        entries = _read(given)
+    by_name, by_path = defaultdict(list), defaultdict(list)
+    for entry in entries:
+        path = PurePath(entry.name.replace("\\", "/"))
+        by_name[path.name].append(entry)
+        for whole in {os.path.abspath(folder / path), os.path.abspath(path)}:  # noqa: PTH100
+            by_path[whole].append(entry)
+    matches = [_entries_of(instance, by_name, by_path) for instance in instances]
+    if not any(matches):
+        raise InputError(
+            f"{source} names none of the instances, such as {instances[0].name}. "
+            "Give each one's file name in the column file."
+        )
+    return [_with_value(each, found) for each, found in zip(instances, matches, strict=True)]
+
+
+def _finite(name: object, value: object) -> float:
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise InputError(f"The best value of {name} is {value!r}. Give a finite number.")
+    return float(value)
+
+
+def _entries_of(
+    instance: Instance, by_name: Mapping[str, list[_Entry]], by_path: Mapping[str, list[_Entry]]
+) -> list[_Entry]:
+    """The entries with its path or, failing that, its name, also without .gz or an extension."""
+    names = [instance.name, instance.problem.source or ""]
+    if file := file_of(instance.problem):
+        if exact := by_path.get(os.path.abspath(file)):  # noqa: PTH100
+            return exact
+        unzipped = file.name.removesuffix(".gz")
+        names += [file.name, unzipped, f"{unzipped}.gz", PurePath(unzipped).stem]
+    return next((by_name[name] for name in names if name and name in by_name), [])
+
+
+def _with_value(instance: Instance, entries: list[_Entry]) -> Instance:
+    valued = [entry for entry in entries if entry.value is not None]
+    if not valued or not instance.problem.optimises:
+        return instance
+    sense = "max" if instance.problem.maximise else "min"
+    for entry in valued:
+        if entry.value != valued[0].value:
+            raise InputError(f"{entry.place}: {instance.name} has a second best value. Keep one.")
+        if entry.sense in ("min", "max") and entry.sense != sense:
+            raise InputError(
+                f"{entry.place}: the sense of {instance.name} is {entry.sense}, but it was read as "
+                f"{sense}. Correct the table or, for a QUBO file, give --{entry.sense}imise."
+            )
+    return replace(instance, best_known=Reference.typed(valued[0].value or 0, "best known"))
+
+
+def _read(path: PathLike) -> list[_Entry]:
+    table = Table.of(read_input(path), shown_name(path))
+    header, columns = _header(table)
+    rows = [row for row in table.after(header).rows() if row.cells != header.cells]
+    width, reader, entries = len(header.cells), Numbers(table), []
+    for row in rows:
+        if len(row.cells) > width:
+            table.require_width(row, width, f"the header's {width}")
+        cells = dict(zip(columns, row.cells, strict=False))
+        name, written = cells.get("file", ""), cells.get("best", "")
+        has_value = written.lower() not in _NO_VALUE
+        if has_value:
+            reader.add(written, row.line)
+        place = f"{table.name}, line {row.line}"
+        entries.append((_Entry(name, None, place, cells.get("sense", "").lower()[:3]), has_value))
+    values = iter(reader.array().tolist())
+    return [replace(each, value=next(values)) if valued else each for each, valued in entries]
+
+
+def _header(table: Table) -> tuple[Row, list[str]]:
+    """The line that names the columns, and their names with the two needed as file and best."""
+    rows = table.head(_HEADER_LINES)
+    for row in rows:
+        columns = [cell.lower() for cell in row.cells]
+        name = next((each for each in _NAME_COLUMNS if each in columns), None)
+        value = next((each for each in _VALUE_COLUMNS if each in columns), None)
+        if name is None or value is None:
+            continue
+        if repeated := [each for each in (name, value) if columns.count(each) > 1]:
+            raise table.fault(row.line, f"two columns are called {repeated[0]}. Keep one.")
+        return row, [{name: "file", value: "best"}.get(each, each) for each in columns]
+    raise InputError(
+        f"{printable(table.name)} has no columns called file and best: it begins "
+        f"{quoted(', '.join(rows[0].cells))}. Name them in its first line."
+    )

@@ -1,0 +1,129 @@
+"""The problems of a study, each with its name and its best known value."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from quboard.core.exact import rational
+from quboard.core.problem import Problem
+from quboard.errors import InputError, printable
+from quboard.problems.registry import as_problem
+from quboard.runs.check import beats
+from quboard.studies.bench.identity import digest
+
+_PRINTED_PRECISION = 1e-9
+"""Tables of best values round to about ten digits, or more."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A value that runs are measured against.
+
+    Attributes:
+        value: The objective.
+        origin: ``best known`` (from the user's table), ``proved`` or ``found`` (by this study), or
+            ``target``.
+        rounding: How far the value that is meant may lie from this one.
+    """
+
+    value: Fraction
+    origin: str
+    rounding: Fraction = Fraction()
+
+    @classmethod
+    def typed(cls, value: float, origin: str) -> Reference:
+        """A value that a user gave. A long decimal stands for all that round to it."""
+        if float(value).is_integer():
+            return cls(Fraction(value), origin)
+        last_place = 10.0 ** int(Decimal(repr(float(value))).as_tuple().exponent)
+        rounding = min(last_place / 2, _PRINTED_PRECISION * abs(value))
+        return cls(rational(value), origin, Fraction(rounding))
+
+    def worst_match(self, problem: Problem) -> Fraction:
+        """The worst objective that still reaches it."""
+        return self.value + problem.sign * self.rounding
+
+    def is_reached_by(self, problem: Problem, objective: Fraction | float) -> bool:
+        return not beats(problem, self.worst_match(problem), objective)
+
+    def is_beaten_by(self, problem: Problem, objective: Fraction) -> bool:
+        return beats(problem, objective, self.value - problem.sign * self.rounding)
+
+    def gap(self, problem: Problem, objective: Fraction | None) -> float | None:
+        """How much worse an objective is, as a share of this value. Below zero it is better."""
+        if objective is None:
+            return None
+        if self.is_reached_by(problem, objective) and not self.is_beaten_by(problem, objective):
+            return 0.0
+        if not self.value:
+            return None
+        return float(problem.sign * (objective - self.value) / abs(self.value))
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """A problem under the name that results give it."""
+
+    name: str
+    problem: Problem
+    best_known: Reference | None = None
+
+    @cached_property
+    def names_digest(self) -> str:
+        """A hash of the names in its model, which its fingerprint leaves out."""
+        if self.problem.formulations:
+            return ""
+        model = self.problem.model()
+        return digest([model.variables.names(), model.row_names()])
+
+
+def instances_of(given: Any) -> list[Instance]:
+    """The instances in a list of problems, a dict from name to problem, or one problem."""
+    if isinstance(given, Mapping) and all(isinstance(name, str) for name in given):
+        names, problems = list(given), [as_problem(each) for each in given.values()]
+    else:
+        several = given if isinstance(given, list | tuple | Iterator) else [given]
+        problems = _without_repeats([as_problem(each) for each in several])
+        names = _names(problems)
+    if not problems:
+        raise InputError("There is no problem to run. Give at least one.")
+    return [Instance(printable(name), each) for name, each in zip(names, problems, strict=True)]
+
+
+def file_of(problem: Problem) -> Path | None:
+    """The file or script that a problem was read from, if it was."""
+    source = problem.source
+    return None if source is None or source == "-" or source.isdecimal() else Path(source)
+
+
+def _without_repeats(problems: list[Problem]) -> list[Problem]:
+    """A file or size that is named twice, as overlapping wildcards do, counts once."""
+    distinct: dict[object, Problem] = {}
+    for problem in problems:
+        source = (problem.source, problem.fingerprint) if problem.source else id(problem)
+        distinct.setdefault(source, problem)
+    return list(distinct.values())
+
+
+def _names(problems: list[Problem]) -> list[str]:
+    """A file's name, or its path where two have one name. What still clashes is numbered."""
+    files = [file_of(problem) for problem in problems]
+    names = [
+        # A model's own name tells two models of one script apart.
+        (problem.describe().get("name") or file.name) if file else str(problem)
+        for file, problem in zip(files, problems, strict=True)
+    ]
+    uses = Counter(names)
+    names = [
+        str(file) if file and uses[name] > 1 else name
+        for file, name in zip(files, names, strict=True)
+    ]
+    uses = Counter(names)
+    return [f"{name} #{k}" if uses[name] > 1 else name for k, name in enumerate(names, 1)]

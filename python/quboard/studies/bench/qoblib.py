@@ -1,0 +1,108 @@
+"""A study in the columns of QOBLIB's submission sheet."""
+
+from __future__ import annotations
+
+import statistics
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from quboard import limits
+from quboard.core.problem import Problem
+from quboard.errors import counted
+from quboard.studies.bench.instances import Reference
+from quboard.studies.bench.record import best_of, hardware
+from quboard.studies.bench.tables import settings_text
+
+if TYPE_CHECKING:
+    from quboard.studies.bench.benchmark import Benchmark, Series
+
+_NONE = "N/A"
+_MODEL_COLUMNS = (
+    "# Binary Variables",
+    "# Integer Variables",
+    "# Continuous Variables",
+    "# Non-Zero Coefficients",
+    "Coefficients Type",
+    "Coefficients Range",
+)
+
+
+def rows(benchmark: Benchmark) -> list[dict[str, Any]]:
+    """A row for each instance and solver. The submitter and the reference are left to fill in."""
+    sheet = []
+    for group in benchmark.by_instance():
+        model_facts = _model_facts(group[0].instance.problem)
+        sheet += [_row(series, model_facts) for series in group]
+    return sheet
+
+
+def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
+    summary, records, entrant = series.summary, series.records, series.entrant
+    problem, first = series.instance.problem, records[0]
+    seconds = statistics.fmean(record.seconds for record in records)
+    access = [r.info["access_seconds"] for r in records if "access_seconds" in r.info]
+    remote = sum(access) / len(records) if access and entrant.paid else _NONE
+    on_chip = any("chain_break_fraction" in record.info for record in records)
+    formulation = next((r.info["formulation"] for r in records if "formulation" in r.info), None)
+    workflow = f"quboard bench with {entrant.name} {settings_text(first.options)}".strip()
+    machines = sorted({hardware(record.machine) for record in records if record.machine})
+    return {
+        "Problem": summary.instance,
+        "Submitter": "",
+        "Date": max(record.ended for record in records)[:10],
+        "Reference": "",
+        "Best Objective Value": _NONE if summary.best is None else summary.best,
+        "Optimality Bound": _NONE if summary.bound is None else summary.bound,
+        "Modeling Approach": problem.kind + (f", as a QUBO ({formulation})" if formulation else ""),
+        "# Decision Variables": summary.variables,
+        **model_facts,
+        "Workflow": workflow,
+        "Algorithm Type": "Deterministic"
+        if entrant.solver and entrant.solver.proves
+        else "Stochastic",
+        "# Runs": summary.runs,
+        "# Feasible Runs": summary.valid,
+        "# Successful Runs": _successes(series),
+        "Success Threshold": 0,
+        "Hardware Specifications": " / ".join(machines),
+        "Total Runtime": seconds,
+        "CPU Runtime": _NONE if entrant.paid else seconds,
+        "GPU Runtime": _NONE,
+        "QPU Runtime": remote if on_chip else _NONE,
+        "Other HW Runtime": _NONE if on_chip else remote,
+        "Remarks": f"Label {entrant.label}. Mean wall-clock seconds on "
+        f"{counted(first.threads, 'core')}, without start-up, with a limit of "
+        f"{first.time_limit:g} s. Sizes are those of the model as read. "
+        + settings_text(first.versions),
+    }
+
+
+def _successes(series: Series) -> int:
+    """QOBLIB counts the runs that reach the solver's own best value."""
+    problem = series.instance.problem
+    best = best_of(problem, series.records)
+    if best is None or best.objective is None:
+        return series.summary.valid
+    own = Reference(best.objective, "found")
+    values = [record.objective for record in series.records if record.objective is not None]
+    return sum(own.is_reached_by(problem, value) for value in values)
+
+
+def _model_facts(problem: Problem) -> dict[str, Any]:
+    if problem.nonzeros > limits.NONZEROS:
+        return dict.fromkeys(_MODEL_COLUMNS, _NONE)
+    model = problem.model()
+    variables, objective = model.variables, model.objective
+    numbers = np.concatenate([model.matrix.data, objective.linear, objective.products])
+    numbers = numbers[numbers != 0]
+    binaries, integers = int(variables.binary.sum()), int(variables.integer.sum())
+    facts = (
+        binaries,
+        integers - binaries,
+        len(variables) - integers,
+        len(numbers),
+        "Integer" if (numbers == np.rint(numbers)).all() else "Continuous",
+        f"[{numbers.min():.15g}, {numbers.max():.15g}]" if len(numbers) else _NONE,
+    )
+    return dict(zip(_MODEL_COLUMNS, facts, strict=True))

@@ -1,0 +1,222 @@
+"""The SQLite file that holds finished runs, and says which runs are being done right now."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import platform
+import sqlite3
+import time
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import psutil
+import pydantic
+
+from quboard.core.problem import Problem, Solution
+from quboard.errors import InputError, one_line
+from quboard.formats.files import PathLike, json_bytes
+from quboard.studies.bench.record import Record, unpacked_solution
+from quboard.studies.bench.trial import Done
+
+FORMAT, VERSION = "quboard-bench", 1
+
+CLAIM_SECONDS = 60.0
+"""A claim that has not been renewed for this long is taken to be abandoned."""
+_BUSY_SECONDS = 120.0
+_SMALLEST_DATABASE = 512
+_LOCAL_FILE_SYSTEMS = ("apfs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs")
+_TABLES = (
+    "CREATE TABLE format (name TEXT NOT NULL, version INTEGER NOT NULL)",
+    """CREATE TABLE runs (
+        key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, status TEXT NOT NULL,
+        record TEXT NOT NULL, solution BLOB)""",
+    "CREATE INDEX runs_by_fingerprint ON runs (fingerprint)",
+    """CREATE TABLE claims (
+        key TEXT PRIMARY KEY, owner TEXT NOT NULL, host TEXT NOT NULL, process INTEGER NOT NULL,
+        renewed REAL NOT NULL)""",
+)
+_RECORD = pydantic.TypeAdapter(Record)
+
+
+@contextlib.contextmanager
+def opened(path: PathLike | None) -> Iterator[Store]:
+    """The store in a file, which is made if it is missing or empty. With None, a temporary one."""
+    name = "The temporary store" if path is None else str(path)
+    try:
+        database = sqlite3.connect(_location(path), timeout=_BUSY_SECONDS, isolation_level=None)
+        with contextlib.closing(database):
+            store = Store(database, name)
+            if path is not None and _is_on_local_disk(Path(path)):
+                _use_write_ahead_log(database)
+            yield store
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
+            raise _not_a_store(name) from None
+        raise InputError(
+            f"Cannot use the store {name}: {one_line(error)}. Check the file and its disk."
+        ) from error
+
+
+def _location(path: PathLike | None) -> str:
+    if path is None:
+        return ""
+    file = Path(path)
+    if str(path) == "-":
+        raise InputError("A store cannot be standard output. Give a file name.")
+    # SQLite would take a file of one byte for an empty one, and write over it.
+    if file.exists() and (not file.is_file() or 0 < file.stat().st_size < _SMALLEST_DATABASE):
+        raise _not_a_store(str(path))
+    return str(file.resolve())
+
+
+def _is_on_local_disk(file: Path) -> bool:
+    target = file.resolve()
+    above = [m for m in psutil.disk_partitions(all=True) if target.is_relative_to(m.mountpoint)]
+    above.sort(key=lambda mount: len(mount.mountpoint))
+    return bool(above) and above[-1].fstype in _LOCAL_FILE_SYSTEMS
+
+
+def _use_write_ahead_log(database: sqlite3.Connection) -> None:
+    """Commit without waiting for the disk. The log needs shared memory, and so one machine."""
+    # While another command holds a lock this is refused, and the slower journal serves.
+    with contextlib.suppress(sqlite3.OperationalError):
+        if database.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",):
+            database.execute("PRAGMA synchronous = NORMAL")
+
+
+def _not_a_store(name: str) -> InputError:
+    return InputError(f"{name} is not a store of quboard bench, and is kept. Give another name.")
+
+
+def _damaged(name: str) -> InputError:
+    return InputError(f"{name} holds a run that is damaged. Use another copy, or a new store.")
+
+
+class Store:
+    """One command's connection to a store. It holds JSON and numbers, and never code."""
+
+    def __init__(self, database: sqlite3.Connection, name: str) -> None:
+        self._database, self._name, self._owner = database, name, uuid.uuid4().hex
+        database.execute("PRAGMA trusted_schema = OFF")
+        if not self._tables():
+            with self.transaction():
+                self._create()
+        self._require_format()
+
+    def _tables(self) -> set[str]:
+        return {name for (name,) in self._database.execute("SELECT name FROM sqlite_master")}
+
+    def _create(self) -> None:
+        # Another command may have done so while this one waited for the lock.
+        if not self._tables():
+            for statement in _TABLES:
+                self._database.execute(statement)
+            self._database.execute("INSERT INTO format VALUES (?, ?)", (FORMAT, VERSION))
+
+    def _require_format(self) -> None:
+        stated = None
+        if "format" in self._tables():
+            stated = self._database.execute("SELECT * FROM format").fetchone()
+        if not stated or stated[0] != FORMAT:
+            raise _not_a_store(self._name)
+        if stated[1:] != (VERSION,):
+            raise InputError(
+                f"{self._name} is a store of version {one_line(stated[-1], 20)}, and this Quboard "
+                f"reads version {VERSION}. Upgrade Quboard, or give another name."
+            )
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make the enclosed changes all together, while no other command makes any."""
+        with self._database:
+            self._database.execute("BEGIN IMMEDIATE")
+            yield
+
+    # Finished runs.
+
+    def records(self, fingerprint: str) -> list[Record]:
+        """Every run of a problem, under whatever settings."""
+        query = "SELECT key, record FROM runs WHERE fingerprint = ? ORDER BY rowid"
+        return [self._parsed(*row) for row in self._database.execute(query, (fingerprint,))]
+
+    def _parsed(self, key: str, text: str) -> Record:
+        try:
+            record = _RECORD.validate_json(text)
+            _ = record.objective
+        except (ValueError, ZeroDivisionError):
+            raise _damaged(self._name) from None
+        if record.key != key:
+            raise _damaged(self._name)
+        return record
+
+    def status(self, key: str) -> str | None:
+        """The status of a run, or None if it is not here."""
+        found = self._database.execute("SELECT status FROM runs WHERE key = ?", (key,)).fetchone()
+        return found[0] if found else None
+
+    def solution(self, key: str, problem: Problem) -> Solution:
+        """A valid run's solution, under the names that this problem gives its variables."""
+        try:
+            return unpacked_solution(problem, self.packed_solution(key))
+        except (zlib.error, ValueError, KeyError, TypeError):
+            raise _damaged(self._name) from None
+
+    def packed_solution(self, key: str) -> bytes:
+        query = "SELECT solution FROM runs WHERE key = ?"
+        return bytes(self._database.execute(query, (key,)).fetchone()[0] or b"")
+
+    def add(self, done: Done) -> None:
+        """Keep a run, unless another command has kept it first."""
+        record = done.record
+        fields = {each.name: getattr(record, each.name) for each in dataclasses.fields(record)}
+        text = json_bytes(fields).decode().strip()
+        self._database.execute(
+            "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?)",
+            (record.key, record.fingerprint, record.status, text, done.solution),
+        )
+        self._database.execute("DELETE FROM claims WHERE key = ?", (record.key,))
+
+    def forget_failed(self, keys: Iterable[str]) -> None:
+        statement = "DELETE FROM runs WHERE key = ? AND status = 'failed'"
+        self._database.executemany(statement, ((key,) for key in keys))
+
+    def flush(self) -> None:
+        """Move the runs from the log into the file, where they outlive a loss of power too."""
+        self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    # Runs that are being done.
+
+    def claim(self, key: str) -> bool:
+        """Say that this command does a run. False if another is doing it."""
+        query = "SELECT host, process, renewed FROM claims WHERE key = ?"
+        held = self._database.execute(query, (key,)).fetchone()
+        if held and _is_alive(*held):
+            return False
+        self._database.execute(
+            "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?, ?)",
+            (key, self._owner, platform.node(), os.getpid(), time.time()),
+        )
+        return True
+
+    def renew_claims(self) -> None:
+        statement = "UPDATE claims SET renewed = ? WHERE owner = ?"
+        self._database.execute(statement, (time.time(), self._owner))
+
+    def drop_claims(self) -> None:
+        self._database.execute("DELETE FROM claims WHERE owner = ?", (self._owner,))
+
+
+def _is_alive(host: str, process: int, renewed: float) -> bool:
+    """Whether a claim's command still runs. On another host, only time can tell."""
+    if abs(time.time() - renewed) > CLAIM_SECONDS:
+        return False
+    if host != platform.node():
+        return True
+    try:
+        return bool(psutil.Process(process).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False

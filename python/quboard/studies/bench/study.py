@@ -1,0 +1,179 @@
+"""Run every instance by every solver and seed."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from quboard import limits
+from quboard.errors import InputError
+from quboard.formats.files import PathLike, require_writable
+from quboard.runtime import cores
+from quboard.runtime.events import Note, emit
+from quboard.runtime.tasks import cluster
+from quboard.studies.bench.benchmark import Benchmark, collect
+from quboard.studies.bench.best_known import with_best_known
+from quboard.studies.bench.entrants import entrants_of
+from quboard.studies.bench.instances import Instance, instances_of
+from quboard.studies.bench.paid import require_confirmed
+from quboard.studies.bench.schedule import Cluster, Schedule, Tally, ThisMachine
+from quboard.studies.bench.store import Store, opened
+from quboard.studies.bench.trial import Conditions, Trial
+
+
+def bench(
+    problems: Any,
+    solvers: Any = "auto",
+    *,
+    seeds: int | Iterable[int] = 1,
+    time_limit: float | None = None,
+    threads: int = 1,
+    parallel: int | None = None,
+    memory: float | None = None,
+    best: PathLike | Mapping[str, float] | None = None,
+    target: float | None = None,
+    stop_at_best: bool = False,
+    store: PathLike | None = None,
+    retry_failed: bool = False,
+    scheduler: Any = None,
+    paid_jobs: int = 0,
+    **options: Any,
+) -> Benchmark:
+    """Run every problem by every solver and seed, and hold the runs against each other.
+
+    Args:
+        problems: A list of what ``solve`` takes, or a dict of them by name.
+        solvers: A list of solvers, or a dict of them by label. Each is a name, ``auto``, a dimod
+            sampler, or a pair of one of those and a dict of its settings. The settings are its
+            own options, ``reads``, ``full``, ``formulation``, ``weights``, ``encoding``, ``step``.
+        seeds: How many, counted from 0, or the seeds themselves.
+        time_limit: Seconds for each run, as for ``solve``.
+        threads: The cores of each run.
+        parallel: The most runs side by side. By default, as many as there are cores for.
+        memory: The gigabytes that a run's worker may hold.
+        best: The best known values: a file with the columns ``file`` and ``best``, or a dict.
+        target: Stop each run at this objective or better.
+        stop_at_best: Stop each run at its instance's best known value.
+        store: The SQLite file that keeps each run as it ends. What it has is not run again.
+        retry_failed: Run again those that the store has as failed.
+        scheduler: A Dask scheduler's address, or a Client.
+        paid_jobs: The most jobs that paid solvers may send. With too few, nothing is run.
+        **options: Settings for all solvers that take them, or for one as ``LABEL.KEY``.
+
+    >>> import quboard
+    >>> study = bench([quboard.Queens(6), quboard.Queens(8)], ["highs"], seeds=2)
+    >>> [(each.instance, each.valid) for each in study.summaries]
+    [('queens 6', 2), ('queens 8', 2)]
+    """
+    instances, entrants = instances_of(problems), entrants_of(solvers, options)
+    if best is not None:
+        instances = with_best_known(instances, best)
+    conditions = Conditions(time_limit, threads, memory, target, stop_at_best).checked()
+    _require_usable_target(conditions, instances, has_best=best is not None)
+    chosen_seeds = _seeds(seeds)
+    count = len(instances) * len(entrants) * len(chosen_seeds)
+    limits.within("Runs", count, limits.RUNS, "Give fewer instances, solvers or seeds.")
+    limits.whole_number("--paid-jobs", paid_jobs, 0, limits.SEED)
+    if parallel is not None:
+        limits.whole_number("--parallel", parallel, 1, limits.RUNS)
+    if scheduler is None:
+        # This refuses more threads than there are cores, before a store is made.
+        cores.groups(conditions.threads)
+    best_file = None if best is None or isinstance(best, Mapping) else str(best)
+    if store is not None:
+        require_writable(store, best_file, *(each.problem.source for each in instances))
+
+    plan = [
+        {each: [Trial(one, each, seed, conditions) for seed in chosen_seeds] for each in entrants}
+        for one in instances
+    ]
+    # Seed by seed, so that a study that is cut short has as much of one solver as of another.
+    trials = [own[k] for k in range(len(chosen_seeds)) for row in plan for own in row.values()]
+    with opened(store) as kept:
+        needed = _needed(trials, kept, retry_failed=retry_failed, paid_jobs=paid_jobs)
+        try:
+            new_runs = _run(needed, kept, scheduler, parallel)
+        except KeyboardInterrupt:
+            emit(Note(_after_interruption(trials, kept, store)))
+            raise
+        collected = [collect(row, kept) for row in plan]
+    return Benchmark(
+        instances=instances,
+        entrants=entrants,
+        seeds=chosen_seeds,
+        conditions=conditions,
+        series=[each for series, _ in collected for each in series],
+        findings=[each for _, findings in collected for each in findings],
+        new_runs=new_runs,
+        store=None if store is None else str(store),
+        best_file=best_file,
+    )
+
+
+def _seeds(given: int | Iterable[int]) -> list[int]:
+    if not isinstance(given, Iterable):
+        return list(range(limits.whole_number("--seeds", given, 1, limits.RUNS)))
+    seeds = [limits.whole_number("The seed", seed, 0, limits.SEED) for seed in given]
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise InputError("The seeds are none, or one comes twice. Give each once.")
+    return seeds
+
+
+def _require_usable_target(
+    conditions: Conditions, instances: list[Instance], *, has_best: bool
+) -> None:
+    target = conditions.target
+    if conditions.stop_at_best and not has_best:
+        raise InputError("--stop-at-best needs the best known values. Give them with --best.")
+    if target is None:
+        return
+    if conditions.stop_at_best:
+        raise InputError("--target and --stop-at-best contradict each other. Keep one.")
+    if not isinstance(target, numbers.Real) or not math.isfinite(target):
+        raise InputError(f"The target is {target!r}. Give a finite number.")
+    for instance in instances:
+        if not instance.problem.optimises:
+            raise InputError(
+                f"{instance.name} has no objective, so it has no target. Leave --target out."
+            )
+
+
+def _needed(
+    trials: list[Trial], store: Store, *, retry_failed: bool, paid_jobs: int
+) -> list[Trial]:
+    """The trials to do, once any that cost money are confirmed. Equal ones are done once."""
+    distinct: dict[str, Trial] = {}
+    for trial in trials:
+        distinct.setdefault(trial.key, trial)
+    open_statuses = (None, "failed") if retry_failed else (None,)
+    needed = [trial for key, trial in distinct.items() if store.status(key) in open_statuses]
+    require_confirmed([trial for trial in needed if trial.entrant.paid], paid_jobs)
+    if retry_failed and needed:
+        with store.transaction():
+            store.forget_failed(trial.key for trial in needed)
+    return needed
+
+
+def _run(trials: list[Trial], store: Store, scheduler: Any, parallel: int | None) -> int:
+    """Bring the trials into the store, and tell how many were done by this call."""
+    tally = Tally(len(trials))
+    # Dask repeats the task of a worker that dies, which would pay for a job twice.
+    remote = [trial for trial in trials if scheduler is not None and not trial.entrant.paid]
+    local = [trial for trial in trials if scheduler is None or trial.entrant.paid]
+    if remote:
+        with cluster(scheduler) as client:
+            Schedule(remote, store, Cluster(client, parallel), tally.count).complete()
+    if local:
+        fitting = cores.side_by_side(local[0].conditions.threads)
+        place = ThisMachine(min(fitting, parallel or fitting))
+        Schedule(local, store, place, tally.count).complete()
+    return tally.done_here
+
+
+def _after_interruption(trials: list[Trial], kept: Store, path: PathLike | None) -> str:
+    if path is None:
+        return "Stopped. With --store, the runs so far would have been kept."
+    stored = sum(kept.status(trial.key) is not None for trial in trials)
+    return f"Stopped with {stored:,} of {len(trials):,} runs in {path}. The same command goes on."

@@ -1,0 +1,248 @@
+"""What is made of a study's runs: figures, findings, tables and the page."""
+
+import csv
+import io
+import math
+import shlex
+import sys
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+import quboard
+from bench_support import count_rows, pick_one, script, write_graph
+from quboard import InputError
+from quboard.cli.main import main
+from quboard.report.bench_charts import median_curve, performance_ratios
+from quboard.studies.bench.figures import expected_time
+
+FAILED, NOTHING = {"status": "failed", "seconds": 0.01}, {"status": "unknown", "seconds": 10.0}
+
+
+@pytest.fixture
+def study_of(monkeypatch):
+    """A study whose runs end as given: for each label, one outcome a seed."""
+
+    def make(outcomes, problems=None, **keywords):
+        by_reads = dict(enumerate(outcomes.values(), 1))
+        script(monkeypatch, lambda trial: by_reads[trial.entrant.settings["reads"]][trial.seed])
+        solvers = {label: ("anneal", {"reads": k}) for k, label in enumerate(outcomes, 1)}
+        seeds = len(next(iter(outcomes.values())))
+        problems = problems or {"pick": pick_one(1, 2)}
+        return quboard.bench(problems, solvers, seeds=seeds, time_limit=10, **keywords)
+
+    return make
+
+
+def steps(*history):
+    value, seconds = history[-1][1], history[-1][0]
+    return {"value": value, "history": list(history), "seconds_to_best": seconds, "seconds": 10.0}
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_figures(study_of, sign):
+    runs = [
+        steps((1, sign * 120), (2, sign * 100), (7, sign * 95)),
+        steps((4, sign * 100)),
+        steps((3, sign * 110)),
+        FAILED,
+        NOTHING,
+    ]
+    problems = {"pick": pick_one(1, 2, maximise=sign < 0)}
+    study = study_of({"a": runs}, problems, best={"pick": sign * 100})
+    (summary,) = study.summaries
+    assert (summary.best, summary.median, summary.valid_share) == (sign * 95, sign * 110, 0.6)
+    assert (summary.gap, summary.median_gap, summary.seconds_to_best) == (-0.05, 0.1, 4)
+    assert (summary.reached, summary.seconds_to_target) == (2, (2 + 4 + 10 + 10 + 10) / 2)
+    assert [finding.kind for finding in study.findings] == ["beats_best"] and study.agree
+    curve = median_curve(study.series[0], np.array([3.5, 4, 9]))
+    assert np.array_equal(curve, [np.nan, sign * 110, sign * 110], equal_nan=True)
+
+
+def test_there_is_no_median_when_half_the_runs_have_no_solution(study_of):
+    study = study_of({"half": [{"value": 1}, FAILED], "both": [{"value": 1}, {"value": 4}]})
+    assert [each.median for each in study.summaries] == [None, 2.5]
+
+
+def test_the_interval_is_the_tabled_one():
+    # Quantiles of chi-squared: 7.378 with 2 degrees of freedom, 23.337 with 12, 3.247 with 10.
+    assert expected_time(50, 0) == (None, pytest.approx(100 / 7.378, rel=1e-3), None)
+    assert expected_time(50, 5) == pytest.approx((10, 100 / 23.337, 100 / 3.247), rel=1e-3)
+
+
+@pytest.mark.parametrize("limit", [0.2, 1, 5])
+def test_the_interval_covers_the_true_time_however_many_runs_are_cut_off(limit):
+    covered = 0
+    for times in np.random.default_rng(0).exponential(1, (2000, 10)):
+        _, low, high = expected_time(np.minimum(times, limit).sum(), int((times <= limit).sum()))
+        covered += low <= 1 <= (high or math.inf)
+    assert 0.94 < covered / 2000 < 0.995
+
+
+def test_the_performance_profile_leaves_out_a_solver_that_misses(study_of):
+    study = study_of({"fast": [steps((2, 1))], "slow": [steps((6, 1))], "poor": [steps((1, 2))]})
+    assert performance_ratios(study) == [[1], [3], []]
+
+
+@pytest.mark.parametrize(
+    ("claim", "found", "agree"),
+    [
+        ({"status": "solved", "value": "100000000000.01"}, "100000000000", False),
+        ({"status": "solved", "value": 2**60 + 1}, 2**60, False),
+        ({"status": "solved", "value": "0.3"}, "0.3", True),
+        ({"status": "unknown", "bound": 5.0}, 4, False),
+        ({"value": 9, "bound": 4.0}, 4, True),
+        ({"status": "infeasible"}, 4, False),
+        (FAILED, 4, True),
+    ],
+)
+def test_runs_are_held_against_each_other(study_of, claim, found, agree):
+    study = study_of({"claims": [NOTHING, claim], "finds": [{"value": found}, {"value": 2**61}]})
+    assert study.agree is agree
+
+
+@pytest.mark.parametrize(
+    ("known", "value", "kinds"),
+    [
+        (79.56070622, "79.5607062163", []),
+        (79.56070622, "79.5607062249", []),
+        (79.56070622, "79.5607062", ["beats_best"]),
+        (12.5, "12.49", ["beats_best"]),
+        (12.5, "12.51", ["denies_best"]),
+        (10**12, 10**12 - 1, ["beats_best"]),
+    ],
+)
+def test_a_best_known_value_is_exact_unless_it_is_a_long_decimal(study_of, known, value, kinds):
+    study = study_of({"a": [{"status": "solved", "value": value}]}, best={"pick": known})
+    assert [finding.kind for finding in study.findings] == kinds
+    assert (study.summaries[0].gap == 0) == (not kinds)
+
+
+@pytest.fixture
+def best_known(study_of, tmp_path):
+    def read(text):
+        (tmp_path / "best.csv").write_bytes(text.encode())
+        problem = quboard.read("maxcut", write_graph(tmp_path / "G 1.txt"))
+        study = study_of({"a": [NOTHING]}, problem, best=tmp_path / "best.csv")
+        return study.summaries[0].reference
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,sense,best,proved\nother,min,infeasible,\nG 1.txt,max,2.5,no\n",
+        "\ufeffBest cuts\r\n\r\nFile;Best\r\nG 1.txt;2,5\r\n;\r\n",
+        "optimum\tinstance\n2.5\tG 1\n",
+        "file,best\ngraphs\\G 1.txt.gz,2.5\n",
+        "file,best\nelsewhere/G 1.txt,9\n./G 1.txt,2.5\n",
+    ],
+)
+def test_tables_of_best_values_as_users_save_them(best_known, text):
+    assert best_known(text) == 2.5
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,value\nG 1.txt,2\n", "no columns called file and best"),
+        ("file,best\nG2.txt,2\n", "names none of the instances"),
+        ("file,best\nG 1.txt,many\n", "line 2: 'many' is not a number"),
+        ("file,best\nG 1.txt,11,624\n", "line 2"),
+        ('file,best\nG 1.txt,"11,624"\n', "decimals or thousands"),
+        ("file,best\nG 1.txt,2\nG 1.txt,3\n", "line 3: G 1.txt has a second best value"),
+        ("file,sense,best\nG 1.txt,min,2\n", "it was read as max"),
+    ],
+)
+def test_a_table_of_best_values_is_not_guessed_at(best_known, text, cause):
+    with pytest.raises(InputError, match=cause):
+        best_known(text)
+
+
+NAME, LABEL = "=cmd|<script>$_$ 50% \\input{x};@y", "[b]<img src=x>&\x1b"
+
+
+@pytest.fixture
+def awkward(study_of):
+    return study_of({LABEL: [steps((1, -3)), FAILED]}, {NAME: pick_one(1, 2.5)})
+
+
+def test_names_stay_text_in_a_spreadsheet(awkward):
+    for text in (awkward.to_csv(), awkward.to_csv(summary=True), awkward.to_qoblib()):
+        row = list(csv.reader(io.StringIO(text)))[1]
+        assert row[0] == "'=cmd|<script>$_$ 50% \\input{x};'@y" and "-3" in row
+
+
+def test_names_stay_text_in_latex(awkward):
+    assert (
+        r"=cmd\textbar{}\textless{}script\textgreater{}\$\_\$ 50\% \textbackslash{}input\{x\};@y"
+        r" & {[}b]\textless{}img src=x\textgreater{}\&\textbackslash{}x1b & 1/2 & $-3$ & -- & $0$"
+    ) in awkward.to_latex()
+
+
+def test_the_page_is_self_contained_and_names_stay_text(awkward, tmp_path):
+    quboard.write_report(awkward, tmp_path / "page.html")
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed((tmp_path / "page.html").read_text())
+    sources = [found.get("src") or found.get("href") for _, found in tags]
+    assert [source[:19] for source in sources if source] == ["data:image/svg+xml;"] * 4
+    assert [tag for tag, _ in tags].count("script") == 1 and NAME in texts
+
+
+def test_the_page_of_a_study_in_python_has_a_command_that_repeats_it(
+    study_of, tmp_path, monkeypatch, capsys
+):
+    problem, store = quboard.read("maxcut", write_graph(tmp_path / "a b.txt")), tmp_path / "store"
+    study = study_of({"x.1": [FAILED]}, problem, store=store, weights={"all": 2.5}, target=2)
+    quboard.write_report(study, tmp_path / "page.html")
+    texts, parser = [], HTMLParser()
+    parser.handle_data = texts.append
+    parser.feed((tmp_path / "page.html").read_text())
+    command = next(text for text in texts if text.startswith("quboard bench"))
+    monkeypatch.setattr(sys, "argv", [*shlex.split(command), f"--store={store}"])
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with pytest.raises(SystemExit):
+        main()
+    assert "The store had 1 run already" in capsys.readouterr().out
+
+
+def test_the_qoblib_sheet(study_of):
+    runs = [{"value": 2, "bound": 0.5}, {"value": 2, "seconds": 4.0}, {"value": 3}, NOTHING]
+    (row,) = csv.DictReader(io.StringIO(study_of({"a": runs}, best={"pick": 1}).to_qoblib()))
+    expected = {
+        "Best Objective Value": "2",
+        "Optimality Bound": "0.5",
+        "# Binary Variables": "2",
+        "# Non-Zero Coefficients": "4",
+        "Coefficients Range": "[1, 2]",
+        "# Runs": "4",
+        "# Feasible Runs": "3",
+        "# Successful Runs": "2",
+        "Total Runtime": "4.0",
+    }
+    assert len(row) == 27 and {column: row[column] for column in expected} == expected
+
+
+def test_the_dataframes(awkward):
+    pytest.importorskip("pandas")
+    runs = awkward.to_dataframe()
+    assert (runs.instance[0], runs.objective.min(), runs.bound.dtype) == (NAME, -3, float)
+    assert awkward.to_dataframe(summary=True).valid_share.tolist() == [0.5]
+
+
+def test_long_labels_give_way_to_the_numbers(study_of):
+    label = "dwave.samplers:SimulatedAnnealingSampler"
+    study = study_of({label: [steps((0.012, -1234567.25)), steps((9, -1234560.25))]})
+    assert max(map(len, str(study).splitlines())) <= 80
+    assert all(text in str(study) for text in ("-1234567.25", "-1234563.75", "1.8-395"))
+
+
+def test_a_large_study_is_stored_and_summed_up(study_of, tmp_path):
+    problems = {f"p{k}": pick_one(1, 2 + k) for k in range(101)}
+    runs = [steps((1, 2), (2, 1)), FAILED]
+    study = study_of({"a": runs, "b": runs}, problems, store=tmp_path / "store")
+    assert count_rows(tmp_path / "store") == study.to_csv().count("\n") - 1 == 404
+    assert "101/202" in str(study) and len(str(study).splitlines()) < 24
