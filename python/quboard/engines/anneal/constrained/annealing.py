@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quboard.core.model import Array
 from quboard.engines.anneal.constrained import moves
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
@@ -274,8 +275,8 @@ def anneal(layout: Layout, walker: Walker, schedule: Schedule, work: int) -> boo
     return True
 
 
-@kernel
-def assign(layout: Layout, walker: Walker) -> None:
+@helper
+def _assign(layout: Layout, walker: Walker) -> None:
     """Give each row of an empty assignment a random free column, if possible a harmless one."""
     held, groups = walker.held, len(layout.table)
     for group in range(groups):
@@ -292,3 +293,35 @@ def assign(layout: Layout, walker: Walker) -> None:
                 break
         _swap_columns(walker, group, chosen)
         moves.make(layout, walker, layout.table[group, held[group]], 1.0, True)
+
+
+@kernel
+def restart(layout: Layout, walker: Walker, origin: Walker, seed: np.uint64) -> None:
+    """Put a walker at the origin, with a fresh assignment if there is one."""
+    moves.reset(layout, walker, origin)
+    walker.stream[0] = seed
+    _assign(layout, walker)
+
+
+@kernel
+def anneal_briefly(
+    layout: Layout,
+    walker: Walker,
+    origin: Walker,
+    schedule: Schedule,
+    seeds: Array,
+    states: Array,
+    work: int,
+) -> int:
+    """Fill in states, a read for each seed, until this much work is done. Returns how many.
+
+    A read of a small puzzle takes less time than a call from Python does.
+    """
+    for read in range(len(states)):
+        restart(layout, walker, origin, seeds[read])
+        if not anneal(layout, walker, schedule, work):
+            return read
+        for variable in range(states.shape[1]):
+            states[read, variable] = walker.best[variable]
+        work -= walker.status[0].work + states.shape[1]
+    return len(states)

@@ -28,10 +28,7 @@ class Landscape:
 
     def restart(self, walker: Walker, seed: int) -> None:
         """Put a walker at the origin, with a fresh assignment if there is one."""
-        walker.reset(self.origin, self.layout)
-        walker.stream[0] = seed
-        if len(self.layout.table):
-            annealing.assign(self.layout, walker)
+        annealing.restart(self.layout, walker, self.origin, np.uint64(seed))
 
 
 def structured(program: Program, prices: Array | None, *, swaps: bool = True) -> Landscape:

@@ -246,6 +246,29 @@ def make(layout: Layout, walker: Walker, variable: int, step: float, in_table: b
     _keep_change(layout, walker, variable, step, not in_table)
 
 
+@helper
+def _copy(source: Array, destination: Array) -> None:
+    for k in range(len(source)):
+        destination[k] = source[k]
+
+
+@helper
+def reset(layout: Layout, walker: Walker, origin: Walker) -> None:
+    """Make a walker the same as ``origin``."""
+    _copy(origin.status, walker.status)
+    _copy(origin.rows, walker.rows)
+    _copy(origin.broken, walker.broken)
+    _copy(origin.point, walker.point)
+    _copy(origin.point, walker.best)
+    _copy(origin.is_unsaved, walker.is_unsaved)
+    if len(layout.coupler_value):
+        _copy(origin.gradient, walker.gradient)
+    if len(layout.loose):
+        _copy(origin.rests_until, walker.rests_until)
+        _copy(origin.slot_entry, walker.slot_entry)
+        _copy(origin.entry_slot, walker.entry_slot)
+
+
 @kernel
 def go_to(layout: Layout, walker: Walker, point: Array) -> None:
     """Move to a point, which must keep the assignment if there is one."""

@@ -6,8 +6,9 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,6 +20,9 @@ from quboard.engines.anneal.constrained.annealing import Schedule
 from quboard.engines.anneal.constrained.landscape import Landscape
 from quboard.engines.anneal.constrained.program import Program
 from quboard.engines.anneal.constrained.walker import Walker
+
+_SMALL_PUZZLE = 20_000
+_READS_AT_ONCE = 32
 
 _latest: WeakKeyDictionary[Program, tuple[Array, bool, Landscape]] = WeakKeyDictionary()
 """Each program's last landscape, since a run asks for its reads in several batches."""
@@ -65,35 +69,28 @@ def sample(
     if not states.size:
         return states
     ground = _landscape(program, prices, structured)
-    schedule = ground.schedule._replace(sweeps=int(sweeps or default_sweeps(program)))
-    key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
-    numbers, complete = itertools.count(), np.zeros(reads, bool)
-    abandoned, end = threading.Event(), math.inf if deadline is None else deadline
-
-    def is_over() -> bool:
-        return abandoned.is_set() or time.monotonic() >= end
-
-    def draw() -> None:
-        walker = ground.origin.copy()
-        while (read := next(numbers)) < reads and (read == 0 or not is_over()):
-            ground.restart(walker, seed=_stream(key, first_read + read))
-            complete[read] = _read(ground, walker, schedule, structured, is_over)
-            states[read] = walker.best[: program.size]
-
+    # The generator counts in large odd steps, so streams that start close together never meet.
+    key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    batch = _Batch(
+        ground=ground,
+        schedule=ground.schedule._replace(sweeps=int(sweeps or default_sweeps(program))),
+        structured=structured,
+        seeds=key + np.arange(first_read, first_read + reads, dtype=np.uint64),
+        states=states,
+        complete=np.zeros(reads, bool),
+        deadline=math.inf if deadline is None else deadline,
+    )
+    stride = min(_READS_AT_ONCE, math.ceil(reads / threads / 4)) if batch.is_small_puzzle else 1
+    firsts = itertools.count(step=stride)
     with ThreadPoolExecutor(threads) as pool:
-        others = [pool.submit(draw) for _ in range(min(threads, reads) - 1)]
+        others = [pool.submit(batch.draw, firsts, stride) for _ in range(min(threads, reads) - 1)]
         try:
-            draw()
+            batch.draw(firsts, stride)
             for other in others:
                 other.result()
         finally:
-            abandoned.set()
-    return states if complete.all() else states[: max(1, int(complete.argmin()))]
-
-
-def _stream(key: int, read: int) -> int:
-    # The generator counts in large odd steps, so streams that start close together never meet.
-    return (key + read) % 2**64
+            batch.abandoned.set()
+    return states if batch.complete.all() else states[: max(1, int(batch.complete.argmin()))]
 
 
 def _landscape(program: Program, prices: Array, structured: bool) -> Landscape:
@@ -102,31 +99,61 @@ def _landscape(program: Program, prices: Array, structured: bool) -> Landscape:
         return known[2]
     # The landscape gets a copy, or it would keep its own key alive.
     build = landscape.structured if structured else landscape.plain
-    ground = build(
-        Program(**{name: getattr(program, name) for name in Program.__annotations__}), prices
-    )
+    ground = build(replace(program), prices)
     _latest[program] = prices.copy(), structured, ground
     return ground
 
 
-def _read(
-    ground: Landscape,
-    walker: Walker,
-    schedule: Schedule,
-    structured: bool,
-    is_over: Callable[[], bool],
-) -> bool:
-    """Anneal a walker from its start. Says whether there was time to finish."""
-    layout = ground.layout
-    if not structured:
-        random = np.random.default_rng(walker.stream)
-        moves.go_to(layout, walker, random.integers(2, size=len(walker.point)).astype(float))
-    while not annealing.anneal(layout, walker, schedule, SLICE):
-        if is_over():
-            return False
-    if schedule.adaptation and walker.status["best_broken"][0]:
-        _quench(ground, walker, schedule)
-    return True
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """The reads of one call, which the threads take in turn."""
+
+    ground: Landscape
+    schedule: Schedule
+    structured: bool
+    seeds: Array
+    states: Array
+    complete: Array
+    deadline: float
+    abandoned: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def is_small_puzzle(self) -> bool:
+        """Whether reads are likely to be too short for a call each."""
+        return 0 < self.ground.layout.table.size <= _SMALL_PUZZLE and not self.schedule.adaptation
+
+    def is_over(self) -> bool:
+        return self.abandoned.is_set() or time.monotonic() >= self.deadline
+
+    def draw(self, firsts: Iterator[int], stride: int) -> None:
+        """Take ``stride`` reads at a time until none are left or time is up."""
+        ground, walker = self.ground, self.ground.origin.copy()
+        while (first := next(firsts)) < len(self.seeds) and (first == 0 or not self.is_over()):
+            last, done = min(first + stride, len(self.seeds)), 0
+            if self.is_small_puzzle:
+                seeds, states = self.seeds[first:last], self.states[first:last]
+                done = annealing.anneal_briefly(
+                    ground.layout, walker, ground.origin, self.schedule, seeds, states, SLICE
+                )
+                self.complete[first : first + done] = True
+            for read in range(first + done, last):
+                if read == 0 or not self.is_over():
+                    self.complete[read] = self._anneal(walker, self.seeds[read])
+                    self.states[read] = walker.best[: self.states.shape[1]]
+
+    def _anneal(self, walker: Walker, seed: int) -> bool:
+        """Make one read. Says whether there was time to finish."""
+        layout = self.ground.layout
+        self.ground.restart(walker, seed)
+        if not self.structured:
+            bits = np.random.default_rng(seed).integers(2, size=len(walker.point))
+            moves.go_to(layout, walker, bits.astype(float))
+        while not annealing.anneal(layout, walker, self.schedule, SLICE):
+            if self.is_over():
+                return False
+        if self.schedule.adaptation and walker.status["best_broken"][0]:
+            _quench(self.ground, walker, self.schedule)
+        return True
 
 
 def _quench(ground: Landscape, walker: Walker, schedule: Schedule) -> None:

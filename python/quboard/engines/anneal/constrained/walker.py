@@ -89,21 +89,6 @@ class Walker(NamedTuple):
         for counter in ("sweep", "site", "work"):
             self.status[counter] = 0
 
-    def reset(self, origin: Walker, layout: Layout) -> None:
-        """Become the same as ``origin``."""
-        # Records are copied field by field, and their bytes far faster.
-        self.rows.view(np.uint8)[:] = origin.rows.view(np.uint8)
-        self.status.view(np.uint8)[:] = origin.status.view(np.uint8)
-        self.point[:] = self.best[:] = origin.point
-        self.broken[:] = origin.broken
-        self.is_unsaved.fill(False)
-        if len(layout.coupler_value):
-            self.gradient[:] = origin.gradient
-        if len(layout.loose):
-            self.rests_until.fill(0)
-            self.slot_entry[:] = origin.slot_entry
-            self.entry_slot[:] = origin.entry_slot
-
 
 def at_origin(program: Program, layout: Layout, prices: Array | None = None) -> Walker:
     """A walker at the point nearest to 0.
