@@ -147,6 +147,8 @@ class Takes:
     """The largest whole coefficient in a row at which its tolerances cannot hide a step of 1."""
     widest_objective: float = 1e6
     """The largest whole cost, and objective value, at which it tells the best from the next."""
+    large_integers: bool = False
+    """Whether its proofs hold for integers with huge values, once those are written in digits."""
     problems: tuple[str, ...] = ()
     """The kinds of problem that its ``solve_problem`` takes whole, in a formulation of its own."""
     penalties: bool = False

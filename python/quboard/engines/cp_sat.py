@@ -1,4 +1,4 @@
-"""OR-Tools' CP-SAT, which works in 64-bit integers and so has no tolerances in its rows."""
+"""OR-Tools' CP-SAT, which takes only integers and works in 64 bits."""
 
 from __future__ import annotations
 

@@ -13,13 +13,17 @@ from quboard.core.solver import Outcome, Settings, Status, Stop, Takes, ignore
 from quboard.errors import SolverError
 
 TAKES = {
-    "highs": Takes(widest_coefficient=1e4, widest_objective=1e8),
+    "highs": Takes(widest_coefficient=1e4, widest_objective=1e8, large_integers=True),
     "cbc": Takes(widest_coefficient=1e3, widest_objective=1e6),
     "glpk": Takes(widest_coefficient=1e3, widest_objective=1e5),
     "gurobi": Takes(products=True, widest_coefficient=1e4, widest_objective=1e7),
     "scip": Takes(products=True, widest_coefficient=1e4, widest_objective=1e6),
     "cp-sat": Takes(
-        continuous=False, products=True, widest_coefficient=1e11, widest_objective=1e15
+        continuous=False,
+        products=True,
+        widest_coefficient=1e6,
+        widest_objective=1e12,
+        large_integers=True,
     ),
 }
 """What each backend can be given as it is."""

@@ -136,7 +136,11 @@ def _glpk(concrete: Any, model: Model, settings: Settings) -> _Answer:
         log = Path(folder, "glpk.log")
         solver = pyo.SolverFactory("glpk")
         results = solver.solve(concrete, load_solutions=False, options=options, logfile=str(log))
-        bounds = _GLPK_BOUND.findall(log.read_text(errors="replace"))
+        said = log.read_text(errors="replace")
+    if "LP HAS NO PRIMAL FEASIBLE SOLUTION" in said:
+        # Pyomo does not know this wording, which GLPK uses for a model without integers.
+        return _Answer("infeasible")
+    bounds = _GLPK_BOUND.findall(said)
     return replace(_answer(concrete, model, results), bound=float(bounds[-1]) if bounds else None)
 
 

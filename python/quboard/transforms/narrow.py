@@ -82,6 +82,8 @@ def _is_narrow(model: Model, widest: float) -> bool:
     data, bounds = model.matrix.data, np.concatenate([model.lower, model.upper])
     return bool(
         model.variables.integer.all()
+        # Some solvers search 2x - 2y = 1 for ever, unless the common divisor is taken out.
+        and np.isfinite(model.variables.upper - model.variables.lower).all()
         and np.abs(data).max(initial=0) <= widest
         and are_whole(data)
         and (bounds == np.rint(bounds)).all()

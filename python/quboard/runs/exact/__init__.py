@@ -51,7 +51,8 @@ def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Sett
         _require_integers(solvable)
     outcome = _decide(engine, takes, solvable, settings)
     as_it_is = takes.products or not model.objective.is_quadratic
-    if settings.read_back and "built" not in engine.facts and as_it_is and model.matrix.nnz:
+    built_as_written = "built" in engine.facts and solvable is model
+    if settings.read_back and not built_as_written and as_it_is and model.matrix.nnz:
         engine.solve(model, time_limit=0.0, read_back=True)
     if outcome.point is not None and solvable is not model:
         outcome = replace(outcome, point=model.variables.rounded(outcome.point))
@@ -77,15 +78,14 @@ def _require_integers(model: Model) -> None:
 
 
 def _decide(engine: Engine, takes: Takes, model: Model, settings: Settings) -> Outcome:
-    variables = model.variables
+    if may_be_unbounded(model):
+        model = _with_missing_bounds(model)
     if is_plainly_infeasible(model):
         return Outcome("infeasible")
     record = Record(model, settings)
-    if settings.start is not None and settings.start.shape == variables.lower.shape:
+    if settings.start is not None and len(settings.start) == len(model.variables):
         record.offer(settings.start)
 
-    if may_be_unbounded(model):
-        model = record.model = _with_missing_bounds(model)
     if may_be_unbounded(model) and _has_ray(engine, takes, model):
         return _if_feasible(engine, takes, model, Outcome("unbounded", detail=_UNBOUNDED))
     if not model.matrix.nnz and not model.objective.is_quadratic and not may_be_unbounded(model):

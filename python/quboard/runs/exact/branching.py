@@ -113,6 +113,9 @@ def _take(engine: Engine, goal: Goal, record: Record, point: Array) -> Array | N
         polished = _polished(engine, goal.model, values)
         if polished is not None:
             valid |= record.settle_on(goal.narrow.original(polished))
+    if not valid and (goal.narrow.scale > 1).any():
+        # In a large unit, what the solver takes for zero is no longer within the tolerance.
+        valid = record.offer(goal.narrow.original(np.where(np.abs(values) < 1e-6, 0, values)))
     has_digits = len(variables) > len(goal.narrow.scale)
     if not valid and not has_digits and _is_far_off(goal.model, values):
         raise SolverError("gave a wrong answer: its point breaks the model. Try another solver.")

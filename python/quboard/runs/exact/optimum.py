@@ -84,10 +84,21 @@ def _attempt(engine: Engine, takes: Takes, narrow: Narrowed, record: Record) -> 
         if sizes is None or (ending == "optimal" and not record.model.optimises):
             return ending
         record.bound = -math.inf
+    if not takes.large_integers:
+        return _without_proof(engine, takes, narrow, record)
     if narrow.model.objective.is_quadratic:
         return _attempt_linear(engine, takes, narrow, record)
     small = with_small_values(narrow, sizes, takes.widest_coefficient)
     return _prove(engine, takes, small, record)
+
+
+def _without_proof(engine: Engine, takes: Takes, narrow: Narrowed, record: Record) -> Ending:
+    """Take the solver's best point, but neither its bound nor its verdict."""
+    goal = replace(plain_goal(narrow, takes), unseen=math.inf)
+    ending = minimise(engine, goal, record)
+    if record.point is not None and not record.model.optimises:
+        return "optimal"
+    return ending if ending in ("time_limit", "target") else "precision"
 
 
 def _attempt_linear(engine: Engine, takes: Takes, narrow: Narrowed, record: Record) -> Ending:
@@ -95,10 +106,11 @@ def _attempt_linear(engine: Engine, takes: Takes, narrow: Narrowed, record: Reco
     try:
         linear = linearised(record.model)
     except InputError:
-        if record.point is None:
-            minimise(engine, plain_goal(narrow, takes), record)
-            record.bound = -math.inf
-        return "precision"
+        return (
+            "precision"
+            if record.point is not None
+            else _without_proof(engine, takes, narrow, record)
+        )
     return _attempt(engine, takes, narrowed(linear, takes.widest_coefficient), record)
 
 
