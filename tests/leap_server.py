@@ -6,6 +6,7 @@ import io
 import json
 import threading
 import time
+import warnings
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlparse
@@ -50,7 +51,8 @@ class Leap(ThreadingHTTPServer):
         if len(free.variables) <= 8:
             points = list(dimod.ExactCQMSolver().sample_cqm(free).samples()) or [{}]
         else:
-            bqm, invert = dimod.cqm_to_bqm(free, 10)
+            with warnings.catch_warnings(action="ignore"):
+                bqm, invert = dimod.cqm_to_bqm(free, 10)
             drawn = SimulatedAnnealingSampler().sample(bqm, num_reads=200, seed=1)
             points = [invert(sample) for sample in drawn.samples()]
         found = dimod.SampleSet.from_samples_cqm([{**fixed, **point} for point in points], cqm)

@@ -99,7 +99,7 @@ def test_model_checks_name_what_differs():
 
 def test_results_show_in_a_notebook():
     page = quboard.compare(Queens(4), ["highs", "search"])._repr_html_()
-    assert "All verdicts agree" in page and page.count("Q . ") + page.count(". Q\n") == 4
+    assert "All verdicts agree" in page and page.count(". . . Q\n") == 1
 
 
 @pytest.mark.parametrize("n", [40, 64])

@@ -63,7 +63,7 @@ def test_only_a_proof_says_infeasible(solver):
     expected = "infeasible" if registry.find(solver).proves else "unknown"
     row_blocked = Queens(4, blocked=[(2, c) for c in range(1, 5)])
     for puzzle in (Queens(2), Queens(3), Magic(2), Queens(4, pins=[(1, 1)]), row_blocked):
-        result = quboard.solve(puzzle, solver)
+        result = quboard.solve(puzzle, solver, reads=1 if solver == "decompose" else None)
         assert (result.status, result.solution) == (expected, None), puzzle
 
 

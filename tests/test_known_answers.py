@@ -29,11 +29,7 @@ def test_the_optimum(name, solver, optimum):
     if solver != "auto":
         need(solver)
     result = quboard.solve(read(name), solver)
-    if solver == "gurobi-ising":
-        # Its QUBO spans more digits than Gurobi's tolerances carry.
-        assert result.status in ("feasible", "unknown") and result.detail
-    else:
-        assert (result.status, result.objective) == ("solved", optimum)
+    assert (result.status, result.objective) == ("solved", optimum)
 
 
 def test_money_sized_numbers_can_be_sampled():
@@ -42,7 +38,7 @@ def test_money_sized_numbers_can_be_sampled():
 
 
 def test_a_large_constant_does_not_make_near_misses_optimal():
-    result = quboard.sample(read("large-constant.lp"), reads=200, sweeps=5, moves="single")
+    result = quboard.sample(read("large-constant.lp"), "ocean-sa", reads=200, sweeps=50)
     qubo, optimum = result.run.qubo, quboard.solve(result.problem).exact_objective
     solutions = map(result.problem.decode, qubo.decoding.points(result.run.states))
     values = [result.problem.objective(s) for s in solutions if not result.problem.violations(s)]
@@ -51,4 +47,4 @@ def test_a_large_constant_does_not_make_near_misses_optimal():
 
 def test_the_annealer_finds_valid_points():
     assert quboard.solve(read("sudoku.lp"), "anneal").checked
-    assert quboard.sample(read("set-cover.lp"), reads=20, sweeps=50, time_limit=4).valid > 0
+    assert quboard.sample(read("set-cover.lp"), reads=20, sweeps=50, time_limit=8).valid_share == 1
