@@ -36,6 +36,10 @@ def solve(model, settings):
                 ),
                 settings,
             )
+        case "needs-a-start" if settings.start is not None:
+            return honest(model, settings)
+        case "denies-a-start" if settings.start is not None:
+            return Outcome("infeasible")
         case "raises":
             raise ZeroDivisionError("division\nby zero")
         case "crashes":

@@ -1,0 +1,179 @@
+"""An exact solver and a heuristic on one problem, until either settles it or the time is up."""
+
+from __future__ import annotations
+
+import contextvars
+import math
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from typing import Any
+
+from quboard.core.clock import Clock
+from quboard.core.model import Array
+from quboard.errors import InputError, SolverError, one_line
+from quboard.runs.check import beats
+from quboard.runs.combine import combined
+from quboard.runs.execute import Trail, execute
+from quboard.runs.result import Result
+from quboard.runs.run import Run
+from quboard.runtime.events import Note, emit
+
+_HEAD_START_SHARE, _HEAD_START_SECONDS = 0.05, 0.5
+"""The exact solver runs alone for this share of the time, or these seconds if they are less."""
+_HAND_OVER_SHARE, _HAND_OVER_SECONDS = 0.2, 3.0
+"""Likewise, after how long it gets the heuristic's best point."""
+_PATIENCE_SECONDS, _HOPELESS_PRODUCTS, _HOPELESS_GAP = 5.0, 1000, 0.1
+"""With no time limit given, a model with so many products and so wide a gap gets no longer."""
+_POLL_SECONDS = 0.02
+_OUT_OF_REACH = "A proof is far out of reach. To search for longer, give --time-limit."
+
+
+class _Entrant:
+    """A run in a thread of its own, which can be watched and called off."""
+
+    def __init__(self, run: Run, pool: ThreadPoolExecutor, began: float) -> None:
+        self.run, self.began = run, began
+        self.trail, self.cancel = Trail(run), threading.Event()
+        self.future: Future[Result] = pool.submit(
+            contextvars.copy_context().run, execute, run, trail=self.trail, cancel=self.cancel
+        )
+
+    def has_started(self) -> bool:
+        return self.trail.started or self.future.done()
+
+    @property
+    def dropped_out(self) -> bool:
+        """Whether it does not take this kind of model or, as only a heuristic may, has failed."""
+        error = self.future.exception() if self.future.done() else None
+        excused = (InputError,) if self.run.solver.proves else (InputError, SolverError)
+        return isinstance(error, excused)
+
+    @property
+    def settles(self) -> bool:
+        """Whether it has ended with a proof, or at the target."""
+        if not self.future.done() or self.dropped_out:
+            return False
+        result = self.future.result()
+        return result.status in ("solved", "infeasible", "unbounded") or result.stop == "target"
+
+
+class Portfolio:
+    """The exact solver on one core and the heuristic on the others; on one core they take turns."""
+
+    def __init__(self, exact: Run, heuristic: Run, cancel: threading.Event) -> None:
+        self._exact, self._heuristic, self._cancel = exact, heuristic, cancel
+        self._problem, self._clock = exact.problem, Clock(exact.settings.time_limit)
+        self._entrants: list[_Entrant] = []
+        self._pool = ThreadPoolExecutor(3)
+        self._gave_up = False
+
+    def solve(self, name: str) -> Result:
+        """The runs' results as one, under this solver's name."""
+        with self._pool:
+            try:
+                self._compete()
+            finally:
+                for entrant in self._entrants:
+                    entrant.cancel.set()
+        ran = [entrant for entrant in self._entrants if not entrant.dropped_out]
+        if not ran:
+            return self._entrants[0].future.result()
+        for entrant in self._entrants:
+            if entrant.dropped_out and isinstance(error := entrant.future.exception(), SolverError):
+                emit(Note(f"The exact solver went on alone, since {one_line(error)}"))
+        result = combined(name, [(e.began, e.future.result()) for e in ran], self._clock.limit)
+        if self._gave_up and result.status == "feasible":
+            return replace(result, stop="finished", detail=_OUT_OF_REACH)
+        return result
+
+    def _compete(self) -> None:
+        limit = self._clock.limit
+        exact = self._enter(self._exact)
+        # Its start-up is not on the clock.
+        self._wait(exact.has_started)
+        self._clock = Clock(limit)
+        self._wait(exact.future.done, min(_HEAD_START_SECONDS, _HEAD_START_SHARE * limit))
+        if self._settled():
+            return
+        if self._heuristic.settings.cores == 1 and not exact.dropped_out:
+            self._take_turns(exact)
+        else:
+            self._run_side_by_side(exact)
+        self._wait(
+            lambda: all(each.future.done() for each in self._entrants) or self._is_hopeless()
+        )
+
+    def _run_side_by_side(self, exact: _Entrant) -> None:
+        cores = self._heuristic.settings.cores
+        heuristic = self._enter(self._heuristic, threads=cores if exact.dropped_out else cores - 1)
+        self._wait(heuristic.has_started)
+        share = min(_HAND_OVER_SECONDS, _HAND_OVER_SHARE * self._clock.limit)
+        self._wait(heuristic.future.done, share)
+        is_early = self._clock.left > self._clock.limit / 2
+        leader = self._leader()
+        if is_early and leader is heuristic and not exact.future.done() and not self._settled():
+            exact.cancel.set()
+            self._enter(self._exact, start=self._point_of(leader))
+
+    def _take_turns(self, exact: _Entrant) -> None:
+        if self._problem.has_continuous:
+            # The heuristic would most likely sit out, after the exact solver had lost its work.
+            return
+        exact.cancel.set()
+        left = self._clock.left
+        heuristic = self._enter(self._heuristic, time_limit=left / 2)
+        self._wait(heuristic.future.done)
+        if self._settled():
+            return
+        used = 0.0 if heuristic.dropped_out else heuristic.future.result().seconds
+        began, leader = heuristic.began + used, self._leader()
+        start = None if leader is None else self._point_of(leader)
+        self._enter(self._exact, time_limit=max(0.0, left - used), start=start).began = began
+
+    def _leader(self) -> _Entrant | None:
+        """Who has the best answer so far; of equals, the first to enter."""
+        leader, best = None, 0.0
+        for entrant in self._entrants:
+            value = entrant.trail.latest.value
+            if value is not None and (leader is None or beats(self._problem, value, best)):
+                leader, best = entrant, value
+        return leader
+
+    def _point_of(self, entrant: _Entrant) -> Array:
+        found = entrant.trail.latest
+        return self._problem.encode(found.solution) if found.point is None else found.point
+
+    def _is_hopeless(self) -> bool:
+        """Whether, with no time limit given, the heuristic is done and no proof will come."""
+        heuristics = [each for each in self._entrants if not each.run.solver.proves]
+        if self._exact.settings.use_all_time or self._clock.spent < _PATIENCE_SECONDS:
+            return False
+        if not heuristics or not heuristics[0].future.done():
+            return False
+        if self._problem.product_count <= _HOPELESS_PRODUCTS:
+            return False
+        value = heuristics[0].trail.latest.value
+        bounds = [each.trail.latest.bound for each in self._entrants]
+        self._gave_up = value is not None and all(
+            bound is None or abs(bound - value) > _HOPELESS_GAP * abs(value) for bound in bounds
+        )
+        return self._gave_up
+
+    def _enter(self, run: Run, **changes: Any) -> _Entrant:
+        settings = replace(run.settings, **{"time_limit": self._clock.left, **changes})
+        entrant = _Entrant(replace(run, settings=settings), self._pool, self._clock.spent)
+        self._entrants.append(entrant)
+        return entrant
+
+    def _settled(self) -> bool:
+        """Whether there is nothing left to wait for."""
+        return self._cancel.is_set() or any(entrant.settles for entrant in self._entrants)
+
+    def _wait(self, condition: Callable[[], bool], seconds: float = math.inf) -> None:
+        """Until the condition holds, the problem is settled, or the seconds have passed."""
+        clock = Clock(seconds)
+        while clock.left and not condition() and not self._settled():
+            running = [each.future for each in self._entrants if not each.future.done()]
+            wait(running, min(_POLL_SECONDS, clock.left), "FIRST_COMPLETED")

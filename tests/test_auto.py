@@ -1,0 +1,56 @@
+"""The default solver: HiGHS and the annealer together, and who is credited with what."""
+
+import itertools
+from dataclasses import replace
+
+import networkx as nx
+import pytest
+import quboard
+from quboard.engines import registry
+from quboard.runs.combine import combined
+from support import knapsack
+
+
+def replace_solver(monkeypatch, name, behaviour):
+    real = registry.find(name)
+    fake = quboard.Solver(name, "a fake", real.kind, "fakes", behaviour, takes=real.takes)
+    monkeypatch.setitem(registry._SOLVERS, name, fake)
+
+
+def test_an_easy_model_is_proved_with_its_bound():
+    result = quboard.solve(knapsack(), time_limit=600)
+    assert (result.status, result.objective, result.bound, result.gap) == ("solved", 23, 23, 0)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_annealers_point_goes_to_the_exact_solver(monkeypatch, threads):
+    replace_solver(monkeypatch, "highs", "needs-a-start")
+    result = quboard.solve(knapsack(), threads=threads, time_limit=None)
+    assert (result.solver, result.status, result.objective) == ("auto", "solved", 23)
+    assert result.info["found_by"].startswith("anneal") and result.info["bound_by"] == "highs"
+
+
+def test_a_proof_that_the_annealer_refutes_is_not_believed(monkeypatch):
+    annealed = quboard.solve(knapsack(), "anneal")
+    denial = replace(annealed, solver="highs", status="infeasible", solution=None)
+    with pytest.raises(quboard.SolverError, match=r"highs gave a wrong answer.*anneal found 23"):
+        combined("auto", [(0.0, denial), (0.5, annealed)], 60)
+    replace_solver(monkeypatch, "highs", "denies-a-start")
+    result = quboard.solve(knapsack(), threads=1)
+    assert (result.status, result.stop, result.objective) == ("feasible", "precision", 23)
+
+
+def test_the_target_ends_both_and_the_history_only_improves():
+    # A torus of even sides is bipartite, so every edge but the chord can be cut.
+    graph = nx.grid_2d_graph(30, 30, periodic=True)
+    graph.add_edge((0, 0), (0, 2))
+    result = quboard.solve(graph, "anneal", target=1800, time_limit=600)
+    assert (result.status, result.stop, result.objective) == ("feasible", "target", 1800)
+    assert all(a[0] <= b[0] and a[1] < b[1] for a, b in itertools.pairwise(result.history))
+    assert quboard.solve(graph, target=1800, time_limit=600).objective == 1800
+
+
+def test_without_a_time_limit_it_gives_up_on_a_hopeless_proof():
+    result = quboard.solve(nx.gnm_random_graph(200, 3000, seed=1))
+    assert (result.status, result.stop) == ("feasible", "finished")
+    assert "--time-limit" in result.detail and result.objective > 1800
