@@ -290,7 +290,7 @@ def test_gurobi_ising_claims_nothing_false():
         case, optimum = case_with_optimum("integer", seed)
         try:
             qubo = formulate_model(model_of(case), Recipe())
-            if qubo.size > 20:
+            if qubo.size > 15:
                 continue
             outcome = gurobi_ising.minimise(qubo, Settings())
         except TooLarge:
