@@ -4,16 +4,18 @@ import copy
 import itertools
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import dimod
+import numpy as np
 import pyomo.environ as pyo
 import pytest
 import quboard
 from quboard import InputError, Queens
 from quboard.formats.assembly import Assembly
 from quboard.studies.diff.names import matched
-from support import ROOT, refusal, run, run_json
+from support import DATA, ROOT, need, refusal, run, run_json
 
 ROSTER = ROOT / "examples" / "roster.py"
 INF = math.inf
@@ -59,7 +61,7 @@ def test_exact_names_come_first_and_signs_are_kept():
     assert matched(["x[1]", "x[-1]"], ["x__1", "x_1"]) == {0: 1, 1: 0}
 
 
-def random_statement(rng):
+def random_statement(rng, may_be_wide=True):
     """Domains, rows, costs by tuple of variables, and the sense, with every number a fraction."""
     size = rng.randint(2, 5)
     domains = [rng.choice([[0, 1], [0, 1], [0, 3], [-2, 1], [1, 1]]) for _ in range(size)]
@@ -69,7 +71,7 @@ def random_statement(rng):
         whole = rng.choice([-3, -2, -1, 1, 2, 3])
         return whole * 10**7 + Fraction(rng.randint(0, 2), 100) if wide else Fraction(whole)
 
-    rows, wide = [], rng.random() < 0.3
+    rows, wide = [], rng.random() < 0.3 and may_be_wide
     for _ in range(rng.randint(1, 4)):
         terms = {k: number(wide) for k in rng.sample(range(size), rng.randint(1, size))}
         at = sum(c * inside[k] for k, c in terms.items())
@@ -97,11 +99,13 @@ def table_of(statement):
     return {point: value for point in points if (value := value_at(statement, point)) is not None}
 
 
-def built(statement, spelling, rng):
+def built(statement, spelling, rng, continuous=()):
     """The model, with its variables in a random order."""
     assembly, size = Assembly(), len(statement["domains"])
     place = {
-        k: assembly.add_variable(spelling.format(k), *statement["domains"][k], integer=True)
+        k: assembly.add_variable(
+            spelling.format(k), *statement["domains"][k], integer=k not in continuous
+        )
         for k in rng.sample(range(size), size)
     }
     for r, (terms, low, high) in enumerate(statement["rows"]):
@@ -187,6 +191,43 @@ def check_slip(seed):
 def test_slips_are_found_just_where_they_matter():
     verdicts = [check_slip(seed) for seed in range(200)]
     assert min(verdicts.count("different"), verdicts.count("equivalent")) > 40
+
+
+def check_mixed_slip(seed):
+    """A grid of sixths cannot prove that two models agree, but it can refute that claim."""
+    rng = random.Random(seed)
+    first = random_statement(rng, may_be_wide=False)
+    second = slipped(first, rng)
+    found = quboard.diff(*(built(each, "x{}", rng, continuous=(0, 1)) for each in (first, second)))
+    if found.verdict == "different":
+        witness = (found.witness[f"x{k}"] for k in range(len(first["domains"])))
+        point = [Fraction(value).limit_denominator(10_000) for value in witness]
+        assert value_at(first, point) != value_at(second, point), (seed, str(found))
+    elif found.verdict != "unknown":
+        axes = [
+            [Fraction(x, 6) for x in range(6 * low, 6 * high + 7, 1 if k < 2 else 6)]
+            for k, (low, high) in enumerate(first["domains"])
+        ]
+        for point in itertools.product(*axes):
+            assert value_at(first, point) == value_at(second, point), (seed, str(found))
+    return found.verdict
+
+
+def test_slips_with_continuous_variables():
+    verdicts = [check_mixed_slip(seed) for seed in range(25)]
+    assert min(verdicts.count("different"), verdicts.count("equivalent")) > 4
+
+
+def test_large_models():
+    board = Queens(80).model()
+    rows = board.row_names()
+    loosened = replace(board, upper=board.upper + [name == "diagonal[2]" for name in rows])
+    found = quboard.diff(board, loosened)
+    queens = [name[2:-1].split(",") for name, value in found.witness.items() if value]
+    diagonals = {int(row) - int(column) for row, column in queens}
+    assert found.admitted == (False, True) and (len(queens), len(diagonals)) == (80, 79)
+    implied = replace(board, lower=np.where(np.isinf(board.lower), 0, board.lower))
+    assert quboard.diff(board, implied).verdict == "equivalent"
 
 
 @pytest.fixture
@@ -308,6 +349,18 @@ def test_an_export_is_the_same_model(tmp_path, format):
     roster = quboard.read("model", ROSTER)
     quboard.export(roster, path, format)
     assert quboard.diff(roster, path).verdict == "same"
+
+
+@pytest.mark.parametrize("name", ["roster.mof.json", "roster.lp"])
+def test_jump_wrote_the_model_of_the_pyomo_example(name):
+    assert ROSTER.with_suffix(".jl").read_text() == (DATA / "jump" / "roster.jl").read_text()
+    assert quboard.diff(DATA / "jump" / name, ROSTER).verdict == "same"
+
+
+def test_scip_proves_continuous_products(compare):
+    need("scip")
+    square, product = (f"min [ 2 {term} ] / 2; x - y = 0; x <= 3" for term in ("x ^2", "x * y"))
+    assert compare(square, product, solver="scip").verdict == "equivalent"
 
 
 def test_the_command(tmp_path):

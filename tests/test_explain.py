@@ -176,17 +176,12 @@ def test_no_time_gives_unknown():
     assert (found["status"], found["bounds"], found["minimal"]) == ("unknown", [], False)
 
 
-def test_a_conflict_outlives_the_deadline():
-    clock = Clock(1000)
-
-    def test(kept, _):
-        if kept.sum() < 20:
-            clock.limit = 0
-        return Finding("infeasible" if kept[[70, 90]].all() else "feasible")
-
-    shrinking = Shrinking(test, lambda kept: kept, np.array([False] * 50 + [True] * 50), clock)
-    list(shrinking.steps(1))
-    assert not shrinking.minimal and shrinking.kept[[70, 90]].all()
+def test_a_conflict_outlives_the_deadline(fake):
+    puzzle = Queens(8, [(1, 1), (2, 5), (4, 4)])
+    found = quboard.explain(puzzle, fake("shrugs"), time_limit=1)
+    assert (found.status, found.minimal) == ("infeasible", False)
+    assert {"pin 1,1", "pin 4,4"} <= set(found.bounds)
+    assert "before the conflict was minimal" in str(found) and "none can be" not in str(found)
 
 
 def test_a_part_that_cannot_be_decided_stays_and_is_not_called_needed():

@@ -50,7 +50,8 @@ def settle(structure: Structure, run: Run) -> Witness | Proof | Doubt:
     empty = False
     for which, region in enumerate(regions):
         # Where models differ widely, any point is a witness.
-        answer = region.any_point(Clock(min(_FIRST_SECONDS, clock.left)))
+        seconds = 0 if region.is_large else min(_FIRST_SECONDS, clock.left)
+        answer = region.any_point(Clock(seconds))
         if isinstance(answer, Witness):
             return answer
         if answer == "no":
@@ -101,7 +102,9 @@ def _questions(structure: Structure, which: int, region: Region) -> Iterator[Que
     if which == 0 and comparable and not structure.same_objective:
         nothing = Objective.of(np.zeros(region.size))
         for gap in (structure.gap, objective_gap(nothing, structure.gap, factor=1)):
-            yield partial(region.exceeds, gap, inexact(structure), cost_unit(structure))
+            variables = np.concatenate([np.flatnonzero(gap.linear), gap.first, gap.second])
+            tolerance = inexact(structure), cost_unit(structure)
+            yield region.near_first(variables, Region.exceeds, gap, *tolerance)
 
 
 def _constraints(structure: Structure, which: int) -> Iterator[Inequalities]:
@@ -132,7 +135,8 @@ def _row_questions(
     batched = np.flatnonzero(narrow & ~implied)
     for start in range(0, len(batched), _BATCH):
         batch = batched[start : start + _BATCH]
-        yield partial(region.breaks_any, whole.only(batch), least[batch])
+        asked = whole.only(batch)
+        yield region.near_first(asked.matrix.indices, Region.breaks_any, asked, least[batch])
 
     alone = np.ones(len(rows), bool)
     alone[source[narrow | implied]] = False
@@ -141,7 +145,8 @@ def _row_questions(
     margin = 1e-12 * (abs(rows.matrix) @ reach + np.abs(rows.limit))
     alone &= -_least(-rows.matrix, lower, upper) + margin > rows.limit
     for row in np.flatnonzero(alone).tolist():
-        yield partial(region.breaks, rows, row, continuous)
+        variables = rows.matrix.indices[rows.matrix.indptr[row] : rows.matrix.indptr[row + 1]]
+        yield region.near_first(variables, Region.breaks, rows, row, continuous)
 
 
 def _in_whole_numbers(

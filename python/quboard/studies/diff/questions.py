@@ -5,6 +5,7 @@ An answer is a witness, "no", "later" if time ran out, or a ``Doubt``.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -14,7 +15,7 @@ import numpy as np
 
 from quboard.core.clock import Clock
 from quboard.core.exact import common_step, rational, whole_multiples
-from quboard.core.model import TOLERANCE, Array, Model, Objective, Variables
+from quboard.core.model import TOLERANCE, Array, Family, Model, Objective, Rows, Variables
 from quboard.core.objective import WholeCosts
 from quboard.core.solver import OUT_OF_TIME, ModelSolver, Outcome, Settings
 from quboard.errors import InputError
@@ -43,6 +44,8 @@ _BOXES = (1e1, 1e3, 1e6, 1e9)
 """Where an expression has no maximum, points are looked for within each of these sizes."""
 _ROUNDS = 10
 _TRIALS = 4
+_LARGE = 20_000
+"""From this many nonzeros on, even an easy question about the whole model takes a while."""
 
 
 class Region:
@@ -75,6 +78,34 @@ class Region:
         bits = extension.add_variables(0 * ones, ones)
         extension.add_rows("spin", [(each, bits, 2), (each, spins, -1)], ones, ones)
         return extension.model(Objective.of(np.zeros(self.size)))
+
+    @property
+    def is_large(self) -> bool:
+        return self.model.matrix.nnz > _LARGE
+
+    def near_first(self, variables: Array, ask: Callable[..., Answer], *about: object) -> Question:
+        """A question that a large model is first asked with only the rows on these variables.
+
+        Fewer rows admit more points, so a no still holds, and a witness is checked anyway.
+        """
+
+        def question(clock: Clock) -> Answer:
+            if self.is_large:
+                answer = ask(self._near(variables), *about, Clock(clock.left / 2))
+                if answer == "no" or isinstance(answer, Witness):
+                    return answer
+            return ask(self, *about, clock)
+
+        return question
+
+    def _near(self, variables: Array) -> Region:
+        model, near = self.model, copy.copy(self)
+        rows = np.flatnonzero(np.diff(model.matrix[:, variables].indptr))
+        kept = Rows(
+            Family("near", (len(rows),)), model.matrix[rows], model.lower[rows], model.upper[rows]
+        )
+        near.model = Model.of(model.variables, [kept])
+        return near
 
     def _solve(self, model: Model, clock: Clock, target: float | None = None) -> Outcome:
         if not clock.left:

@@ -123,9 +123,6 @@ def _with_constraints(found: Explanation, parts: Array) -> Explanation:
 
 def _with_givens(found: Explanation, parts: Array) -> Explanation:
     puzzle = found.problem.keeping(parts)
-    if puzzle.known_solvable:
-        with naming_solver(found.solver):
-            raise false_proof(f"{puzzle} is not infeasible")
     names = puzzle.given_names()
     detail = " ".join(filter(None, [puzzle.contradiction(), found.detail]))
     return replace(found, bounds=names, lines=names, puzzle=puzzle, detail=detail)

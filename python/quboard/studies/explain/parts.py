@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from types import ModuleType
 
@@ -16,6 +17,8 @@ from quboard.runs.run import Run
 from quboard.runs.work import model_solver, solve_by_milp
 from quboard.studies.explain.shrink import Finding, Test
 from quboard.transforms.bounds import tightened
+
+_RINGS = 4
 
 
 def without_bounds(variables: Variables) -> Variables:
@@ -38,9 +41,22 @@ class ModelParts:
         variables = self._model.variables
         bounded = (variables.lower != self._free.lower) | (variables.upper != self._free.upper)
         self.every = np.concatenate([np.ones(self._rows, bool), bounded])
-        self.quick_tests: list[Test] = [self._by_propagation]
-        if variables.integer.any() and run.solver.takes.continuous:
-            self.quick_tests.append(self._by_relaxation)
+        self._relaxes = bool(variables.integer.any()) and run.solver.takes.continuous
+
+    def leads(self) -> Iterator[tuple[Test, Array]]:
+        """Quick tests that miss some conflicts, each with the parts on which to try it."""
+        implied = tightened(self._model).variables
+        near = implied.lower > implied.upper
+        if near.any():
+            # The cause of crossed bounds is usually a few constraints away from them.
+            sizes = abs(self._model.matrix)
+            for _ in range(_RINGS):
+                rows = sizes @ near > 0
+                yield self._by_propagation, self.every & np.concatenate([rows, np.ones_like(near)])
+                near = near | (rows @ sizes > 0)
+            yield self._by_propagation, self.every
+        if self._relaxes:
+            yield self._by_relaxation, self.every
 
     def trim(self, kept: Array) -> Array:
         """The parts without the bounds that cannot matter."""
@@ -104,7 +120,9 @@ class Givens:
     def __init__(self, run: Run, engine: ModuleType, settings: Settings) -> None:
         self._run, self._engine, self._settings = run, engine, settings
         self.every = np.ones(run.problem.given_count or 0, bool)
-        self.quick_tests: list[Test] = [self._by_contradiction]
+
+    def leads(self) -> Iterator[tuple[Test, Array]]:
+        yield self._by_contradiction, self.every
 
     def trim(self, kept: Array) -> Array:
         return kept

@@ -60,10 +60,10 @@ def find_conflict(run: Run) -> Conflict:
 
 def _suspects(parts: ModelParts | Givens, clock: Clock) -> Array | None:
     """A small conflict by the first quick test that sees one. It is still to be confirmed."""
-    for test in parts.quick_tests:
+    for test, kept in parts.leads():
         share = Clock(_QUICK_SHARE * clock.left)
-        if test(parts.every, share).status == "infeasible":
-            shrinking = Shrinking(test, parts.trim, parts.every, share)
+        if test(kept, share).status == "infeasible":
+            shrinking = Shrinking(test, parts.trim, kept, share)
             for _ in shrinking.steps(share.limit):
                 _show_progress(shrinking)
             return shrinking.kept
