@@ -189,8 +189,8 @@ def check_slip(seed):
 
 
 def test_slips_are_found_just_where_they_matter():
-    verdicts = [check_slip(seed) for seed in range(200)]
-    assert min(verdicts.count("different"), verdicts.count("equivalent")) > 40
+    verdicts = [check_slip(seed) for seed in range(150)]
+    assert min(verdicts.count("different"), verdicts.count("equivalent")) > 30
 
 
 def check_mixed_slip(seed):

@@ -85,6 +85,11 @@ def test_bounds_of_every_kind(tmp_path, text, lines):
     assert [line.replace("- x", "-x") for line in found.lines] == lines and found.minimal
 
 
+def test_a_conflict_within_the_tolerance_is_settled_either_way(tmp_path):
+    found = quboard.explain(model_file(tmp_path, "a: x + y >= 1\nb: x + y <= 0.9999995"))
+    assert found.status == "feasible" or (found.rows, found.minimal) == (["a", "b"], True)
+
+
 def test_an_unbounded_model_is_feasible(tmp_path):
     (tmp_path / "up.lp").write_text("Maximize\n obj: x\nSubject To\n a: x - y >= 1\nEnd\n")
     found = run_json("explain", "model", tmp_path / "up.lp")

@@ -114,7 +114,7 @@ def _objective(structure: Structure) -> Iterator[str]:
     ours, theirs, gap = first.model.objective, second.model.objective, structure.gap
     if structure.opposed:
         senses = f"{first.name} {sense(ours)}s, and {second.name} {sense(theirs)}s"
-        yield senses + (" the negated objective" if structure.same_objective else "")
+        yield senses + (", with every sign reversed" if structure.same_objective else "")
         gap = min(gap, objective_gap(ours, theirs, factor=1), key=_term_count)
 
     def line(term: str, our: float, their: float) -> str:

@@ -188,6 +188,8 @@ class Region:
                 return self._tried(model, clock) or (_UNSQUARED if clock.left else "later")
             if outcome.status == "infeasible":
                 return "no"
+            if outcome.point is None and outcome.stop == "time_limit":
+                return "later"
             if outcome.point is None:
                 return self._tried(model, clock) or (_IMPRECISE if clock.left else "later")
             point = outcome.point[: self.size].astype(float)

@@ -13,11 +13,10 @@ from quboard.core.model import Array
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem
 from quboard.engines import registry
-from quboard.errors import InputError, naming_solver, printable
+from quboard.errors import InputError, printable
 from quboard.formats.models.readable import bounded_text, constraint_text
 from quboard.problems.registry import as_problem
 from quboard.runs import auto
-from quboard.runs.check import false_proof
 from quboard.runs.execute import launch
 from quboard.runs.run import Run
 from quboard.studies.explain.search import UNKNOWN, Conflict, find_conflict

@@ -64,14 +64,19 @@ class Shrinking:
                 continue
             finding = self._without(parts, broken, seconds)
             if finding.status == "feasible":
-                broken = parts if finding.broken is None else finding.broken
-                broken = broken[self.kept[broken]]
+                broken = self._still_broken(finding, parts)
                 self.needed[broken] |= len(broken) == 1
             if finding.status != "infeasible" and len(parts) > 1:
                 pending += [(half, broken) for half in np.array_split(parts, 2)[::-1]]
             elif finding.status == "unsure":
                 self._unsure[parts] = True
             yield
+
+    def _still_broken(self, finding: Finding, dropped: Array) -> Array:
+        """The kept parts that a solution breaks. Within the tolerance, it may break none."""
+        if finding.broken is None or not self.kept[finding.broken].any():
+            return dropped
+        return finding.broken[self.kept[finding.broken]]
 
     def _without(self, parts: Array, broken: Array | None, seconds: float) -> Finding:
         """Drop the parts if the rest conflicts. ``broken`` is what an earlier solution breaks."""
