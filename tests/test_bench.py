@@ -166,7 +166,7 @@ def test_the_command(tmp_path):
     write_graph(tmp_path / "heavy.txt", 7)
     (tmp_path / "best.csv").write_text("file,best\nlight.txt,2\nheavy.txt,7\n")
     words = "bench maxcut light.txt heavy.txt --solver a=highs --seeds 2 --seed 5 --parallel 1"
-    words += " --best best.csv --store store --csv runs.csv --json"
+    words += " --best best.csv --store store --csv runs.csv --solutions best --json"
     done = run(*words.split(), "--report", "page.html", "--paid-jobs", 9, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert [each["kind"] for each in json.loads(done.stdout)["findings"]] == ["beats_best"]
@@ -178,6 +178,8 @@ def test_the_command(tmp_path):
         for seed in "56"
     ]
     assert f"<pre>quboard {words} --report page.html</pre>" in (tmp_path / "page.html").read_text()
+    heavy = quboard.read("maxcut", tmp_path / "heavy.txt")
+    assert quboard.verify(heavy, tmp_path / "best" / "heavy.txt.sol").objective == 8
     for output in ("store", "best.csv", "light.txt"):
         assert output in refusal(run(*words.split(), "--latex", output, cwd=tmp_path))
 

@@ -160,6 +160,22 @@ def test_a_table_of_best_values_is_not_guessed_at(best_known, text, cause):
         best_known(text)
 
 
+def test_files_with_one_name_are_told_apart_by_their_paths(study_of, tmp_path):
+    problems = []
+    for weight, folder in enumerate([tmp_path / "a", tmp_path / "b"], 1):
+        folder.mkdir()
+        problems.append(quboard.read("maxcut", write_graph(folder / "g.txt", weight)))
+    (tmp_path / "best.csv").write_text("file,best\na/g.txt,2\n")
+    first, second = study_of({"a": [NOTHING]}, problems, best=tmp_path / "best.csv").summaries
+    assert (first.instance, first.reference, second.reference) == (problems[0].source, 2, None)
+
+
+def test_a_page_is_drawn_when_there_is_little_to_draw(study_of, tmp_path):
+    study = study_of({"a": [steps((0, 0)), FAILED, NOTHING], "b": [FAILED] * 3})
+    quboard.write_report(study, tmp_path / "page.html")
+    assert "but 4 failed" in (tmp_path / "page.html").read_text()
+
+
 NAME, LABEL = "=cmd|<script>$_$ 50% \\input{x};@y", "[b]<img src=x>&\x1b"
 
 

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -46,10 +47,13 @@ class OutputFlags:
     latex: Annotated[str | None, flag(OUTPUT, "FILE", "Write that table in LaTeX.")] = None
     qoblib: Annotated[str | None, flag(OUTPUT, "FILE", "Write QOBLIB's submission sheet.")] = None
     report: Annotated[str | None, flag(OUTPUT, "FILE", "Write an HTML page with charts.")] = None
+    solutions: Annotated[
+        str | None, flag(OUTPUT, "FOLDER", "Write each instance's best solution in this folder.")
+    ] = None
 
     @property
     def paths(self) -> list[str | None]:
-        return list(vars(self).values())
+        return [self.csv, self.summary, self.latex, self.qoblib, self.report]
 
     def write(self, study: "Benchmark") -> None:
         if self.csv:
@@ -60,6 +64,8 @@ class OutputFlags:
             study.to_latex(self.latex)
         if self.qoblib:
             study.to_qoblib(self.qoblib)
+        if self.solutions:
+            study.write_solutions(self.solutions)
         if self.report:
             quboard.write_report(study, self.report, _command())
 
@@ -116,6 +122,8 @@ def bench(
     to_standard_output = outputs.paths.count("-")
     if to_standard_output + as_json > 1:
         raise InputError("Two outputs would go to standard output. Give one a file name.")
+    if outputs.solutions and Path(outputs.solutions).is_file():
+        raise InputError(f"{outputs.solutions} is a file. Give --solutions a folder.")
     limits.whole_number("--seeds", seeds, 1, limits.RUNS)
     with working():
         problems = [problem_flags.read(kind, source) for source in dict.fromkeys(sources)]

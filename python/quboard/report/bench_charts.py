@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, PercentFormatter
 
 from quboard.core.model import Array
 from quboard.studies.bench.figures import seconds_to_target
@@ -87,19 +87,26 @@ def median_curve(series: Series, moments: Array) -> Array:
 
 
 def draw_quality(axes: Any, group: Sequence[Series]) -> None:
-    """For each solver on one instance, the median objective against time."""
+    """For each solver on one instance, the median gap to the reference against time."""
     records = [record for series in group for record in series.records if record.history]
     first = max(_SHORTEST, min(record.history[0][0] for record in records))
     last = max(max(record.seconds, record.history[-1][0]) for record in records)
     moments = np.geomspace(first / 1.5, max(last, 2 * first) * 1.2, _MOMENTS)
-    for index, series in enumerate(group):
-        axes.step(moments, median_curve(series, moments), where="post", **_style(index))
-    if group[0].reference is not None:
-        axes.axhline(float(group[0].reference.value), color="#888", linewidth=0.8, zorder=1)
-    axes.set(xscale="log", xlim=(moments[0], moments[-1]), ylabel="objective")
+    assert group[0].reference is not None
+    reference, sign = float(group[0].reference.value), group[0].instance.problem.sign
+    scale = 100 / abs(reference) if reference else 1
+    gaps = np.array([sign * scale * (median_curve(each, moments) - reference) for each in group])
+    for index, curve in enumerate(gaps):
+        axes.step(moments, curve, where="post", **_style(index))
+    # The scale is logarithmic down to the smallest gap, and linear from there to zero.
+    largest = np.nanmax(np.abs(gaps), initial=0) or 1
+    smallest = np.abs(gaps)[np.abs(gaps) > largest / 1e6].min(initial=largest)
+    linear = 10 ** math.floor(math.log10(smallest))
+    axes.set_yscale("symlog", linthresh=linear)
+    axes.set(xscale="log", xlim=(moments[0], moments[-1]), ylabel="gap (%)" if reference else "gap")
+    axes.set_ylim(min(-linear / 5, 2 * np.nanmin(gaps, initial=0)), 2 * largest)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     _logarithmic(axes.xaxis, "seconds")
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.12g}"))
 
 
 def performance_ratios(study: Benchmark) -> list[list[float]]:

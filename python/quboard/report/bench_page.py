@@ -36,7 +36,8 @@ def write_page(study: Benchmark, path: PathLike, command: str | None = None) -> 
     improving = [
         group
         for group in study.by_instance()
-        if any(record.history for series in group for record in series.records)
+        if group[0].reference
+        and any(record.history for series in group for record in series.records)
     ]
     page = environment.from_string(_beside("bench.html.jinja")).render(
         study=study,

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from quboard.core.printable import Printable
 from quboard.core.problem import Solution
@@ -122,6 +124,19 @@ class Benchmark(Printable):
             if series.packed_best is not None and best in series.records:
                 return unpacked_solution(problem, series.packed_best)
         return None
+
+    def write_solutions(self, folder: PathLike) -> None:
+        """Write each instance's best solution as ``NAME.sol``, which ``verify`` takes back.
+
+        Args:
+            folder: It is made if it is missing.
+        """
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for instance in self.instances:
+            if (solution := self.solution(instance.name)) is not None:
+                text = "".join(f"{line}\n" for line in instance.problem.solution_lines(solution))
+                # A name may be a whole path.
+                self._written(text, Path(folder, quote(instance.name, safe=" ") + ".sol"))
 
     def to_dataframe(self, *, summary: bool = False) -> pandas.DataFrame:
         """A row for each run. It needs pandas.

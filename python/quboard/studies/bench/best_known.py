@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections import defaultdict
-from collections.abc import Mapping
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from quboard.errors import InputError, printable
 from quboard.formats.files import PathLike, read_input, shown_name
@@ -39,17 +40,11 @@ def with_best_known(
     else:
         source, folder = shown_name(given), Path(given).parent
         entries = _read(given)
-    by_name, by_path = defaultdict(list), defaultdict(list)
-    for entry in entries:
-        path = PurePath(entry.name.replace("\\", "/"))
-        by_name[path.name].append(entry)
-        for whole in {os.path.abspath(folder / path), os.path.abspath(path)}:  # noqa: PTH100
-            by_path[whole].append(entry)
-    matches = [_entries_of(instance, by_name, by_path) for instance in instances]
+    matches = list(_matches(instances, entries, folder))
     if not any(matches):
         raise InputError(
             f"{source} names none of the instances, such as {instances[0].name}. "
-            "Give each one's file name in the column file."
+            "Give each one's name or path in the column file."
         )
     return [_with_value(each, found) for each, found in zip(instances, matches, strict=True)]
 
@@ -60,17 +55,39 @@ def _finite(name: object, value: object) -> float:
     return float(value)
 
 
-def _entries_of(
-    instance: Instance, by_name: Mapping[str, list[_Entry]], by_path: Mapping[str, list[_Entry]]
-) -> list[_Entry]:
-    """The entries with its path or, failing that, its name, also without .gz or an extension."""
-    names = [instance.name, instance.problem.source or ""]
-    if file := file_of(instance.problem):
-        if exact := by_path.get(os.path.abspath(file)):  # noqa: PTH100
-            return exact
-        unzipped = file.name.removesuffix(".gz")
-        names += [file.name, unzipped, f"{unzipped}.gz", PurePath(unzipped).stem]
-    return next((by_name[name] for name in names if name and name in by_name), [])
+def _matches(
+    instances: list[Instance], entries: list[_Entry], folder: Path
+) -> Iterator[list[_Entry]]:
+    """For each instance, the entries with its path or, failing that, with its name."""
+    by_name, by_path = defaultdict(list), defaultdict(list)
+    for entry in entries:
+        path = Path(entry.name.replace("\\", "/"))
+        by_name[_composed(path.name)].append(entry)
+        for whole in {os.path.abspath(folder / path), os.path.abspath(path)}:  # noqa: PTH100
+            by_path[whole].append(entry)
+    files = [file_of(instance.problem) for instance in instances]
+    uses = Counter(file.name for file in set(files) if file)
+    for instance, file in zip(instances, files, strict=True):
+        exact = by_path[os.path.abspath(file)] if file else []  # noqa: PTH100
+        # Where two files have one name, only the path tells whose value it is.
+        if exact or (file and uses[file.name] > 1):
+            yield exact
+        else:
+            named = (by_name[_composed(name)] for name in _names(instance, file) if name)
+            yield next(filter(None, named), [])
+
+
+def _names(instance: Instance, file: Path | None) -> list[str]:
+    """What a table may call an instance: also without .gz or an extension, or by its size."""
+    if file is None:
+        return [instance.name, instance.problem.source or ""]
+    unzipped = file.name.removesuffix(".gz")
+    return [instance.name, file.name, unzipped, f"{unzipped}.gz", Path(unzipped).stem]
+
+
+def _composed(name: str) -> str:
+    """macOS spells the accents in a file's name otherwise than a keyboard does."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _with_value(instance: Instance, entries: list[_Entry]) -> Instance:
