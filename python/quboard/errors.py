@@ -4,6 +4,8 @@ import contextlib
 import difflib
 from collections.abc import Iterable, Iterator
 
+_LISTED_NAMES = 25
+
 
 class QuboardError(Exception):
     """Base of every error that Quboard raises on purpose."""
@@ -52,9 +54,12 @@ def naming_solver(solver: str) -> Iterator[None]:
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the likeliest meant."""
     names = list(known)
-    close = difflib.get_close_matches(str(name), names, n=1)
-    guess = f" Did you mean {close[0]}?" if close else ""
-    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    in_lower_case = {each.lower(): each for each in names}
+    close = difflib.get_close_matches(str(name).lower(), in_lower_case, n=1)
+    guess = f" Did you mean {in_lower_case[close[0]]}?" if close else ""
+    listed = ", ".join(names[:_LISTED_NAMES])
+    if len(names) > _LISTED_NAMES:
+        listed += f" and {len(names) - _LISTED_NAMES:,} more"
     choices = f"Choose from {listed}." if names else "There is none here."
     return InputError(f"Unknown {what} {name!r}.{guess} {choices}")
 

@@ -79,6 +79,10 @@ def _usage(error: typer.TyperException) -> str:
         return "A size cannot be negative. Give 1 or more."
     context = getattr(error, "ctx", None)
     cause = one_line(error.format_message() if hasattr(error, "format_message") else error)
+    if re.match(r"Missing argument '(KIND|N\|FILE)", cause):
+        cause += " Give a kind and then a size or a file, such as queens 8 or model plan.lp."
+    if not cause.endswith((".", "?")):
+        cause += "."
     return f"{cause} See: {context.command_path if context else 'quboard'} --help"
 
 

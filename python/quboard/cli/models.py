@@ -9,7 +9,7 @@ import quboard
 from quboard.cli import flags
 from quboard.cli.flags import OUTPUT, flag, switch
 from quboard.cli.output import leave, show, working
-from quboard.errors import InputError, counted, printable
+from quboard.errors import InputError
 
 
 def verify(
@@ -67,7 +67,7 @@ def export(
     Example: quboard export queens 8 --format ising -o queens.json
     """
     from quboard.formats.files import write_json
-    from quboard.report import words
+    from quboard.report import answers, terminal
 
     if as_json and output == "-":
         raise InputError("--json describes a file that was written. Give one with --output.")
@@ -85,12 +85,5 @@ def export(
     if as_json:
         write_json("-", {"schema": 1, **facts})
         return
-    if "weights" in facts:
-        summary = f"{words.qubo_summary(facts)}; weights {words.weights(facts['weights'])}"
-    else:
-        summary = (
-            f"{counted(facts['variables'], 'variable')}, {counted(facts['rows'], 'constraint')}"
-        )
-    written = [] if output == "-" else [f"Wrote {output}: {summary}"]
-    for text in (*written, *facts.get("notes", ())):
-        print(printable(text), file=sys.stderr)
+    if said := terminal.as_text(answers.exported(facts, output)):
+        print(said, file=sys.stderr)

@@ -1,10 +1,12 @@
-"""Views of single answers: solve, verify, solvers and count."""
+"""Views of single answers: solve, verify, export, solvers and count."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from quboard.errors import counted
+from quboard.report import words
 from quboard.report.lines import heading, nonzeros_by_family
 from quboard.report.words import STATUS_STYLES, View, duration, line, number, paragraph, table
 
@@ -28,8 +30,8 @@ def solution(found: Result) -> View:
 
 def result(found: Result) -> View:
     first, *rest = heading(found)
-    yield line(first, STATUS_STYLES[found.status])
-    yield from map(line, rest)
+    yield paragraph(first, STATUS_STYLES[found.status])
+    yield from map(paragraph, rest)
     yield from solution(found)
 
 
@@ -39,6 +41,17 @@ def verification(checked: Verification) -> View:
     if checked.objective is not None:
         yield line(f"objective {number(checked.objective)}")
     yield from (line(f"  {violation}") for violation in checked.violations)
+
+
+def exported(facts: Mapping[str, Any], path: str) -> View:
+    """What ``export`` wrote. For standard output, only the notes."""
+    if path != "-" and "weights" in facts:
+        yield line(f"Wrote {path}")
+        yield words.qubo_table(facts)
+    elif path != "-":
+        size = f"{counted(facts['variables'], 'variable')}, {counted(facts['rows'], 'constraint')}"
+        yield line(f"Wrote {path}: {size}")
+    yield from map(paragraph, facts.get("notes", ()))
 
 
 def solver_list(found: SolverList) -> View:
@@ -53,16 +66,18 @@ def solver_list(found: SolverList) -> View:
             remedies.setdefault(solver.remedy, []).append(solver.name)
     if remedies:
         yield line("")
-    yield from (line(f"{', '.join(names)}: {remedy}") for remedy, names in remedies.items())
+    for remedy, names in remedies.items():
+        yield paragraph(f"{', '.join(names)}:")
+        yield line(f"  {remedy}")
 
 
 def count(found: Count) -> View:
     if found.total is None:
         done = f"{found.tasks_done:,} of {counted(found.tasks, 'task')}"
-        yield line(f"{found.problem}: no total; the time limit came after {done}.", "yellow")
+        yield paragraph(f"{found.problem}: no total; the time limit came after {done}.", "yellow")
         yield line("--checkpoint FILE lets a count go on.")
         return
     text = f"{found.problem}: {counted(found.total, 'solution')}"
     if found.fundamental is not None:
         text += f", {found.fundamental:,} up to rotation and reflection"
-    yield line(f"{text} ({duration(found.seconds)})")
+    yield paragraph(f"{text} ({duration(found.seconds)})")

@@ -9,13 +9,12 @@ from rich.text import Text
 
 from quboard.report import answers, words
 from quboard.report.lines import STOPS
+from quboard.report.terminal import WIDTH
 from quboard.report.words import STATUS_STYLES, View, duration, line, number, paragraph, table
 
 if TYPE_CHECKING:
     from quboard.runs.result import Result
     from quboard.studies.compare import Comparison
-
-_NOTABLE_START_UP = 2.0
 
 
 def comparison(compared: Comparison, reasons: bool = False) -> View:
@@ -30,8 +29,9 @@ def comparison(compared: Comparison, reasons: bool = False) -> View:
     yield line("")
     yield from _notes(results)
     for check in compared.checks:
-        mark, style = ("ok    ", "") if check.ok else ("FAILED", "red")
-        yield line(f"{mark} {check.name}: {check.detail}", style)
+        text = f"{check.name}: {check.detail}"
+        # A failure may quote a constraint, which must stay whole to be searched for.
+        yield words.labelled("ok    ", text) if check.ok else line(f"FAILED {text}", "red")
     yield from _not_run(compared, reasons)
     if compared.advice:
         yield paragraph(compared.advice, "yellow")
@@ -75,25 +75,33 @@ def _notes(results: list[Result]) -> View:
         if note := result.detail or STOPS.get(result.stop):
             solvers_by_note.setdefault(note, []).append(result.solver)
     for note, names in solvers_by_note.items():
-        yield line(note if note.startswith(names[0]) else f"{', '.join(names)}: {note}")
+        yield paragraph(note if note.startswith(names[0]) else f"{', '.join(names)}: {note}")
     for result in results:
-        if result.startup_seconds >= _NOTABLE_START_UP:
-            start_up = duration(result.startup_seconds)
-            yield line(f"{result.solver}: {start_up} of start-up, not counted", "dim")
+        if result.startup_seconds >= words.NOTABLE_START_UP:
+            yield line(f"{result.solver}: {words.start_up(result.startup_seconds)}", "dim")
 
 
 def _not_run(compared: Comparison, reasons: bool) -> View:
     ran = {result.solver for result in compared.results}
     skipped = [each for each in compared.skipped if each.solver not in ran]
     if skipped and not reasons:
-        names = ", ".join(each.solver for each in skipped)
-        yield line(f"not run (--why gives the reasons): {names}", "dim")
+        yield line(_in_one_line([each.solver for each in skipped]), "dim")
         return
     names_by_reason: dict[str, list[str]] = {}
     for each in skipped:
         names_by_reason.setdefault(each.why, []).append(each.solver)
     for why, group in names_by_reason.items():
         yield line(f"not run: {', '.join(group)}: {why}", "dim")
+
+
+def _in_one_line(names: list[str]) -> str:
+    """As many of the names as fit the width."""
+    for shown in range(len(names), 0, -1):
+        more = f" and {len(names) - shown} more" if shown < len(names) else ""
+        text = f"not run (see --why): {', '.join(names[:shown])}{more}"
+        if len(text) <= WIDTH:
+            break
+    return text
 
 
 def _verdict(compared: Comparison) -> Text:

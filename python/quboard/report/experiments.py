@@ -19,20 +19,21 @@ _VERDICT_STYLES = {"safe": "bold green", "unsafe": "bold red", "unknown": "bold 
 
 def embeddings(found: Embeddings) -> View:
     size = f"{counted(found.variables, 'variable')}, {counted(found.couplers, 'coupler')}"
-    yield line(f"{found.problem} ({found.formulation}) on {found.chip}: {size}", "bold")
+    yield paragraph(f"{found.problem} ({found.formulation}) on {found.chip}: {size}", "bold")
     rows = (
         map(number, (t.seed, t.heuristic_qubits, found.clique_qubits, t.qubits, t.longest_chain))
         for t in found.tries
     )
     yield table(["seed", "heuristic", "clique", "qubits", "longest chain"], map(list, rows))
-    qubits = f"qubits: mean {found.qubits:.1f}, spread {found.spread:.1f}"
-    yield line(f"{qubits}; longest chain {found.longest_chain}")
+    if len(found.tries) > 1:
+        qubits = f"qubits: mean {found.qubits:.1f}, spread {found.spread:.1f}"
+        yield line(f"{qubits}; longest chain {found.longest_chain}")
 
 
 def tuning(found: Tuning) -> View:
     solver = words.solver_name(found.solver, {"simulated": found.simulated})
     trials = counted(found.trials, "trial")
-    yield line(f"{found.problem} on {solver}: {trials}, confirmed on fresh seeds", "bold")
+    yield paragraph(f"{found.problem} on {solver}: {trials}, confirmed on fresh seeds", "bold")
     if found.target is not None:
         yield line(f"A success is a valid read with objective {number(found.target)} or better.")
     elif found.problem.optimises:
@@ -64,20 +65,33 @@ def _cells(score: Score) -> list[str]:
 
 
 def audit(found: Audit) -> View:
-    qubo = f"{found.qubo['formulation']}; {words.weights(found.weights)}"
-    yield line(f"{found.problem} ({qubo}): {found.verdict}", _VERDICT_STYLES[found.verdict])
-    yield paragraph(f"QUBO: {words.qubo_summary(found.qubo)}")
+    yield paragraph(f"{found.problem}: {found.verdict}", _VERDICT_STYLES[found.verdict])
+    yield words.qubo_table(found.qubo)
+    yield line("")
     yield from map(paragraph, found.qubo.get("notes", ()))
     if example := found.counterexample:
-        energies = f"{number(example.energy)}, and the optimum {number(found.optimum_energy)}"
-        yield line(f"This point has energy {energies}:")
+        yield paragraph(
+            f"An optimal solution has energy {number(found.optimum_energy)}. "
+            f"This state is not one, and has {number(example.energy)}:"
+        )
         values = [f"{name}={number(value)}" for name, value in example.values.items()]
-        yield paragraph(f"  not zero: {listed(values, 200)}")
-        yield paragraph(f"  breaks: {listed(example.broken, 40)}")
-    if found.smallest_safe_weight is not None:
-        yield line(f"Safe means strictly above {number(found.smallest_safe_weight)}.")
-        yield paragraph(f"That is {found.units}.", "dim")
+        yield words.labelled("  not zero:", listed(values, 200))
+        yield words.labelled("  breaks:  ", listed(example.broken, 40))
+    yield from _safe_weights(found)
     if found.detail:
         yield paragraph(found.detail)
     prover = "enumeration" if found.method == "enumeration" else found.solver
     yield line(f"by {prover} in {duration(found.seconds)}", "dim")
+
+
+def _safe_weights(found: Audit) -> View:
+    if found.smallest_safe_weight is None:
+        return
+    if not found.weights:
+        yield line("The QUBO has no penalty, so there is no weight to choose.")
+    elif found.smallest_safe_weight == 0:
+        yield line("Every weight above 0 is safe.")
+    else:
+        weight = number(found.smallest_safe_weight)
+        yield paragraph(f"Every weight above {weight} is safe, and {weight} itself is not.")
+        yield paragraph(f"That is {found.units}.", "dim")

@@ -28,11 +28,11 @@ def heading(found: Result) -> list[str]:
         f"{found.problem}: {found.status} by {found.solver} ({found.method}, seed {found.seed}) "
         f"in {duration(found.seconds)}"
     )
-    if found.startup_seconds >= 1:
-        first += f" after {duration(found.startup_seconds)} of start-up"
     lines = [f"{first}, checked" if found.checked else first]
     if found.info.get("simulated"):
         lines.append(f"{found.solver} is {words.SIMULATION}")
+    if found.startup_seconds >= words.NOTABLE_START_UP:
+        lines.append(words.start_up(found.startup_seconds))
     lines += [_values(found), STOPS.get(found.stop, ""), found.detail]
     lines.append("; ".join(f"{key}: {value}" for key, value in words.facts(found.info).items()))
     return [printable(each) for each in lines if each]

@@ -46,7 +46,7 @@ def _read_figures(result: SampleResult) -> dict[str, str]:
     if result.all_solutions:
         rows["distinct solutions"] += f" of {result.all_solutions:,}"
     if result.classes:
-        rows["classes"] = f"{result.classes:,}"
+        rows["classes by symmetry"] = f"{result.classes:,}"
     rows["sampling time"] = duration(result.seconds or None)
     rows["time to solution (99%)"] = duration(result.tts99)
     if result.chain_break_fraction is not None:
@@ -68,12 +68,16 @@ def side_by_side(results: Sequence[SampleResult]) -> list[list[str]]:
 
 
 def title(result: SampleResult) -> str:
+    text = _what_was_sampled(result)
+    return f"{text}: {words.SIMULATION}" if result.run.info.get("simulated") else text
+
+
+def _what_was_sampled(result: SampleResult) -> str:
     run = result.run
     if run.source is not None:
         return f"{result.problem} sampled by {run.solver}"
     what = "dry run, nothing was sent" if run.info.get("dry_run") else f"seed {run.seed}"
-    text = f"{result.problem} sampled by {run.solver}, {what}"
-    return f"{text}: {words.SIMULATION}" if run.info.get("simulated") else text
+    return f"{result.problem} sampled by {run.solver}, {what}"
 
 
 def chip_name(result: SampleResult) -> str:
@@ -89,26 +93,30 @@ def study(found: Study) -> View:
 
 
 def _runs(results: Sequence[SampleResult]) -> View:
-    yield line(title(results[0]), "bold")
+    first = results[0]
+    yield paragraph(_what_was_sampled(first), "bold")
+    if first.run.info.get("simulated"):
+        yield paragraph(f"{first.run.solver} is {words.SIMULATION}")
     yield table(["formulation", *(r.run.qubo.formulation for r in results)], side_by_side(results))
     for note in dict.fromkeys(note for result in results for note in result.run.qubo.notes):
         yield paragraph(note, "yellow")
     for result in results:
         if result.reads:
-            yield from _details(result)
+            yield from _details(result, alone=len(results) == 1)
 
 
-def _details(result: SampleResult) -> View:
+def _details(result: SampleResult, *, alone: bool) -> View:
     name = result.run.qubo.formulation
+    which = "" if alone else f" ({name})"
     if result.best.stop == "time_limit":
         wanted = counted(result.run.options["reads"], "read")
         yield line(f"{name}: only {result.reads:,} of {wanted} were drawn", "yellow")
-    yield from _histogram(f"energy ({name})", result.energies, result.ground_energy)
+    yield from _histogram(f"energy{which}", result.energies, result.ground_energy)
     if result.chip_energies:
         heading = f"energy on {chip_name(result)}"
         yield from _histogram(heading, result.chip_energies, result.ground_energy)
     if result.class_shares:
-        yield from _classes(name, result.class_shares)
+        yield from _classes(f"class{which}", result.class_shares)
     elif result.best.checked:
         yield line("")
         yield from answers.solution(result.best)
@@ -129,13 +137,13 @@ def _histogram(heading: str, energies: list[tuple[float, int]], ground: float | 
     yield table([heading, "reads", "", ""], rows)
 
 
-def _classes(name: str, classes: list[SolutionClass]) -> View:
+def _classes(heading: str, classes: list[SolutionClass]) -> View:
     rows = []
     for rank, each in enumerate(classes[:_CLASSES], 1):
         example = words.listed([str(value) for value in each.solution.ravel()], _CELLS)
         rows.append((rank, each.distinct, f"{each.reads:,}", f"{each.share:.1%}", example))
     yield line("")
-    yield table([f"class ({name})", "solutions", "reads", "share", "one of them"], rows)
+    yield table([heading, "solutions", "reads", "share", "one of them"], rows)
     if len(classes) > _CLASSES:
         more = counted(len(classes) - _CLASSES, "more class", "more classes")
         yield line(f"and {more}; --json has them all", "dim")

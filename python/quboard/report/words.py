@@ -22,6 +22,8 @@ STATUS_STYLES = {
     "unbounded": "red",
     "unknown": "yellow",
 }
+NOTABLE_START_UP = 2.0
+"""Seconds. A shorter start-up is not mentioned."""
 _UNSHOWN_FACTS = ("simulated", "dry_run", "graph_id", "gap", "relative_gap")
 _SHOWN_WEIGHTS = 6
 
@@ -36,6 +38,15 @@ def paragraph(text: object, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
+def labelled(label: str, text: object) -> Table:
+    """A paragraph beside its label, so that its later lines are indented."""
+    grid = Table.grid(padding=(0, 1, 0, 0))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    grid.add_row(line(label), paragraph(text))
+    return grid
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "-"
@@ -43,6 +54,10 @@ def duration(seconds: float | None) -> str:
         if 0 < seconds < 999.5 * scale:
             return f"{seconds / scale:.3g} {unit}"
     return f"{seconds:.2f} s"
+
+
+def start_up(seconds: float) -> str:
+    return f"{duration(seconds)} of start-up, not counted"
 
 
 def number(value: object) -> str:
@@ -106,8 +121,9 @@ def qubo_facts(described: Mapping[str, Any]) -> dict[str, str]:
     return rows
 
 
-def qubo_summary(described: Mapping[str, Any]) -> str:
-    return "; ".join(f"{label} {value}" for label, value in qubo_facts(described).items())
+def qubo_table(described: Mapping[str, Any]) -> Table:
+    rows = {"weights": weights(described["weights"]), **qubo_facts(described)}
+    return table(["formulation", described["formulation"]], rows.items())
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

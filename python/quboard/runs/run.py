@@ -181,7 +181,10 @@ def find_kind(given: Any, kind: Kind, default: str) -> Solver:
     solver = registry.find(default if isinstance(given, str) and given == "auto" else given)
     if solver.kind != kind:
         others = ", ".join(each.name for each in registry.registered() if each.kind == kind)
-        raise InputError(f"{solver.name} cannot do this. Choose from {others}.")
+        needed = "a sampler" if kind == "sampler" else "a MILP solver"
+        raise InputError(
+            f"{solver.name} cannot do this, which needs {needed}. Choose from {others}."
+        )
     return solver
 
 
