@@ -111,8 +111,11 @@ def test_a_solver_that_hangs_is_ended_and_the_study_goes_on(tmp_path):
     assert after.objective == 2
 
 
-def test_a_run_past_its_memory_fails():
-    (record,) = quboard.bench(Queens(8), "anneal", memory=0.01).records
+def test_a_run_past_its_memory_fails(tmp_path):
+    (tmp_path / "hold").touch()
+    problem = quboard.read("maxcut", write_graph(tmp_path / "path.txt"))
+    options = {"folder": str(tmp_path), "held_seed": 0}
+    (record,) = quboard.bench(problem, LOGGING, memory=0.01, **options).records
     assert record.status == "failed" and "0.01 GB" in record.detail
 
 
