@@ -51,6 +51,15 @@ def naming_solver(solver: str) -> Iterator[None]:
         raise
 
 
+@contextlib.contextmanager
+def naming_file(name: str) -> Iterator[None]:
+    """Put a file's name before the refusals of its contents."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the likeliest meant."""
     names = list(known)

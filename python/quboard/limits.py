@@ -44,8 +44,10 @@ def whole_number(what: str, value: object, least: int, most: int) -> int:
 
 def positive(what: str, value: object, most: float = 1e15) -> float:
     """The value as a float, refused unless it is finite and above zero."""
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+    if not isinstance(value, numbers.Real) or value <= 0 or not value < math.inf:
         raise InputError(f"{what} is {value!r}. Give a finite number above zero.")
-    if float(value) > most:
-        raise TooLarge(f"{what}: {value} is past the limit of {most:g}. Give a smaller number.")
+    if not value <= most:
+        raise TooLarge(
+            f"{what}: {one_line(value, 40)} is past the limit of {most:g}. Give a smaller number."
+        )
     return float(value)

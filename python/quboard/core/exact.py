@@ -132,6 +132,11 @@ def _printed_ratios(numbers: Array) -> Array:
     return np.column_stack([digits.astype(object), powers[places]])
 
 
+def fits_float(whole: int) -> bool:
+    """Whether float64 holds an integer without rounding."""
+    return whole.bit_length() < 1024 and float(whole) == whole
+
+
 def are_whole(numbers: Array) -> bool:
     """Whether these floats are all integers that float64 holds exactly."""
     return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < EXACT)).all())

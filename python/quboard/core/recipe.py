@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from quboard import limits
+from quboard.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,15 @@ class Recipe:
         encoding: str | Mapping[str, str] | None = None,
         step: float | Mapping[str, float] | None = None,
     ) -> Recipe:
-        """A recipe from a caller's keywords. One encoding or step stands for ``all``."""
+        """A recipe from a caller's keywords. One weight, encoding or step stands for ``all``."""
+        if soft_pin is not None and not isinstance(soft_pin, numbers.Real):
+            raise InputError(f"The soft pin is {soft_pin!r}. Give a finite field such as -5.")
         return cls(
-            formulation,
-            {k: limits.positive(f"The weight {k}", v, 1e30) for k, v in (weights or {}).items()},
-            soft_pin,
-            _by_name(encoding),
-            {k: limits.positive(f"The step of {k}", v) for k, v in _by_name(step).items()},
+            formulation=formulation,
+            weights=_positive_by_name("The weight", weights, most=1e30),
+            soft_pin=soft_pin,
+            encodings=_by_name(encoding),
+            steps=_positive_by_name("The step of", step, most=1e15),
         )
 
     def variable_flags(self) -> list[str]:
@@ -58,3 +62,8 @@ def _by_name(given: Any) -> dict[str, Any]:
     if given is None:
         return {}
     return dict(given) if isinstance(given, Mapping) else {"all": given}
+
+
+def _positive_by_name(what: str, given: Any, most: float) -> dict[str, float]:
+    named = _by_name(given).items()
+    return {name: limits.positive(f"{what} {name}", value, most) for name, value in named}

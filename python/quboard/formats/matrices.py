@@ -10,7 +10,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.exact import Array
-from quboard.errors import InputError, counted, one_line
+from quboard.errors import InputError, counted, naming_file, one_line
 from quboard.formats.libraries import is_instance
 from quboard.formats.pairs import (
     Labels,
@@ -109,18 +109,20 @@ def _labelled(matrix: Array, down: Labels | None, across: Labels | None) -> Pair
 
 def read_marked_matrix(data: bytes, name: str) -> Pairs | None:
     """The entries of a NumPy or Matrix Market file, or None if the file is neither."""
-    if data.startswith(_NUMPY):
-        return _read_numpy(data, name)
+    if (array := read_numpy(data, name)) is not None:
+        with naming_file(name):
+            return matrix_entries(array)
     if data[:20].lstrip(b"\xef\xbb\xbf").lower().startswith(_MARKET):
         return _read_market(Table.of(data, name))
     return None
 
 
-def _read_numpy(data: bytes, name: str) -> Pairs:
+def read_numpy(data: bytes, name: str) -> Array | None:
+    """The array in a NumPy file, or None if the file is not one. Nothing is unpickled."""
+    if not data.startswith(_NUMPY):
+        return None
     try:
-        return matrix_entries(np.load(io.BytesIO(data), allow_pickle=False))
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
+        return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
     except Exception as error:
         # A damaged header makes NumPy raise anything from TokenError to MemoryError.
         raise InputError(
@@ -202,10 +204,8 @@ def read_matrix(table: Table) -> Pairs:
         across = labels_from(top.cells[-size:])
     body = table.after(top) if headed else table
     matrix = _numbers(body, size, skipped=int(indexed))
-    try:
+    with naming_file(table.name):
         return _labelled(matrix, side if indexed else None, across)
-    except InputError as error:
-        raise type(error)(f"{table.name}: {error}") from None
 
 
 def _is_heading(top: Row, width: int, lines: int) -> bool:

@@ -49,6 +49,9 @@ def _label_record(label: Hashable) -> Any:
         return labels_record(label)
     if isinstance(label, np.generic):
         return label.item()
+    if isinstance(label, int) and not -(2**63) <= label < 2**63:
+        # JSON readers and writers hold no wider integer.
+        return str(label)
     return label if isinstance(label, str | int | float) else str(label)
 
 

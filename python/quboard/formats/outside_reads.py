@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +10,9 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.model import Array
-from quboard.errors import InputError, counted, one_line
+from quboard.errors import InputError, counted
 from quboard.formats.files import PathLike, decode, read_input, shown_name
+from quboard.formats.matrices import read_numpy
 from quboard.formats.records import parse_json
 from quboard.formats.tables import Table, is_number, quoted
 
@@ -43,8 +43,8 @@ class _Columns:
 def read_outside_reads(path: PathLike, names: list[str]) -> OutsideReads:
     """The reads of the QUBO that has these variables. Columns without names are in its order."""
     data, name = read_input(path), shown_name(path)
-    if data.startswith(b"\x93NUMPY"):
-        columns = _from_numpy(data, name)
+    if (array := read_numpy(data, name)) is not None:
+        columns = _from_numpy(array, name)
     elif data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"["):
         columns = _from_json(parse_json(decode(data, name), name), name)
     else:
@@ -57,13 +57,10 @@ def read_outside_reads(path: PathLike, names: list[str]) -> OutsideReads:
     return OutsideReads(np.repeat(states, counts, axis=0), energies, columns.info or {})
 
 
-def _from_numpy(data: bytes, name: str) -> _Columns:
-    try:
-        return _Columns(
-            None, np.atleast_2d(np.load(io.BytesIO(data), allow_pickle=False)).astype(float)
-        )
-    except (ValueError, TypeError, EOFError, MemoryError) as error:
-        raise InputError(f"{name} is not an array of reads ({one_line(error, 100)}).") from None
+def _from_numpy(array: Array, name: str) -> _Columns:
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} does not hold real numbers. Save the reads as 0s and 1s.")
+    return _Columns(None, np.atleast_2d(array))
 
 
 def _from_json(record: Any, name: str) -> _Columns:
@@ -80,7 +77,7 @@ def _from_json(record: Any, name: str) -> _Columns:
             if all(len(read) == len(labels) for read in record):
                 return _Columns(labels, np.array([[r[k] for k in labels] for r in record], float))
         return _Columns(None, np.array(record, float).reshape(len(record), -1))
-    except (LookupError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise InputError(
             f"{name} is neither a dimod SampleSet nor a list of reads of one length. "
             "Save it with json.dump(sampleset.to_serializable(), file)."

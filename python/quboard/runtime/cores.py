@@ -68,7 +68,13 @@ def lease(size: int, cancel: threading.Event) -> Iterator[Cores]:
     A lease is a lock on a file, so it ends with its process however that ends.
     """
     folder = platformdirs.user_cache_path("quboard") / "cores" / platform.node()
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cores are shared out through {folder}, which cannot be made: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder that can be written."
+        ) from None
     choices = groups(size)
     # Containers cannot see each other's leases, so they should not all begin with core 0.
     first = os.getpid() % len(choices)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Container
 from dataclasses import replace
 
+from quboard.core.exact import fits_float
 from quboard.core.model import Variables
 from quboard.errors import InputError, printable, unknown_name
 from quboard.formats.files import PathLike, decode, read_input, shown_name
@@ -27,6 +28,7 @@ _SEPARATORS = ("\t", " ", ",", ";", "=", ":")
 _LINES_TO_JUDGE_BY = 200
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
+_LONG_INTEGER = re.compile(r"[-+]?[0-9]{16,400}")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -178,4 +180,6 @@ def _value(written: object, what: str) -> float:
     value = _TRUTHS.get(text.lower(), to_float(text))
     if not math.isfinite(value):
         raise InputError(f"{what} is {shown(written)}. Give a finite number.")
+    if _LONG_INTEGER.fullmatch(text) and not fits_float(int(text)):
+        raise InputError(f"{what} has more digits than can be checked exactly. Rescale the model.")
     return value

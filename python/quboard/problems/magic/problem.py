@@ -166,7 +166,7 @@ class Magic(Puzzle):
     def solution_violations(self, solution: Any) -> list[str]:
         n, square = self.n, np.asarray(solution)
         if square.shape != (n, n) or square.dtype.kind not in "iu":
-            return [f"a solution is {n} rows of {n} whole numbers"]
+            return [f"a solution is {counted(n, 'row')} of {counted(n, 'whole number')}"]
         off = np.argwhere((square < 1) | (square > n * n))[:MOST_VIOLATIONS] + 1
         if len(off):
             return [f"cell {cell_name(cell)} has no single value from 1 to {n * n}" for cell in off]

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import exact_dot
+from quboard.core.exact import exact_dot, fits_float
 from quboard.core.model import Array, Model, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem
-from quboard.errors import InputError
+from quboard.errors import InputError, printable
 
 
 class ModelProblem(Problem):
@@ -37,7 +37,7 @@ class ModelProblem(Problem):
     ) -> None:
         if not len(written.variables):
             raise InputError(f"{name} has no variables. Give a model that has some.")
-        self.name, self.written, self.origin = name, written, origin
+        self.name, self.written, self.origin = printable(name), written, origin
         self.spins = np.zeros(len(written.variables), bool) if spins is None else spins
         self.has_picture = origin is not None and origin.has_picture
         self.n = len(written.variables)
@@ -97,7 +97,7 @@ class ModelProblem(Problem):
 
     def can_value(self, solution: Mapping[Any, Any]) -> bool:
         values = [solution.get(label) for label in self.written.variables.labels()]
-        return all(map(_is_number, values)) and bool(np.isfinite(np.array(values, float)).all())
+        return all(map(_is_float, values)) and bool(np.isfinite(np.array(values, float)).all())
 
     def solution_variables(self) -> Variables:
         return self.written.variables
@@ -105,7 +105,7 @@ class ModelProblem(Problem):
     def violations(self, solution: Mapping[Any, Any]) -> list[str]:
         labels = self.written.variables.labels()
         values = [solution.get(label) for label in labels]
-        if len(solution) != len(labels) or not all(map(_is_number, values)):
+        if len(solution) != len(labels) or not all(map(_is_float, values)):
             return _unusable(labels, solution)[:MOST_VIOLATIONS]
         point = np.array(values, float)
         outside = self.written.variables.outside(point) | (self.spins & (point == 0))
@@ -147,6 +147,13 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) or isinstance(value, numbers.Real | np.bool_)
 
 
+def _is_float(value: Any) -> bool:
+    """Whether a value is a number that the check, which works on floats, would not change."""
+    if isinstance(value, int | np.integer):
+        return fits_float(int(value))
+    return _is_number(value)
+
+
 def _unusable(labels: list[Any], solution: Mapping[Any, Any]) -> list[str]:
     """What keeps a solution from being one number for each variable."""
     known = set(labels)
@@ -154,4 +161,9 @@ def _unusable(labels: list[Any], solution: Mapping[Any, Any]) -> list[str]:
         *(f"{label} is missing" for label in labels if label not in solution),
         *(f"{label!r} is not a variable of the model" for label in solution if label not in known),
         *(f"{label} is not a number" for label, value in solution.items() if not _is_number(value)),
+        *(
+            f"{label} has more digits than can be checked exactly"
+            for label, value in solution.items()
+            if _is_number(value) and not _is_float(value)
+        ),
     ]

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from quboard import limits
-from quboard.errors import InputError, SolverUnavailable, naming_solver, one_line, unknown_name
+from quboard.errors import (
+    InputError,
+    SolverUnavailable,
+    naming_solver,
+    one_line,
+    printable,
+    unknown_name,
+)
 from quboard.formats.files import read_bytes
 from quboard.formats.libraries import is_dimod, is_pulp, is_pyomo
 from quboard.problems.model import sources
@@ -37,7 +44,8 @@ def from_script(path: str, name: str | None) -> ModelProblem:
             finished = process.run(job, limits.SECONDS, reuse=False)
     problem = finished.value
     assert problem is not None
-    problem.name, problem.source = Path(path).name + (f":{name}" if name else ""), path
+    file = printable(Path(path).name)
+    problem.name, problem.source = f"{file}:{name}" if name else file, path
     return problem
 
 

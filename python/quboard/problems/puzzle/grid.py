@@ -12,7 +12,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.model import Array
-from quboard.errors import InputError, one_line
+from quboard.errors import InputError, counted, one_line
 from quboard.problems.puzzle.cells import Lines, Row, content_lines, split
 
 BLOCKED = -1
@@ -124,16 +124,18 @@ def _square(rows: list[Row], name: str) -> list[Row]:
     for row in rows:
         used = len(row.trimmed().cells)
         if used > n or len(row.cells) < n:
-            empty = " (empty ones count)" * (not all(any(each.cells) for each in rows))
-            cells = used if used > n else len(row.cells)
-            message = f"this row has {cells} cells and the board has {n} rows{empty}."
+            aside = "" if all(any(each.cells) for each in rows) else " (empty ones count)"
+            cells = counted(used if used > n else len(row.cells), "cell")
+            message = f"this row has {cells} and the board has {counted(n, 'row')}{aside}."
             raise _error(
                 name, row, f"{message} Make the grid square, with a dot in each free cell."
             )
     # One spare cell is a trailing separator, unless a blank line may be the missing row.
     spare = width > n + 1 or width == n + 1 == rows[-1].line - rows[0].line + 1
     if spare and not all(all(row.cells[:n]) for row in rows):
-        message = f"there are {n} rows of {width} cells, so empty rows may be missing."
+        message = (
+            f"the board has {counted(n, 'row')} of {width} cells, so empty rows may be missing."
+        )
         raise _error(name, rows[0], f"{message} Mark a cell in each row with a dot.")
     return [Row(row.line, row.cells[:n]) for row in rows]
 

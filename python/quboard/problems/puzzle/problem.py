@@ -11,7 +11,7 @@ import numpy as np
 
 from quboard.core.model import Array, Model
 from quboard.core.problem import Problem, Solution
-from quboard.errors import InputError, one_line, unknown_name
+from quboard.errors import InputError, naming_file, one_line, unknown_name
 from quboard.formats.files import decode, read_input, shown_name
 from quboard.formats.records import parse_json
 from quboard.problems.puzzle.grid import Notation, read_grid
@@ -29,6 +29,9 @@ class Puzzle(Problem):
     has_symmetries = True
     optimises = False
     maximise = False
+    # The defaults of these two would build the model, which a large board cannot afford.
+    product_count = 0
+    has_continuous = False
     n: int
     pins: Array
 
@@ -185,10 +188,8 @@ class Puzzle(Problem):
         """A file's puzzle and, if the file is a result, its solution. A grid's cells are pins."""
         if text.lstrip().startswith("{"):
             record = parse_json(text, name)
-            try:
+            with naming_file(name):
                 return cls._from_json(record)
-            except InputError as error:
-                raise type(error)(f"{name}: {error}") from None
         if _NO_SOLUTION.match(text):
             raise InputError(f"{name} is a result with no solution in it. Give a board.")
         return cls.from_grid(read_grid(cls.notation, text, name)), None

@@ -147,7 +147,7 @@ class Queens(Puzzle):
     def solution_violations(self, solution: Any) -> list[str]:
         columns = np.asarray(solution)
         if columns.shape != (self.n,) or columns.dtype.kind not in "iu":
-            return [f"a solution is {self.n} whole numbers, each row's column"]
+            return [f"a solution is {counted(self.n, 'whole number')}, each row's column"]
         off = np.flatnonzero((columns < 1) | (columns > self.n))
         if len(off):
             return [f"row {r + 1} has no single queen on the board" for r in off[:MOST_VIOLATIONS]]

@@ -14,7 +14,7 @@ import numpy as np
 
 from quboard.core.model import Array, Model, Variables
 from quboard.core.solver import Outcome
-from quboard.errors import SolverError
+from quboard.runs.check import wrong_answer
 from quboard.runs.exact.goals import Goal
 from quboard.runs.exact.record import Engine, Number, Record
 
@@ -37,6 +37,8 @@ def minimise(engine: Engine, goal: Goal, record: Record) -> Ending:
         outcome = _solve(engine, goal, record, variables, target)
         if outcome.status == "infeasible":
             continue
+        if outcome.status in ("solved", "feasible") and outcome.point is None:
+            raise wrong_answer("no solution came with it")
         values = None if outcome.point is None else _take(engine, goal, record, outcome.point)
         if outcome.status == "solved" and values is not None:
             claim = float(goal.model.objective.values(values[None])[0])
@@ -103,9 +105,7 @@ def _take(engine: Engine, goal: Goal, record: Record, point: Array) -> Array | N
     """Put a solver's point on the record if it can be made valid, and return its values."""
     values, variables = np.asarray(point, float), goal.model.variables
     if values.shape != variables.lower.shape or np.isnan(values).any():
-        raise SolverError(
-            "gave a wrong answer: its point lacks a value for each variable. Try another solver."
-        )
+        raise wrong_answer("its point lacks a value for each variable")
     if not _is_point_of(goal.model, values):
         return None
     valid = record.offer(goal.narrow.original(values))
@@ -118,7 +118,7 @@ def _take(engine: Engine, goal: Goal, record: Record, point: Array) -> Array | N
         valid = record.offer(goal.narrow.original(np.where(np.abs(values) < 1e-6, 0, values)))
     has_digits = len(variables) > len(goal.narrow.scale)
     if not valid and not has_digits and _is_far_off(goal.model, values):
-        raise SolverError("gave a wrong answer: its point breaks the model. Try another solver.")
+        raise wrong_answer("its point breaks the model")
     return values
 
 
