@@ -156,9 +156,9 @@ RECORDS = (
 )
 def test_every_input_gives_a_problem_or_a_clear_error(kind, text):
     try:
-        board = parse_board(kind, text, "f")
+        board, solution = registry.find(kind).parse(text, "f")
     except InputError as error:
         assert "\n" not in str(error) and len(str(error)) < 500
     else:
         assert board.kind == kind
-        assert isinstance(quboard.verify(board.puzzle, board.solution).valid, bool)
+        assert all(line.isprintable() for line in quboard.verify(board, solution).violations)

@@ -133,9 +133,8 @@ def _square(rows: list[Row], name: str) -> list[Row]:
     # One spare cell is a trailing separator, unless a blank line may be the missing row.
     spare = width > n + 1 or width == n + 1 == rows[-1].line - rows[0].line + 1
     if spare and not all(all(row.cells[:n]) for row in rows):
-        message = (
-            f"the board has {counted(n, 'row')} of {width} cells, so empty rows may be missing."
-        )
+        shape = f"{counted(n, 'row')} of {width} cells"
+        message = f"the board has {shape}, so empty rows may be missing."
         raise _error(name, rows[0], f"{message} Mark a cell in each row with a dot.")
     return [Row(row.line, row.cells[:n]) for row in rows]
 
