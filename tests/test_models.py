@@ -89,6 +89,17 @@ def test_fixed_variables_keep_their_cents():
     assert quboard.solve(model).solution["x"] == 1 and model.paid[7].fixed
 
 
+def test_a_fixed_variable_is_named_in_a_conflict_and_may_be_a_factor():
+    model = pyo.ConcreteModel()
+    model.x, model.y = pyo.Var(domain=pyo.Binary), pyo.Var(domain=pyo.Binary)
+    model.rate = pyo.Var(initialize=0.5)
+    model.rate.fix()
+    model.x.fix(1)
+    model.one = pyo.Constraint(expr=model.x + model.y <= 1)
+    model.scaled = pyo.Constraint(expr=model.rate * model.y >= 0.5)
+    assert quboard.explain(model).to_json()["bounds"] == ["x"]
+
+
 def production():
     """Its optimum is 4 chairs and 1.5 hours, worth 4 * 5 - 16 / 4 + 1.5 * 2."""
     model = pyo.ConcreteModel("production")

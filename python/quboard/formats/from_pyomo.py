@@ -85,31 +85,38 @@ class _Reader:
         return self.assembly.add_variable(name, *variable.bounds, integer=variable.is_integer())
 
     def terms(self, where: str, expression: Any, *, quadratic: bool) -> _Terms:
-        form = generate_standard_repn(expression, quadratic=quadratic)
+        form = self._form(expression, quadratic)
         if form.nonlinear_expr is not None:
             what = "nonlinear" if quadratic else "quadratic or nonlinear"
             raise InputError(f"{where} has a {what} term. {_TAKEN}")
-        terms = _Terms(self._constant(where, expression, form.constant))
+        terms = _Terms(exact_constant(where, form.constant))
         for variable, coefficient in zip(form.linear_vars, form.linear_coefs, strict=True):
-            terms.linear.append((self.position(variable), float(coefficient)))
+            if _is_fixed_fraction(variable):
+                # As a term it would be continuous, and cost its constraint its exactness.
+                terms.constant += exact_constant(where, coefficient) * rational(variable.value)
+            else:
+                terms.linear.append((self.position(variable), float(coefficient)))
         for (x, y), coefficient in zip(form.quadratic_vars, form.quadratic_coefs, strict=True):
             terms.products.append((self.position(x), self.position(y), float(coefficient)))
         return terms
 
-    def _constant(self, where: str, expression: Any, in_floats: float) -> Fraction:
-        """The constant. Pyomo adds the fixed variables' terms in floats, which loses cents."""
-        if not (self._has_fixed and in_floats):
-            return exact_constant(where, in_floats)
-        fixed = [variable for variable in identify_variables(expression) if variable.fixed]
-        with _freed(fixed):
-            form = generate_standard_repn(expression, quadratic=False)
-        if not form.is_linear():
-            return exact_constant(where, in_floats)
-        constant = exact_constant(where, form.constant)
-        for variable, coefficient in zip(form.linear_vars, form.linear_coefs, strict=True):
-            if variable.fixed:
-                constant += exact_constant(where, coefficient) * rational(variable.value)
-        return constant
+    def _form(self, expression: Any, quadratic: bool) -> Any:
+        """The expression's terms, with its fixed variables among them wherever they can stay.
+
+        Pyomo would add those to the constant in floats, which loses cents, and ``explain`` could
+        not name them.
+        """
+        if self._has_fixed:
+            with _freed([each for each in identify_variables(expression) if each.fixed]):
+                form = generate_standard_repn(expression, quadratic=quadratic)
+            factors = (factor for pair in form.quadratic_vars for factor in pair)
+            if form.nonlinear_expr is None and not any(map(_is_fixed_fraction, factors)):
+                return form
+        return generate_standard_repn(expression, quadratic=quadratic)
+
+
+def _is_fixed_fraction(variable: Any) -> bool:
+    return bool(variable.fixed) and not float(variable.value).is_integer()
 
 
 @contextmanager
