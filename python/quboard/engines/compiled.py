@@ -30,9 +30,11 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """Compile a small function that allocates nothing, for kernels to call."""
-    # Without reference counting, which costs more than these functions' own work.
-    return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+    """Compile a small function that allocates nothing, for kernels alone to call."""
+    # Without reference counting, which costs more than these functions' own work, and without
+    # the wrappers for calls from Python, which take over a third of the time to compile.
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(forceinline=True, error_model="numpy", **options)(function))
 
 
 class _CompileTimer(event.Listener):

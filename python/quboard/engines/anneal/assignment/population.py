@@ -7,8 +7,8 @@ from collections.abc import Generator
 import numpy as np
 
 from quboard.core.model import Array
+from quboard.engines.anneal.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment import swaps
-from quboard.engines.anneal.assignment.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment.matrices import Matrices, Problem
 
 _MEMBERS = 12

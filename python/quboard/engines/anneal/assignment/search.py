@@ -10,8 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.anneal.assignment import anytime, tours
-from quboard.engines.anneal.assignment.anytime import Best, Incumbent, Offer, Search
+from quboard.engines.anneal import anytime
+from quboard.engines.anneal.anytime import Best, Incumbent, Offer, Search
+from quboard.engines.anneal.assignment import tours
 from quboard.engines.anneal.assignment.matrices import Problem, lay_out
 from quboard.engines.anneal.assignment.population import MemeticSearch
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from quboard.core.model import Array
+from quboard.engines.anneal.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment import exchanges
-from quboard.engines.anneal.assignment.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment.matrices import Problem
 
 _SMALLEST = 8

@@ -1,6 +1,6 @@
 """The annealer for integer programs with linear constraints and a quadratic objective."""
 
-from quboard.engines.anneal.assignment import Best
+from quboard.engines.anneal.anytime import Best
 from quboard.engines.anneal.constrained.program import Program
 from quboard.engines.anneal.constrained.reads import default_sweeps, sample
 from quboard.engines.anneal.constrained.search import minimise

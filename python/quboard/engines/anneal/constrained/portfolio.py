@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.anneal.assignment.anytime import SLICE, Incumbent, Search
+from quboard.engines.anneal.anytime import SLICE, Incumbent, Search
 from quboard.engines.anneal.constrained import (
     annealing,
     diving,

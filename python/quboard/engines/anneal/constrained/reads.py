@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.anneal.assignment.anytime import SLICE
+from quboard.engines.anneal.anytime import SLICE
 from quboard.engines.anneal.constrained import annealing, landscape, moves
 from quboard.engines.anneal.constrained.annealing import Schedule
 from quboard.engines.anneal.constrained.landscape import Landscape

@@ -10,9 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.anneal.assignment import anytime
+from quboard.engines.anneal import anytime
+from quboard.engines.anneal.anytime import Best, Incumbent, Search
 from quboard.engines.anneal.assignment import search as assignment
-from quboard.engines.anneal.assignment.anytime import Best, Incumbent, Search
 from quboard.engines.anneal.constrained import factors, groups, portfolio, presolve
 from quboard.engines.anneal.constrained.program import Program
 from quboard.engines.anneal.constrained.task import Task
