@@ -15,70 +15,76 @@ from quboard.report.words import duration
 from quboard.studies.tally import time_to_solution
 
 READ_SETTINGS = {
-    # The share of the best known to reach, our sweeps, and the peer's sweeps and temperatures.
-    "G1": (1, 1000, 1000, (0.5, 0.15)),
-    "G11": (1, 10_000, 10_000, (0.5, 0.1)),
-    "G22": (1, 10_000, 10_000, (0.5, 0.15)),
-    "G32": (1, 100_000, 100_000, (0.4, 0.1)),
-    "G55": (0.998, 30_000, 30_000, (0.5, 0.1)),
+    # The share of the best known to reach, the sweeps to try, the peer's seconds for each, and the
+    # temperature at which its schedule ends, as a share of the typical field.
+    "G1": (1, (300, 1000, 3000), 4, 0.14),
+    "G11": (1, (1000, 3000, 10_000), 4, 0.17),
+    "G22": (1, (3000, 10_000), 40, 0.14),
+    "G32": (1, (30_000, 100_000), 30, 0.17),
+    "G55": (0.998, (1000, 3000, 10_000), 6, 0.14),
 }
-OUR_SECONDS, PEER_SECONDS = 15, 60
+FIRST_TEMPERATURE, COLD_SWEEPS = 0.65, 10
 GSET = "G1", "G11", "G14", "G22", "G32", "G35", "G48", "G55", "G70", "G81", "K2000"
 HEURISTICS = "BURER2002", "PALUBECKIS2004bMST2", "MERZ1999GLS"
 LARGE = 800
 """MQLib runs on the instances of at least this many variables."""
 
 
-def _reads_until(job):
-    """Hits, reads and seconds of one sampler, which draws reads for about so many seconds."""
-    is_ours, bqm, goal, sweeps, temperatures = job
+def _peer_options(bqm, sweeps, last_temperature):
+    """A temperature that falls linearly, and then a few sweeps that freeze what is left."""
+    field = math.sqrt(2 * sum(j * j for j in bqm.quadratic.values()) / len(bqm))
+    betas = 1 / (field * np.linspace(FIRST_TEMPERATURE, last_temperature, sweeps - COLD_SWEEPS))
+    schedule = np.append(betas, np.geomspace(betas[-1], 50, COLD_SWEEPS))
+    reads = max(1, 30_000 // sweeps)
+    return {"num_reads": reads, "beta_schedule_type": "custom", "beta_schedule": schedule}
+
+
+def _time_to_cut(job):
+    """A sampler's time to solution, and its hits. Without a hit, it is given one."""
+    is_ours, bqm, goal, sweeps, budget, last_temperature = job
     if is_ours:
         sampler, options = quboard.AnnealSampler(), {"num_reads": 64, "threads": 1}
         sampler.sample(bqm, num_sweeps=1, **options)
+        budget /= 4
     else:
-        field = math.sqrt(2 * sum(j * j for j in bqm.quadratic.values()) / len(bqm))
-        betas = 1 / (field * np.linspace(*temperatures, sweeps))
-        sampler = SimulatedAnnealingSampler()
-        options = {
-            "num_reads": max(1, 20_000 // sweeps),
-            "beta_schedule_type": "custom",
-            "beta_schedule": betas,
-        }
+        sampler, options = SimulatedAnnealingSampler(), _peer_options(bqm, sweeps, last_temperature)
     hits = reads = seconds = 0
-    while seconds < (OUR_SECONDS if is_ours else PEER_SECONDS):
+    while seconds < budget:
         start = time.perf_counter()
-        drawn = sampler.sample(bqm, num_sweeps=sweeps, seed=reads, **options)
+        drawn = sampler.sample(bqm, num_sweeps=sweeps, seed=reads + 1, **options)
         spent = time.perf_counter() - start
         seconds += spent if is_ours else drawn.info["timing"]["sampling_ns"] / 1e9
         hits, reads = hits + int((drawn.record.energy <= goal + 1e-6).sum()), reads + len(drawn)
-    return hits, reads, seconds
+    return time_to_solution(max(hits, 1), reads, seconds), hits
+
+
+def _best_setting(times):
+    """The least time among the settings that had a hit, or else among all."""
+    return min(times, key=lambda pair: (not pair[1], pair[0]))
 
 
 def reads(setting):
-    yield "Graph", "Cut", "AnnealSampler", "dwave-samplers", "Ratio"
-    graphs, jobs = known(setting.data, "maxcut", READ_SETTINGS), []
-    for graph in graphs:
-        share, our_sweeps, their_sweeps, temperatures = READ_SETTINGS[graph.name]
+    yield "Graph", "Cut", "`AnnealSampler` (hits)", "dwave-samplers (hits)", "Ratio"
+    ratios = []
+    for graph in known(setting.data, "maxcut", READ_SETTINGS):
+        share, choices, budget, last_temperature = READ_SETTINGS[graph.name]
         bqm = quboard.formulate(graph.problem).to_bqm(spin=True, named=False)
         # Twice the energy, so that a coupling is an edge's weight.
         bqm.scale(2)
-        goal = -2 * math.ceil(share * graph.best)
-        jobs += [
-            (False, bqm, goal, their_sweeps, temperatures),
-            (True, bqm, goal, our_sweeps, None),
+        cut = math.ceil(share * graph.best)
+        jobs = [
+            (is_ours, bqm, -2 * cut, sweeps, budget, last_temperature)
+            for is_ours in (False, True)
+            for sweeps in choices
         ]
-    with ProcessPoolExecutor() as pool:
-        counts = list(pool.map(_reads_until, jobs))
-    ratios = []
-    for graph, job, theirs, mine in zip(graphs, jobs[::2], counts[::2], counts[1::2], strict=True):
-        our_time, their_time = (
-            time_to_solution(*mine),
-            time_to_solution(max(theirs[0], 1), *theirs[1:]),
-        )
-        ratios.append(their_time / our_time)
-        shown = duration(their_time) if theirs[0] else f"over {duration(their_time)}"
-        cells = f"{duration(our_time)} ({mine[0]:,} hits)", f"{shown} ({theirs[0]:,} hits)"
-        yield graph.name, f"{-job[2] // 2:,}", *cells, ratio(their_time, our_time, not theirs[0])
+        with ProcessPoolExecutor() as pool:
+            times = list(pool.map(_time_to_cut, jobs))
+        theirs, their_hits = _best_setting(times[: len(choices)])
+        mine, our_hits = _best_setting(times[len(choices) :])
+        ratios.append(theirs / mine)
+        shown = duration(theirs) if their_hits else f"over {duration(theirs)}"
+        cells = f"{duration(mine)} ({our_hits:,})", f"{shown} ({their_hits:,})"
+        yield graph.name, f"{cut:,}", *cells, ratio(theirs, mine, not their_hits)
     yield "geometric mean", "", "", "", ratio(statistics.geometric_mean(ratios), 1)
 
 

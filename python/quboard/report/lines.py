@@ -81,7 +81,7 @@ def nonzeros_by_family(solution: Mapping[Any, Any]) -> Iterator[str]:
     if len(rows) > _SHOWN_FAMILIES:
         yield f"and {counted(len(rows) - _SHOWN_FAMILIES, 'more family', 'more families')}"
     if is_cut or len(rows) > _SHOWN_FAMILIES:
-        yield "For every value, use solve with --output FILE or --json."
+        yield "--json gives every value."
     if not rows:
         yield "Every variable is 0."
 

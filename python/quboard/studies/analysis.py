@@ -223,7 +223,9 @@ def _best(problem: Problem, run: Reads, states: Array, found: Tally) -> Result:
     if not found.solutions:
         return result
     improvements = _improvements(problem, found.solutions)
-    best, seconds = improvements[-1], _seconds_by_read(run)
+    seconds = _seconds_by_read(run)
+    # Of equally good solutions, the one that came up most.
+    best = next(each for each in found.solutions if each.objective == improvements[-1].objective)
     history = [(seconds[each.first_read], float(each.objective or 0)) for each in improvements]
     return replace(
         result,
@@ -231,7 +233,7 @@ def _best(problem: Problem, run: Reads, states: Array, found: Tally) -> Result:
         solution=solution_of(problem, run.qubo, states[best.first_read]),
         exact_objective=best.objective,
         history=history if problem.optimises else [],
-        seconds_to_best=seconds[best.first_read],
+        seconds_to_best=history[-1][0],
     )
 
 
