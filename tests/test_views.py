@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 import quboard
 from quboard.errors import unknown_name
+from quboard.report.comparison import comparison
+from quboard.report.terminal import as_text
 from quboard.studies.checks import Skipped
 from support import knapsack, refusal, run
 
@@ -27,6 +29,14 @@ def test_compare_fits_the_width_however_many_solvers_it_names():
     shown = str(replace(compared, checks=[wordy], skipped=skipped))
     assert widest(shown) <= 80 and shown.count("a-solver") == 12
     assert "solver-3, solver-4 and 7 more\n" in shown
+
+
+def test_the_reasons_for_leaving_solvers_out_fit_the_width():
+    compared = quboard.compare(quboard.Queens(4), ["search"])
+    why = "it costs money, so it runs only when named"
+    skipped = [Skipped(name, why) for name in ("dwave-qpu", "dwave-hybrid", "dwave-cqm")]
+    shown = as_text(comparison(replace(compared, skipped=skipped), reasons=True))
+    assert widest(shown) <= 80 and shown.count(why) == 1
 
 
 def test_the_simulated_chip_and_the_list_of_solvers_fit_the_width():

@@ -166,7 +166,7 @@ def _dimod_sampler(given: Any) -> Solver:
         name = f"{kind.__module__}:{kind.__qualname__}"
     else:
         raise InputError(
-            f"Cannot take a {type(given).__name__} as a solver. Give a name or a dimod sampler."
+            f"The type {type(given).__name__} is not a solver. Give a name or a dimod sampler."
         )
     paid = leap_account.is_client(given)
     facts = {"backend": given, "paid": paid, "reads": 100 if paid else None, "packages": ("dimod",)}

@@ -82,7 +82,7 @@ def as_problem(given: Any) -> Problem:
         if (problem := find(kind).from_object(given)) is not None:
             return problem
     raise InputError(
-        f"Cannot take a {type(given).__name__} as a problem. Give a Quboard problem, such as "
+        f"The type {type(given).__name__} is not a problem. Give a Quboard problem, such as "
         "read(kind, path), a Pyomo, PuLP or dimod model, a matrix, a dict of pairs or a graph."
     )
 

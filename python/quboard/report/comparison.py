@@ -91,7 +91,8 @@ def _not_run(compared: Comparison, reasons: bool) -> View:
     for each in skipped:
         names_by_reason.setdefault(each.why, []).append(each.solver)
     for why, group in names_by_reason.items():
-        yield line(f"not run: {', '.join(group)}: {why}", "dim")
+        yield paragraph(f"not run: {', '.join(group)}:", "dim")
+        yield line(f"  {why}", "dim")
 
 
 def _in_one_line(names: list[str]) -> str:

@@ -25,6 +25,7 @@ STATUS_STYLES = {
 NOTABLE_START_UP = 2.0
 """Seconds. A shorter start-up is not mentioned."""
 _UNSHOWN_FACTS = ("simulated", "dry_run", "graph_id", "gap", "relative_gap")
+_FACT_LABELS = {"milp_rows": "rows of the board left to the MILP"}
 _SHOWN_WEIGHTS = 6
 
 
@@ -98,7 +99,7 @@ def facts(info: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _fact(key: str, value: Any) -> tuple[str, str]:
-    label = key.replace("_", " ")
+    label = _FACT_LABELS.get(key, key.replace("_", " "))
     if key.endswith("_seconds"):
         return label.removesuffix("seconds") + "time", duration(value)
     return label, f"{value:.4g}" if key == "chain_strength" else number(value)

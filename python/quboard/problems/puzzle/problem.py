@@ -210,7 +210,7 @@ class Puzzle(Problem):
 def abridged(what: str, solution: Array) -> Iterator[str]:
     """The start of a solution that would flood a screen."""
     yield f"{what}: {' '.join(map(str, solution.ravel()[:12]))} ..."
-    yield "The board is too large to show. For all of it, use solve with --output FILE or --json."
+    yield "The board is too large to show. Use solve with --output FILE or --json."
 
 
 def _text_and_name(path: str) -> tuple[str, str]:
