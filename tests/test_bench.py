@@ -9,7 +9,7 @@ import quboard
 from bench_support import LOGGING, Constant, pick_one, write_graph
 from leap_server import leap  # noqa: F401
 from quboard import InputError, Queens
-from quboard.runtime import cores
+from quboard.core.solver import usable_cores
 from quboard.runtime.events import Progress, listening
 from quboard.studies.bench.entrants import entrants_of
 from support import knapsack, refusal, run
@@ -203,5 +203,5 @@ def test_no_more_runs_side_by_side_than_there_are_cores(monkeypatch):
     real = study.ThisMachine
     monkeypatch.setattr(study, "ThisMachine", lambda slots: asked.append(slots) or real(slots))
     quboard.bench(knapsack(), "search", parallel=1000)
-    quboard.bench(knapsack(), "search", threads=len(cores.usable()))
-    assert asked[0] <= len(cores.usable()) and asked[1] == 1
+    quboard.bench(knapsack(), "search", threads=len(usable_cores()))
+    assert asked[0] <= len(usable_cores()) and asked[1] == 1

@@ -8,6 +8,7 @@ import time
 import pytest
 import quboard
 from quboard.core.recipe import Recipe
+from quboard.core.solver import usable_cores
 from quboard.runtime import cores, process
 from quboard.runtime.events import Started, emit
 from quboard.studies.solve import solve_as_described
@@ -16,8 +17,8 @@ from support import knapsack
 
 def test_a_lease_waits_until_its_cores_are_free():
     never, impatient = threading.Event(), threading.Event()
-    with cores.lease(len(cores.usable()), never) as everything:
-        assert list(everything) == cores.usable()
+    with cores.lease(len(usable_cores()), never) as everything:
+        assert list(everything) == usable_cores()
         threading.Timer(0.1, impatient.set).start()
         with cores.lease(1, impatient) as none:
             assert none == ()
@@ -44,10 +45,10 @@ def test_a_containers_quota_limits_the_runs_side_by_side(monkeypatch, tmp_path, 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux pins a process")
 def test_a_worker_is_pinned_only_while_it_is_confined():
-    last = cores.usable()[-1]
+    last = usable_cores()[-1]
     with process.confined(process.Allowance((last,))):
         assert process.run(lambda: os.sched_getaffinity(0), 60).value == {last}
-    assert process.run(lambda: os.sched_getaffinity(0), 60).value == set(cores.usable())
+    assert process.run(lambda: os.sched_getaffinity(0), 60).value == set(usable_cores())
 
 
 def test_a_worker_past_its_memory_is_ended():

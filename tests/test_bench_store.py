@@ -13,7 +13,7 @@ import pytest
 import quboard
 from bench_support import LOGGING, count_rows, logged, pick_one, script, write_graph
 from quboard import InputError
-from quboard.runtime import cores
+from quboard.core.solver import usable_cores
 from quboard.studies.bench.identity import sampler_digest
 from support import ROOT, eventually
 
@@ -52,7 +52,7 @@ def test_each_setting_that_matters_is_run_afresh(new_runs):
         {"weights": 4},
         {"encoding": "unary"},
         {"step": 0.5},
-        *([{"threads": 2}] if len(cores.usable()) > 1 else []),
+        *([{"threads": 2}] if len(usable_cores()) > 1 else []),
     ]
     assert [new_runs(**change) for change in changes] == [1] * len(changes)
     assert [new_runs(**change) for change in changes] == [0] * len(changes)

@@ -2,7 +2,7 @@
 
 import contextlib
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 _LISTED_NAMES = 25
 
@@ -87,3 +87,16 @@ def one_line(text: object, most: int = 300) -> str:
 def printable(text: object) -> str:
     """Text with its control characters spelt out, so that a name cannot act on a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def shown(text: object, most: int = 60) -> str:
+    """A user's name or word, made short and safe for a message."""
+    return printable(one_line(text, most))
+
+
+def some_names(names: Sequence[str]) -> str:
+    """The first few of some names, for a message."""
+    listed = [printable(name) for name in names[:3]]
+    if len(names) > 3:
+        listed.append(f"{len(names) - 3:,} more")
+    return listed[0] if len(listed) == 1 else f"{', '.join(listed[:-1])} and {listed[-1]}"

@@ -24,6 +24,12 @@ RUNS = 1_000_000
 SECONDS = 10_000_000
 SEED = 2**31 - 1
 
+LARGEST = 1e15
+"""Every finite number of a model is smaller than this."""
+
+INFINITE = 1e20
+"""A bound of this size or more is no bound, as in the solvers."""
+
 
 def within(what: str, size: int, limit: int, remedy: str) -> None:
     """Refuse a size past its limit."""

@@ -155,6 +155,11 @@ def whole_multiples(numbers: Array) -> tuple[Array, Fraction]:
     return whole // divisor, Fraction(divisor, denominator)
 
 
+def nearest_floats(whole: Array, step: Fraction) -> Array:
+    """The floats nearest to these Python integers times the step."""
+    return (whole * step.numerator / step.denominator).astype(float)
+
+
 def common_step(numbers: Iterable[float | Fraction]) -> Fraction:
     """The largest fraction of which every number is a whole multiple; 1 if all are zero."""
     exact = [x if isinstance(x, Fraction) else rational(x) for x in set(numbers)]

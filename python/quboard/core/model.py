@@ -120,6 +120,11 @@ class Variables:
     def binary(self) -> Array:
         return self.integer & (self.lower >= 0) & (self.upper <= 1)
 
+    @property
+    def reach(self) -> Array:
+        """The largest magnitude that each variable can have."""
+        return np.maximum(-self.lower, self.upper)
+
     def rounded(self, values: Array) -> Array:
         """A solver's floats as a point: the integers rounded, and the rest within its bounds."""
         point = np.where(self.integer, np.rint(values), np.clip(values, self.lower, self.upper))
@@ -218,6 +223,13 @@ class Model:
     def nonzeros(self) -> int:
         """The entries of the rows, and the objective's products."""
         return int(self.matrix.nnz) + len(self.objective.products)
+
+    def as_good_as(self, most: float) -> Model:
+        """This model with its linear costs, in the sense to minimise, held to ``most`` or less."""
+        from scipy import sparse
+
+        costs = sparse.csr_array(self.objective.sign * self.objective.linear[None])
+        return self.with_rows([Rows(Family("as_good", (1,)), costs, -np.inf, most)])
 
     def row(self, index: int) -> tuple[Array, Array]:
         """A row's variables and their coefficients."""

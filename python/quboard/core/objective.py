@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quboard.core.exact import Array, exact_dot, rational, whole_multiples
+from quboard.core.exact import Array, exact_dot, nearest_floats, rational, whole_multiples
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -58,7 +59,7 @@ class Objective:
         first, second, products = quadratic or (np.empty(0), np.empty(0), np.empty(0))
         products = np.asarray(products, float)
         constant = constant if isinstance(constant, Fraction) else rational(constant)
-        keys = _pair_keys(first, second, len(linear))
+        keys = pair_keys(first, second, len(linear))
         order = np.argsort(keys, kind="stable")
         if (np.diff(keys[order]) == 0).any():
             costs = _whole_costs(linear, products)
@@ -78,15 +79,13 @@ class Objective:
     ) -> Objective:
         """An objective that keeps exact coefficients, also those that no float can hold."""
         size = len(costs.linear)
-        keys, position = np.unique(_pair_keys(first, second, size), return_inverse=True)
+        keys, position = np.unique(pair_keys(first, second, size), return_inverse=True)
         summed = np.zeros(len(keys), object)
         np.add.at(summed, position, costs.products.astype(object))
         kept = summed != 0
         merged = WholeCosts(costs.linear.astype(object), summed[kept], costs.step)
-        linear, products = (
-            (whole * costs.step.numerator / costs.step.denominator).astype(float)
-            for whole in (merged.linear, merged.products)
-        )
+        linear = nearest_floats(merged.linear, costs.step)
+        products = nearest_floats(merged.products, costs.step)
         return cls(linear, *_pairs(keys[kept], size), products, constant, maximise, merged)
 
     @property
@@ -113,6 +112,15 @@ class Objective:
 
         size = len(self.linear)
         return sparse.csr_array((self.products, (self.first, self.second)), (size, size))
+
+    @property
+    def symmetric(self) -> sparse.csr_array:
+        """The symmetric matrix Q for which the products add up to ``x @ Q @ x / 2``."""
+        return (self.quadratic + self.quadratic.T).tocsr()
+
+    def product_terms(self) -> Iterator[tuple[int, int, float]]:
+        """Each product's two variables and its coefficient."""
+        return zip(self.first.tolist(), self.second.tolist(), self.products.tolist(), strict=True)
 
     def values(self, points: Array) -> Array:
         """The objective at each of a stack of points, in floats."""
@@ -145,9 +153,11 @@ def _whole_costs(linear: Array, products: Array) -> WholeCosts:
     return WholeCosts(whole[: len(linear)], whole[len(linear) :], step)
 
 
-def _pair_keys(first: Array, second: Array, size: int) -> Array:
+def pair_keys(first: Array, second: Array, size: int) -> Array:
     """One number for each unordered pair of variables."""
-    return np.minimum(first, second).astype(np.int64) * size + np.maximum(first, second).astype(int)
+    keys = np.minimum(first, second).astype(np.int64) * size
+    keys += np.maximum(first, second).astype(np.int64, copy=False)
+    return keys
 
 
 def _pairs(keys: Array, size: int) -> tuple[Array, Array]:

@@ -50,22 +50,18 @@ class Penalties:
         """For a stack of states, by how much each misses each row."""
         activity = (self.rows @ states[:, : self.bits].T).T
         low, high = self.allowed or (self.low, self.high)
-        return np.maximum(0, np.maximum(low - activity, activity - high))
-
-    def cost(self, misses: Array) -> Array:
-        """What those misses cost at a price of 1, with the best slack."""
-        return np.where(self.low == self.high, misses**2, misses * (misses + 1) / 2)
+        return miss_by(activity, low, high)
 
     @cached_property
     def slack(self) -> sparse.csr_array:
         """Each row's slack bits: steps of 2, 4, 8, ... and a last one that ends on the range."""
         row: list[int] = []
         steps: list[int] = []
-        for r in np.flatnonzero(self.high - self.low > 1).tolist():
-            span = int(self.high[r] - self.low[r])
+        for wide in np.flatnonzero(self.high - self.low > 1).tolist():
+            span = int(self.high[wide] - self.low[wide])
             doubling = [2**k for k in range(1, span.bit_length() - 1)]
             steps += [*doubling, span - 1 - sum(doubling)]
-            row += [r] * (len(doubling) + 1)
+            row += [wide] * (len(doubling) + 1)
         places = np.array(row, int), np.arange(len(row))
         return sparse.csr_array((np.array(steps, float), places), (len(self.low), len(row)))
 
@@ -82,12 +78,22 @@ class Penalties:
             return states
         bits = np.zeros((len(states), self.slack.shape[1]), np.int8)
         above = np.clip((self.rows @ states.T).T - self.low, 0, self.high - self.low)
-        for r in np.flatnonzero(np.diff(self.slack.indptr)):
-            first, last = self.slack.indptr[r], self.slack.indptr[r + 1] - 1
-            bits[:, last] = top = above[:, r] >= 2 ** int(last - first + 1)
-            rest = (above[:, r] - top * self.slack.data[last]).astype(np.int64)
+        for row in np.flatnonzero(np.diff(self.slack.indptr)):
+            first, last = self.slack.indptr[row], self.slack.indptr[row + 1] - 1
+            bits[:, last] = top = above[:, row] >= 2 ** int(last - first + 1)
+            rest = (above[:, row] - top * self.slack.data[last]).astype(np.int64)
             bits[:, first:last] = rest[:, None] >> np.arange(1, last - first + 1) & 1
         return np.hstack([states, bits])
+
+
+def miss_by(activity: Array, low: Array, high: Array) -> Array:
+    """By how much each activity lies outside its bounds."""
+    return np.maximum(0, np.maximum(low - activity, activity - high))
+
+
+def miss_cost(misses: Array, equality: Array) -> Array:
+    """What each miss costs at a price of 1, with the best slack."""
+    return np.where(equality, misses**2, misses * (misses + 1) / 2)
 
 
 def activity_range(rows: sparse.csr_array) -> tuple[Array, Array]:

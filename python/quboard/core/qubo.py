@@ -93,11 +93,11 @@ class Qubo:
 
     def energies(self, states: Array) -> Array:
         """The energy of each 0/1 state in a stack."""
-        p, parts = self.penalties, [np.empty(0)]
+        penalties, parts = self.penalties, [np.empty(0)]
         for some in self.slices(states):
-            t = (p.terms @ some.T).T - p.low
-            penalty = np.where(p.low == p.high, t * t, t * (t - 1) / 2)
-            parts.append(self.objective.values(some[:, : p.bits]) + penalty @ self.price)
+            t = (penalties.terms @ some.T).T - penalties.low
+            penalty = np.where(penalties.low == penalties.high, t * t, t * (t - 1) / 2)
+            parts.append(self.objective.values(some[:, : penalties.bits]) + penalty @ self.price)
         return np.concatenate(parts)
 
     def require_couplers(self) -> None:
@@ -114,21 +114,21 @@ class Qubo:
         ``only`` picks some of the rows, and leaves the objective out.
         """
         self.require_couplers()
-        p, objective = self.penalties, self.objective
+        penalties, objective = self.penalties, self.objective
         price = self.price if only is None else self.price * only
-        ranged = p.low < p.high
+        ranged = penalties.low < penalties.high
         square = np.where(ranged, price / 2, price)
         # square * (a - low) * (a - low - ranged), with a the row's terms and x² = x.
-        products = p.terms.T @ (sparse.diags_array(square) @ p.terms)
-        biases = products.diagonal() - p.terms.T @ (square * (2 * p.low + ranged))
-        offset = float(square @ (p.low * (p.low + ranged)))
+        products = penalties.terms.T @ (sparse.diags_array(square) @ penalties.terms)
+        biases = products.diagonal() - penalties.terms.T @ (square * (2 * penalties.low + ranged))
+        offset = float(square @ (penalties.low * (penalties.low + ranged)))
         couplers = 2 * sparse.triu(products, k=1, format="csr")
         if only is None:
             places = objective.first, objective.second
             own = sparse.csr_array((objective.products, places), couplers.shape)
             couplers += sparse.triu(own, k=1, format="csr")
             biases += own.diagonal()
-            biases[: p.bits] += objective.linear
+            biases[: penalties.bits] += objective.linear
             offset += float(objective.constant)
             self._require_exact(np.abs(np.concatenate([biases, couplers.data, [offset]])).max())
         couplers.eliminate_zeros()
@@ -176,7 +176,7 @@ class Qubo:
             return None
         objective = self.objective
         barriers = self.penalties.terms.power(2).T @ self.price
-        products = abs(objective.quadratic + objective.quadratic.T).sum(axis=1)
+        products = abs(objective.symmetric).sum(axis=1)
         barriers[: self.penalties.bits] += (np.abs(objective.linear) + products) / 2
         gap, costs = self.price.min(), np.abs(np.append(objective.linear, objective.products))
         if costs.any():

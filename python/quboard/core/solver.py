@@ -84,6 +84,12 @@ def merge_info(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]
     return {**earlier, **later, **{key: earlier[key] + later[key] for key in summed}}
 
 
+def usable_cores() -> list[int]:
+    """The logical cores that this process may use."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return sorted(affinity(0) if affinity else range(os.cpu_count() or 1))
+
+
 def ignore(outcome: Outcome) -> None:
     """Take no notice of a solver's progress."""
 
@@ -123,8 +129,7 @@ class Settings:
     @property
     def cores(self) -> int:
         """The threads asked for, or else every core that this process may use."""
-        usable = getattr(os, "sched_getaffinity", None)
-        return self.threads or (len(usable(0)) if usable else os.cpu_count() or 1)
+        return self.threads or len(usable_cores())
 
     def within(self, clock: Clock, most: float = math.inf) -> Settings:
         """The settings for a step that gets what is left of the time, up to ``most`` seconds."""

@@ -1,1 +1,1 @@
-"""The solvers, their registry, and the process that they run in."""
+"""The solvers and their registry."""

@@ -68,10 +68,14 @@ def biases_and_couplers(bqm: Any) -> tuple[Array, sparse.csr_array]:
     return biases.astype(float), (upper + upper.T).tocsr()
 
 
+def foreign_reads() -> SolverError:
+    return SolverError("gave reads that are not states of the model. Try another solver.")
+
+
 def states_of(sampleset: Any, bqm: Any) -> Array:
     """A dimod SampleSet as one line of 0s and 1s for each read, in the model's variable order."""
     if not all(variable in sampleset.variables for variable in bqm.variables):
-        raise SolverError("gave reads that are not states of the model. Try another solver.")
+        raise foreign_reads()
     columns = [sampleset.variables.index(variable) for variable in bqm.variables]
     states = (sampleset.record.sample[:, columns] > 0).astype(np.int8)
     return np.repeat(states, sampleset.record.num_occurrences, axis=0)

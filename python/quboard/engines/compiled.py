@@ -95,6 +95,8 @@ def uniform(stream: Array) -> np.float64:
 
 
 @helper
-def accepts(stream: Array, change: float, heat: float) -> bool:
+def accepts(stream: Array, change: float, temperature: float) -> bool:
     """The Metropolis rule."""
-    return change <= 0 or (change < 20 * heat and uniform(stream) < np.exp(-change / heat))
+    return change <= 0 or (
+        change < 20 * temperature and uniform(stream) < np.exp(-change / temperature)
+    )

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import importlib
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model
-from scipy import sparse
 
 from quboard.core.clock import Clock
 from quboard.core.exact import are_whole
-from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.model import Array, Model, Variables
 from quboard.core.solver import Outcome, Settings
-from quboard.engines.milp import Options, Reporter, conclude, presolves, wants_presolve
+from quboard.engines.milp import Options, Reporter, conclude, presolves, start, wants_presolve
 from quboard.errors import SolverError
 from quboard.transforms.bounds import tightened
 
@@ -32,11 +30,6 @@ _LARGEST_SUM = 2.0**61
 _LARGEST_VALUE = 2.0**45
 _FEWEST_WORKERS = 8
 """Each worker runs another strategy, and CP-SAT needs about this many, even on fewer cores."""
-
-
-def start(backend: str) -> None:
-    """Load what building a Model needs, so that the first solve is not charged for it."""
-    importlib.import_module("scipy.sparse")
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
@@ -98,9 +91,8 @@ def _holds_every_better_point(box: Variables, model: Model, values: Array) -> bo
     objective = model.objective
     if objective.is_constant or objective.is_quadratic:
         return objective.is_constant
-    costs = objective.sign * objective.linear
-    as_good = Rows(Family("as_good", (1,)), sparse.csr_array(costs[None]), -np.inf, costs @ values)
-    return _contains(box, tightened(model.with_rows([as_good])).variables)
+    as_good = model.as_good_as(objective.sign * objective.linear @ values)
+    return _contains(box, tightened(as_good).variables)
 
 
 def _integers(bounds: Array) -> list[int]:

@@ -156,6 +156,8 @@ def sample(qubo: Qubo, settings: Settings) -> Iterator[Batch]:
     workflow = _Split(bqm, settings.options.part_size, rng) | sampler | hybrid.SplatComposer()
     floor = qubo.valid_energy + 1e-6 if qubo.safe and qubo.valid_energy is not None else -np.inf
     for _ in range(settings.reads or 1):
+        if not sampler.may_go_on:
+            return
         timer, before = Clock(), sampler.count
         state = hybrid.State.from_sample(dict.fromkeys(bqm.variables, 0), bqm)
         best, idle, patience = state, 0, 20 + _PATIENCE * len(bqm)

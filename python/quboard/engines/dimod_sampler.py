@@ -17,11 +17,15 @@ from quboard.core import options
 from quboard.core.clock import Clock
 from quboard.core.model import Array
 from quboard.core.solver import Batch, Settings
-from quboard.engines.batches import batch_sizes, largest_batch, states_of
-from quboard.errors import InputError, SolverError, one_line
+from quboard.engines.batches import (
+    DEFAULT_SWEEPS,
+    batch_sizes,
+    foreign_reads,
+    largest_batch,
+    states_of,
+)
+from quboard.errors import InputError, one_line
 from quboard.runtime import leap_account
-
-_USUAL_SWEEPS = 1000
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
         given = {name: value for name, value in ours.items() if name in accepted}
         sampleset = sampler.sample(bqm.copy(), **given, **keywords)
         if not np.isin(sampleset.record.sample, list(sampleset.vartype.value)).all():
-            raise SolverError("gave reads that are not states of the model. Try another solver.")
+            raise foreign_reads()
         return states_of(sampleset, bqm)
 
     if "num_reads" not in accepted:
@@ -104,7 +108,7 @@ def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
         # Every call is a job that costs money.
         sizes = [(settings.reads or 1, settings.seed)]
     else:
-        sizes = batch_sizes(settings, largest_batch(bqm, _USUAL_SWEEPS))
+        sizes = batch_sizes(settings, largest_batch(bqm, DEFAULT_SWEEPS))
     for reads, seed in sizes:
         clock = Clock()
         states = draw(reads, seed)

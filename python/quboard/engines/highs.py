@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from quboard.core.clock import Clock
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings, ignore
 from quboard.engines.highs_threads import use_threads
-from quboard.engines.milp import Options, Reporter, conclude, highs_options, require_linear
+from quboard.engines.milp import Options, Reporter, conclude, highs_options, require_linear, start
 from quboard.errors import SolverError
 
 __all__ = ["Options", "solve", "start"]
@@ -30,11 +29,6 @@ _ENDINGS = {
     _Status.kSolveError: "precision",
     _Status.kUnknown: "precision",
 }
-
-
-def start(backend: str) -> None:
-    """Load what building a Model needs, so that the first solve is not charged for it."""
-    importlib.import_module("scipy.sparse")
 
 
 def solve(model: Model, settings: Settings) -> Outcome:

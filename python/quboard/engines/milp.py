@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from quboard.core.clock import Clock
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings, Status, Stop, Takes, ignore
 from quboard.errors import SolverError
+from quboard.limits import INFINITE
 
 TAKES = {
     "highs": Takes(widest_coefficient=1e4, widest_objective=1e8, large_integers=True),
@@ -29,6 +30,7 @@ TAKES = {
 """What each backend can be given as it is."""
 
 _SECONDS_BETWEEN_BOUNDS = 1.0
+_STOPS: dict[str, Stop] = {"time_limit": "time_limit", "target": "target", "precision": "precision"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Options(options.Options):
     """
 
     presolve: bool | None = None
+
+
+def start(backend: str) -> None:
+    """Load what building a Model needs, so that the first solve is not charged for it."""
+    importlib.import_module("scipy.sparse")
 
 
 def wants_presolve(model: Model) -> bool:
@@ -92,7 +99,7 @@ class Reporter:
 
 def finite(bound: float | None) -> float | None:
     """A solver's bound, or None for its way of writing infinity."""
-    return None if bound is None or math.isnan(bound) or abs(bound) >= 1e20 else float(bound)
+    return float(bound) if bound is not None and abs(bound) < INFINITE else None
 
 
 def conclude(
@@ -110,22 +117,17 @@ def conclude(
     is a failure. Unbounded stands for "infeasible or unbounded" too: ``solve_exactly`` tells which.
     """
     status: Status = "unknown" if values is None else "feasible"
-    stops: dict[str, Stop] = {
-        "time_limit": "time_limit",
-        "target": "target",
-        "precision": "precision",
-    }
     if ending == "infeasible":
         status, values, bound = "infeasible", None, None
     elif ending == "unbounded":
         status, values, bound = "unbounded", None, None
     elif ending == "optimal" and values is not None:
         status = "solved"
-    elif ending not in stops:
+    elif ending not in _STOPS:
         raise SolverError(f"ended with the status {ending} and no answer. Try another solver.")
     return Outcome(
         status,
-        stops.get(ending, "finished"),
+        _STOPS.get(ending, "finished"),
         point=values,
         bound=finite(bound),
         build_seconds=build_seconds,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 from typing import Any
 
@@ -12,7 +11,7 @@ import pyscipopt
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings
-from quboard.engines.milp import Options, Reporter, conclude, presolves, wants_presolve
+from quboard.engines.milp import Options, Reporter, conclude, presolves, start, wants_presolve
 
 __all__ = ["Options", "solve", "start"]
 
@@ -24,11 +23,6 @@ _ENDINGS = {
     "timelimit": "time_limit",
     "primallimit": "target",
 }
-
-
-def start(backend: str) -> None:
-    """Load what building a Model needs, so that the first solve is not charged for it."""
-    importlib.import_module("scipy.sparse")
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
@@ -88,13 +82,8 @@ def _set_objective(scip: Any, model: Model, x: list[Any]) -> None:
     if objective.is_quadratic:
         # SCIP takes products only in rows, so a variable stands for their sum.
         total = scip.addVar(lb=None, ub=None)
-        products = zip(
-            objective.products.tolist(),
-            objective.first.tolist(),
-            objective.second.tolist(),
-            strict=True,
-        )
-        excess = pyscipopt.quicksum(c * x[i] * x[j] for c, i, j in products) - total
+        products = objective.product_terms()
+        excess = pyscipopt.quicksum(cost * x[i] * x[j] for i, j, cost in products) - total
         scip.addCons(objective.sign * excess <= 0)
         expression += total
     scip.setObjective(expression, "maximize" if objective.maximise else "minimize")

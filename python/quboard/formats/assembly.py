@@ -12,11 +12,7 @@ import numpy as np
 from quboard.core.exact import rational
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.errors import InputError
-
-LARGEST = 1e15
-"""Every coefficient must be smaller than this."""
-INFINITE = 1e20
-"""A bound from here on is no bound, as in the solvers."""
+from quboard.limits import INFINITE, LARGEST
 
 
 class Assembly:

@@ -20,7 +20,8 @@ def model_of_dimod(given: Any) -> tuple[Model, Array]:
     goal = given.objective if constrained else given
     assembly = Assembly()
     position = {label: _declare(assembly, given, label) for label in given.variables}
-    for label, row in given.constraints.items() if constrained else ():
+    constraints = given.constraints if constrained else {}
+    for label, row in constraints.items():
         _require_hard_and_linear(label, row)
         bound, sense = float(row.rhs), row.sense.value
         assembly.add_constraint(
@@ -44,7 +45,8 @@ def _declare(assembly: Assembly, given: Any, label: Any) -> int:
     # dimod has no infinite bound, and gives its type's widest in its place.
     widest = dimod.vartype_info(given.vartype(label)).max
     if widest > 1:
-        lower, upper = -np.inf if lower <= -widest else lower, np.inf if upper >= widest else upper
+        lower = -np.inf if lower <= -widest else lower
+        upper = np.inf if upper >= widest else upper
     return assembly.add_variable(label, lower, upper, integer=integer)
 
 

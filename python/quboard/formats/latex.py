@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from quboard.core.model import Objective
 from quboard.core.qubo import Qubo
 from quboard.errors import printable
+from quboard.formats.models.readable import sum_text
 
 _ESCAPES = {
     "\\": r"\textbackslash{}",
@@ -36,12 +37,15 @@ def latex(qubo: Qubo) -> Iterator[str]:
         members = [symbols[k] for k in terms.indices[span]]
         body = list(zip(terms.data[span].tolist(), members, strict=True))
         constant = (terms.data[span].sum() if spin else 0) - scale * penalties.low[row]
-        factors = rf"\left({_sum(body, constant)}\right)"
+        factors = rf"\left({sum_text(body, constant)}\right)"
         if penalties.low[row] == penalties.high[row]:
             term = price / scale**2, factors + "^2"
         else:
-            term = price / scale**2 / 2, rf"{factors}\left({_sum(body, constant - scale)}\right)"
-        yield rf"\\ & + {_sum([term])}"
+            term = (
+                price / scale**2 / 2,
+                rf"{factors}\left({sum_text(body, constant - scale)}\right)",
+            )
+        yield rf"\\ & + {sum_text([term])}"
     yield r"\end{align*}"
 
 
@@ -54,7 +58,7 @@ def _objective(objective: Objective, symbols: Sequence[str], *, spin: bool) -> s
             linear = linear + np.bincount(factor, products, len(linear))
     pairs = zip(objective.first.tolist(), objective.second.tolist(), strict=True)
     names = [*symbols[: len(linear)], *(f"{symbols[i]} {symbols[j]}" for i, j in pairs)]
-    return _sum(zip([*linear.tolist(), *products.tolist()], names, strict=True), constant)
+    return sum_text(zip([*linear.tolist(), *products.tolist()], names, strict=True), constant)
 
 
 def _symbol(name: str, letter: str) -> str:
@@ -62,16 +66,3 @@ def _symbol(name: str, letter: str) -> str:
         return f"{letter}_{{{cell[1]}}}"
     text = "".join(_ESCAPES.get(character, character) for character in printable(name))
     return letter + r"_{\text{" + text + "}}"
-
-
-def _sum(terms: Iterable[tuple[float, str]], constant: float = 0) -> str:
-    """Terms such as ``2 x - y + 3``."""
-    parts = [(c, name if abs(c) == 1 else f"{_number(abs(c))} {name}") for c, name in terms if c]
-    if constant or not parts:
-        parts.append((constant, _number(abs(constant))))
-    text = " ".join(f"{'-' if c < 0 else '+'} {part}" for c, part in parts)
-    return text.removeprefix("+ ")
-
-
-def _number(value: float) -> str:
-    return np.format_float_positional(value, precision=15, fractional=False, trim="-")

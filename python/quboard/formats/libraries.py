@@ -13,6 +13,10 @@ def is_instance(given: Any, module: str, *names: str) -> bool:
     return isinstance(given, tuple(getattr(sys.modules[module], name) for name in names))
 
 
+def is_sparse(given: Any) -> bool:
+    return is_instance(given, "scipy.sparse", "sparray", "spmatrix")
+
+
 def is_pyomo(given: Any) -> bool:
     return is_instance(given, "pyomo.core.base.block", "BlockData")
 

@@ -11,7 +11,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError, counted, naming_file, one_line
-from quboard.formats.libraries import is_instance
+from quboard.formats.libraries import is_instance, is_sparse
 from quboard.formats.pairs import (
     Labels,
     Pairs,
@@ -32,14 +32,14 @@ def is_matrix(given: Any) -> bool:
         return all(isinstance(row, list | tuple | np.ndarray) for row in given)
     return (
         isinstance(given, np.ndarray)
-        or is_instance(given, "scipy.sparse", "sparray", "spmatrix")
+        or is_sparse(given)
         or is_instance(given, "pandas", "DataFrame")
     )
 
 
 def matrix_entries(given: Any) -> Pairs:
     """The nonzero entries of anything that ``is_matrix``, labelled from 0 or by a frame."""
-    if is_instance(given, "scipy.sparse", "sparray", "spmatrix"):
+    if is_sparse(given):
         require_square(given.shape)
         require_size(given.shape[0], given.nnz)
         entries = given.tocoo(copy=True)

@@ -82,7 +82,7 @@ def model_record(model: Model) -> dict[str, Any]:
             "lower": packed(variables.lower),
             "upper": packed(variables.upper),
             "integer": packed(variables.integer),
-            "labels": variables.own_labels and labels_record(variables.own_labels),
+            "labels": labels_record(variables.own_labels) if variables.own_labels else None,
         },
         "groups": [vars(group) for group in model.groups],
         "matrix": matrix_record(model.matrix),
@@ -93,7 +93,14 @@ def model_record(model: Model) -> dict[str, Any]:
 
 
 def _objective_record(objective: Objective) -> dict[str, Any]:
-    derived = objective.derived
+    derived, exact = objective.derived, None
+    if derived is not None:
+        # As text, since these integers can be wider than JSON readers hold.
+        exact = {
+            "linear": " ".join(map(str, derived.linear)),
+            "products": " ".join(map(str, derived.products)),
+            "step": str(derived.step),
+        }
     return {
         "linear": packed(objective.linear),
         "first": packed(objective.first),
@@ -101,13 +108,7 @@ def _objective_record(objective: Objective) -> dict[str, Any]:
         "products": packed(objective.products),
         "constant": str(objective.constant),
         "maximise": objective.maximise,
-        # As text, since these integers can be wider than JSON readers hold.
-        "exact": derived
-        and {
-            "linear": " ".join(map(str, derived.linear)),
-            "products": " ".join(map(str, derived.products)),
-            "step": str(derived.step),
-        },
+        "exact": exact,
     }
 
 
@@ -148,18 +149,19 @@ def _objective(record: dict[str, Any]) -> Objective:
     pairs = np.concatenate([first, second])
     if ((pairs < 0) | (pairs >= len(linear))).any():
         raise ValueError("its objective has a product of unknown variables")
-    constant, maximise = _fraction(record["constant"]), bool(record["maximise"])
+    constant, maximise = fraction_from_record(record["constant"]), bool(record["maximise"])
     if not (exact := record["exact"]):
         quadratic = first, second, unpacked(record["products"])
         return Objective.of(linear, quadratic, constant=constant, maximise=maximise)
     costs = WholeCosts(
         np.array([int(word) for word in exact["linear"].split()], object),
         np.array([int(word) for word in exact["products"].split()], object),
-        _fraction(exact["step"]),
+        fraction_from_record(exact["step"]),
     )
     return Objective.from_whole(costs, first, second, constant=constant, maximise=maximise)
 
 
-def _fraction(text: str) -> Fraction:
+def fraction_from_record(text: str) -> Fraction:
+    """A fraction from its text. Fraction's own parser would also take 1e999999999."""
     numerator, _, denominator = text.partition("/")
     return Fraction(int(numerator), int(denominator or 1))

@@ -55,13 +55,14 @@ def listed_pairs(
     """
     top, *below = table.head(2)
     # R leaves the index column without a heading.
-    unheaded = len(below[0].cells) - len(top.cells) == 1 if below else False
-    cells = [""] * unheaded + top.cells
+    cells = top.cells
+    if below and len(below[0].cells) == len(cells) + 1:
+        cells = ["", *cells]
     body = table.after(top)
     if not cells[0] or not any(map(is_number, cells)):
-        named = _columns_by_heading(cells)
-        columns = named or _Columns.in_order(len(cells), skipped=0 if cells[0] else 1)
-        if len(cells) < 2 + (not cells[0]) or (not named and len(cells) > 3 + (not cells[0])):
+        named, skipped = _columns_by_heading(cells), 0 if cells[0] else 1
+        columns = named or _Columns.in_order(len(cells), skipped)
+        if len(cells) < 2 + skipped or (not named and len(cells) > 3 + skipped):
             raise _unclear_columns(table, top)
         if valued and columns.value is None:
             table.require_width(top, columns.width + 1, "two labels and a number")

@@ -11,6 +11,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.exact import EXACT, Array
+from quboard.core.objective import pair_keys
 from quboard.errors import InputError, counted
 from quboard.formats.tables import Row, Table, quoted, whole_number
 
@@ -35,8 +36,7 @@ class Pairs:
 
     def repeated(self) -> tuple[int, int] | None:
         """The positions of two pairs that join the same two things, in either order."""
-        keys = np.minimum(self.first, self.second).astype(np.int64) * len(self.labels)
-        keys += np.maximum(self.first, self.second)
+        keys = pair_keys(self.first, self.second, len(self.labels))
         ordered = np.sort(keys)
         twice = np.flatnonzero(ordered[1:] == ordered[:-1])
         if not len(twice):

@@ -71,10 +71,5 @@ def _expression(x: list[Any], objective: Objective) -> Any:
     expression = _linear(x, used, objective.linear[used]) + float(objective.constant)
     if not objective.is_quadratic:
         return expression
-    products = zip(
-        objective.products.tolist(),
-        objective.first.tolist(),
-        objective.second.tolist(),
-        strict=True,
-    )
-    return expression + pyo.quicksum(c * x[i] * x[j] for c, i, j in products)
+    products = objective.product_terms()
+    return expression + pyo.quicksum(cost * x[i] * x[j] for i, j, cost in products)

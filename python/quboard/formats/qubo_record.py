@@ -38,7 +38,7 @@ def qubo_record(qubo: Qubo) -> dict[str, Any]:
             "rows": matrix_record(penalties.rows),
             "low": packed(penalties.low),
             "high": packed(penalties.high),
-            "allowed": penalties.allowed and [packed(side) for side in penalties.allowed],
+            "allowed": list(map(packed, penalties.allowed)) if penalties.allowed else None,
         },
         "row_weight": packed(qubo.row_weight),
         "row_unit": packed(qubo.row_unit),

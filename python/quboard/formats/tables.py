@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quboard.core.exact import EXACT, Array
-from quboard.errors import InputError, counted, one_line, printable
+from quboard.errors import InputError, counted, printable, shown
 from quboard.formats.files import PathLike, decode
 
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -288,4 +288,4 @@ def short_name(path: PathLike) -> str | None:
 
 def quoted(text: object) -> str:
     """A user's text, fit for a message."""
-    return f"'{printable(one_line(text, 40))}'"
+    return f"'{shown(text, 40)}'"

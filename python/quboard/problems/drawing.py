@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from quboard.core.exact import Array
-from quboard.errors import one_line, printable
+from quboard.errors import shown
 
 INK = "#1d2733"
 _PIXELS = 250
@@ -17,7 +17,7 @@ _LABELLED = 40
 
 def short_label(label: Hashable) -> str:
     """A label, cut to fit a picture. Draw it with ``parse_math=False``."""
-    return printable(one_line(label, 14))
+    return shown(label, 14)
 
 
 def show_matrix(
@@ -33,7 +33,7 @@ def show_matrix(
     # A few large entries would leave all others white.
     sizes = np.abs(image[image != 0])
     top = float(np.quantile(sizes, 0.98, method="higher")) if len(sizes) else 1.0
-    shown = axes.imshow(
+    picture = axes.imshow(
         image,
         cmap="RdBu_r",
         vmin=-top,
@@ -42,7 +42,7 @@ def show_matrix(
         interpolation="nearest",
     )
     axes.figure.colorbar(
-        shown,
+        picture,
         ax=axes,
         shrink=0.7,
         extend="both" if sizes.max(initial=0) > top else "neither",

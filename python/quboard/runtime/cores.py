@@ -14,18 +14,13 @@ from pathlib import Path
 
 import platformdirs
 
+from quboard.core.solver import usable_cores
 from quboard.errors import InputError, counted
 
 Cores = tuple[int, ...]
 
 _POLL_SECONDS = 0.01
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-def usable() -> list[int]:
-    """The logical cores that this process may use."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    return sorted(affinity(0) if affinity else range(os.cpu_count() or 1))
 
 
 @cache
@@ -39,7 +34,7 @@ def _physical_core(core: int) -> str:
 
 def groups(size: int) -> list[Cores]:
     """The usable cores in groups of this size, no two of which share a physical core."""
-    logical = usable()
+    logical = usable_cores()
     if size > len(logical):
         raise InputError(
             f"--threads is {size}, but this machine has {counted(len(logical), 'core')}. "
@@ -82,7 +77,7 @@ def lease(size: int, cancel: threading.Event) -> Iterator[Cores]:
     with contextlib.ExitStack() as held:
         # Whoever waits holds the turn, so that a busy command cannot keep the cores for good.
         with contextlib.ExitStack() as turn:
-            _lock_any(turn, [[folder / f"turn-{hash(tuple(usable()))}"]], cancel)
+            _lock_any(turn, [[folder / f"turn-{hash(tuple(usable_cores()))}"]], cancel)
             files = [[folder / str(core) for core in cores] for cores in choices]
             index = _lock_any(held, files, cancel)
         yield () if index is None else choices[index]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import decimal
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -242,11 +243,12 @@ class _Auditor:
         energy = exact_energy(qubo.objective, qubo.penalties, self._prices())
         if every_state := is_small(energy, qubo.penalties):
             stacks = Enumeration(energy, qubo.penalties).least_states()
-            states = (state for stack in stacks for state in stack)
+            states: Iterator[Array] = itertools.chain.from_iterable(stacks)
         else:
             outcome = self._solve(Model.of(qubo.model.variables, objective=energy))
             require_proof(outcome)
-            states = (point for point in [outcome.point])
+            assert outcome.point is not None
+            states = iter([outcome.point])
         for state in states:
             if qubo.penalties.misses(state[None]).any() or qubo.objective.value(state) > optimum:
                 example = self._counterexample(state, energy.value(state))

@@ -14,7 +14,7 @@ from scipy import sparse
 from quboard.core.decoding import Decoding, Slacks
 from quboard.core.exact import common_step, rational
 from quboard.core.model import Array, Model, Objective, Variables, group_name
-from quboard.errors import InputError, printable
+from quboard.errors import InputError, printable, some_names
 from quboard.transforms.bounds import tightened
 from quboard.transforms.choices import chosen, names_and_groups
 from quboard.transforms.substitution import Substitution, substituted
@@ -219,7 +219,9 @@ class _Elimination:
         names = self.model.variables.names()
         left = [names[variable] for variable in sorted(self.waiting)]
         groups = {group_name(name) for name in left}
-        key = left[0] if len(left) == 1 else groups.pop() if len(groups) == 1 else "all"
+        key = groups.pop() if len(groups) == 1 else "all"
+        if len(left) == 1:
+            key = left[0]
         raise InputError(
             f"{some_names(left)} {'is' if len(left) == 1 else 'are'} continuous, and a sampler "
             f"needs a grid of values. Give --step NAME=VALUE, such as --step {printable(key)}=0.5."
@@ -328,11 +330,3 @@ def _exact(bound: float) -> Bound:
 
 def _floor(bound: Bound) -> float:
     return math.floor(bound) if math.isfinite(bound) else float(bound)
-
-
-def some_names(names: list[str]) -> str:
-    """The first few of some names, for a message."""
-    shown = [printable(name) for name in names[:3]]
-    if len(names) > 3:
-        shown.append(f"{len(names) - 3:,} more")
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"

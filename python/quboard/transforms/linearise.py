@@ -12,9 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quboard import limits
+from quboard.core.arrays import repeated
 from quboard.core.model import Array, Model, Objective
 from quboard.core.objective import WholeCosts
 from quboard.errors import InputError, printable
+from quboard.transforms import substitution
 from quboard.transforms.bounds import tightened
 from quboard.transforms.extension import Entries, Extension
 from quboard.transforms.one_hot import OneHotRows
@@ -125,7 +127,7 @@ def _without_linear_terms(products: _Products, extension: Extension, costs: _Cos
     lower, upper = extension.lower[products.first], extension.upper[products.first]
     integer = extension.integer[products.first]
     fixed = integer & (lower == upper)
-    costs.add(products.second[fixed], products.cost[fixed] * _integers(lower[fixed]))
+    costs.add(products.second[fixed], products.cost[fixed] * substitution.integers(lower[fixed]))
     square = integer & (products.first == products.second) & (lower == 0) & (upper == 1)
     costs.add(products.first[square], products.cost[square])
     return products.only(~fixed & ~square)
@@ -161,7 +163,7 @@ def _without_convex_squares(
     variable, lower, upper = products.first[convex], lower[convex], upper[convex]
     square = extension.add_variables(np.zeros(len(lower)), np.maximum(lower**2, upper**2))
     costs.add(square, products.cost[convex])
-    owner, offset = _repeated((upper - lower).astype(int))
+    owner, offset = repeated((upper - lower).astype(int))
     k, rows = lower[owner] + offset, np.arange(len(owner))
     terms: list[Entries] = [(rows, square[owner], 1.0), (rows, variable[owner], -(2 * k + 1))]
     extension.add_rows("secant", terms, -k * (k + 1), np.full(len(rows), np.inf))
@@ -174,13 +176,13 @@ def _with_binary_first(products: _Products, extension: Extension, costs: _Costs)
     kept, general = products.only(binary), products.only(~binary)
     integers, position = np.unique(general.first, return_inverse=True)
     lower, counts = extension.lower[integers], _bit_counts(extension, integers)
-    owner, power = _repeated(counts)
+    owner, power = repeated(counts)
     bits = extension.add_variables(np.zeros(len(owner)), np.ones(len(owner)))
     terms: list[Entries] = [(np.arange(len(integers)), integers, 1.0), (owner, bits, -(2.0**power))]
     extension.add_rows("bits", terms, lower, lower)
 
-    costs.add(general.second, general.cost * _integers(lower)[position])
-    product, power = _repeated(counts[position])
+    costs.add(general.second, general.cost * substitution.integers(lower)[position])
+    product, power = repeated(counts[position])
     first_bit = np.cumsum(counts) - counts
     return _Products(
         np.concatenate([kept.first, bits[first_bit[position[product]] + power]]),
@@ -234,13 +236,3 @@ def _add_limits(
 
 def _bit_counts(extension: Extension, integers: Array) -> Array:
     return np.frexp(extension.upper[integers] - extension.lower[integers])[1]
-
-
-def _repeated(counts: Array) -> tuple[Array, Array]:
-    """Each position as often as its count, and beside it 0, 1, 2, ... for its repeats."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
-
-
-def _integers(whole_floats: Array) -> Array:
-    return np.array([int(number) for number in whole_floats.tolist()], object)

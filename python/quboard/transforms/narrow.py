@@ -9,12 +9,13 @@ from fractions import Fraction
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import per_row
 from quboard.core.exact import are_whole, rational
 from quboard.core.model import Array, Model
 from quboard.transforms.digits import ExactRows, add_as_digits
 from quboard.transforms.extension import Extension
 from quboard.transforms.large_integers import in_digits
-from quboard.transforms.whole_rows import per_row, whole_rows
+from quboard.transforms.whole_rows import has_continuous, whole_rows
 
 _LARGE_AMOUNT = 2.0**20
 """Continuous amounts are brought below this, since a solver's tolerances are absolute."""
@@ -59,7 +60,7 @@ def narrowed(model: Model, widest: float, *, coarse: bool = False) -> Narrowed:
     """
     if _is_narrow(model, widest):
         return Narrowed(model, np.ones(len(model.variables)))
-    mixed = _mixed_rows(model)
+    mixed = np.flatnonzero(has_continuous(model))
     unit = _continuous_unit(model, mixed, coarse)
     scale = np.where(model.variables.integer, 1, unit)
     variables = replace(
@@ -109,12 +110,6 @@ def _add_integer_rows(extension: Extension, model: Model, widest: float) -> None
     add_as_digits(extension, exact, widest)
 
 
-def _mixed_rows(model: Model) -> Array:
-    """The rows that have a continuous variable."""
-    continuous = ~model.variables.integer[model.matrix.indices]
-    return np.flatnonzero(per_row(np.logical_or, continuous, model.matrix.indptr, empty=False))
-
-
 def _largest_coefficients(model: Model, rows: Array) -> tuple[Array, Array]:
     """In each of these rows, the largest coefficient of a continuous and of an integer variable."""
     matrix = model.matrix[rows]
@@ -129,7 +124,7 @@ def _continuous_unit(model: Model, mixed: Array, coarse: bool) -> float:
     """A unit that makes large amounts small, as far as the smallest amount stays above 1."""
     continuous, integer = _largest_coefficients(model, mixed)
     in_rows = np.array([model.lower[mixed], model.upper[mixed], integer]) / continuous
-    reach = np.maximum(-model.variables.lower, model.variables.upper)[~model.variables.integer]
+    reach = model.variables.reach[~model.variables.integer]
     amounts = np.concatenate([np.abs(in_rows).ravel(), reach])
     amounts = amounts[(amounts > 0) & np.isfinite(amounts)]
     if not len(amounts):

@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from quboard import limits
+from quboard.core.arrays import per_row
 from quboard.core.model import Array, Model
 from quboard.transforms.extension import Entries, Extension
-from quboard.transforms.whole_rows import per_row
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,17 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import per_row
 from quboard.core.decoding import Decoding
 from quboard.core.exact import EXACT
 from quboard.core.model import Array, Family, Model, Rows, Variables
-from quboard.errors import InputError, TooLarge
+from quboard.errors import InputError, TooLarge, some_names
 from quboard.transforms import small_rows
 from quboard.transforms.bounds import ROUNDS, tightened
 from quboard.transforms.choices import names_and_groups, require_known
-from quboard.transforms.continuous import all_integers, some_names
+from quboard.transforms.continuous import all_integers
 from quboard.transforms.substitution import Substitution, integers, minimised, substituted
-from quboard.transforms.whole_rows import WholeRows, per_row, whole_rows
+from quboard.transforms.whole_rows import WholeRows, whole_rows
 
 _ROUNDED_SIZE = 2**50
 """The size to which a row is scaled if float64 cannot hold it exactly."""

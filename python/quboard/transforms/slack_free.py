@@ -39,7 +39,7 @@ def without_slack(penalties: Penalties) -> Penalties:
 
 def default_weights(objective: Objective, penalties: Penalties) -> Array:
     """Weights at which passing the bound by a mean coefficient costs about two mean costs."""
-    products = abs(objective.quadratic + objective.quadratic.T).sum(axis=1)
+    products = abs(objective.symmetric).sum(axis=1)
     costs = np.abs(objective.linear) + products / 2
     members = (penalties.rows != 0).astype(float)
     mean_cost = (members @ costs) / np.maximum(1, members.sum(axis=1))

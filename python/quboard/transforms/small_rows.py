@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import per_row
 from quboard.core.exact import EXACT
 from quboard.core.model import Array, Model, Variables
 from quboard.transforms.substitution import integers
-from quboard.transforms.whole_rows import WholeRows, per_row
+from quboard.transforms.whole_rows import WholeRows
 
 SMALL = 2**10
 """A row with no larger coefficient is never rounded."""

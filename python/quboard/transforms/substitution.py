@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quboard import limits
+from quboard.core.arrays import repeated
 from quboard.core.model import Array, Objective
 from quboard.core.objective import WholeCosts
 
@@ -28,9 +29,7 @@ class Substitution:
 
     def terms(self, variables: Array) -> tuple[Array, Array]:
         """For all the terms of these variables: which of them has it, and where it lies."""
-        counts = np.diff(self.start)[variables]
-        owner = np.repeat(np.arange(len(variables)), counts)
-        rank = np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+        owner, rank = repeated(np.diff(self.start)[variables])
         return owner, self.start[variables][owner] + rank
 
 
@@ -80,11 +79,13 @@ def minimised(objective: Objective) -> Objective:
     if not objective.maximise:
         return objective
     exact = objective.derived
+    if exact is not None:
+        exact = WholeCosts(-exact.linear, -exact.products, exact.step)
     return replace(
         objective,
         linear=0.0 - objective.linear,
         products=-objective.products,
         constant=-objective.constant,
         maximise=False,
-        derived=exact and WholeCosts(-exact.linear, -exact.products, exact.step),
+        derived=exact,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quboard.core.arrays import per_row
 from quboard.core.exact import are_whole, ratios
 from quboard.core.model import Array, Model
 
@@ -32,18 +33,15 @@ class WholeRows:
         return per_row(np.maximum, np.abs(self.coefficients), self.start, empty=0)
 
 
-def per_row(combine: np.ufunc, entries: Array, start: Array, *, empty: object) -> Array:
-    """Each row's entries combined into one value. A row without any gets ``empty``."""
-    filled = np.diff(start) > 0
-    combined = np.full(len(filled), empty, entries.dtype)
-    combined[filled] = combine.reduceat(entries, start[:-1][filled])
-    return combined
+def has_continuous(model: Model) -> Array:
+    """Which rows have a continuous variable."""
+    continuous = ~model.variables.integer[model.matrix.indices]
+    return per_row(np.logical_or, continuous, model.matrix.indptr, empty=False)
 
 
 def whole_rows(model: Model) -> WholeRows:
     """The rows without a continuous variable in coprime integers, with bounds rounded inward."""
-    continuous = ~model.variables.integer[model.matrix.indices]
-    mixed = per_row(np.logical_or, continuous, model.matrix.indptr, empty=False)
+    mixed = has_continuous(model)
     source = np.flatnonzero(~mixed)
     matrix = model.matrix[source] if mixed.any() else model.matrix
     start, lengths = matrix.indptr, np.diff(matrix.indptr)

@@ -93,7 +93,9 @@ def _batches(puzzle: Puzzle) -> Iterator[Array]:
 
 def solutions(puzzle: Puzzle, classes: bool) -> Iterator[Array]:
     """Every solution, or the least of each class, in stacks of bounded size."""
-    for batch in () if puzzle.contradiction() else _batches(puzzle):
+    if puzzle.contradiction():
+        return
+    for batch in _batches(puzzle):
         if classes and len(batch):
             batch = batch[(puzzle.canonical(batch) == batch).reshape(len(batch), -1).all(axis=1)]
         yield batch

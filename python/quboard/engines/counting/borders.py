@@ -36,8 +36,11 @@ def border_cases(n: int) -> Array:
     least, fixed_by = own, np.zeros(len(own), np.int8)
     for step in range(8):
         # Mirroring and transposing in turn goes through all eight symmetries.
-        t, b, l, r = image  # noqa: E741
-        image = np.stack([l, r, t, b] if step % 2 else [last - t, last - b, r, l])
+        top, bottom, left, right = image
+        if step % 2:
+            image = np.stack([left, right, top, bottom])
+        else:
+            image = np.stack([last - top, last - bottom, right, left])
         least = np.minimum(least, key(image))
         fixed_by += key(image) == own
     return np.vstack([cases, 8 // fixed_by]).T[least == own].astype(np.int64)

@@ -57,14 +57,16 @@ def _cqm_of(model: Model) -> Any:
         raise InputError("A variable's bounds cross, so there is nothing to send. Use auto.")
     cqm, is_bit = dimod.ConstrainedQuadraticModel(), variables.binary & ~variables.fixed
     for k, (lower, upper) in enumerate(zip(variables.lower, variables.upper, strict=True)):
-        vartype = "BINARY" if is_bit[k] else "INTEGER" if variables.integer[k] else "REAL"
+        vartype = "INTEGER" if variables.integer[k] else "REAL"
+        if is_bit[k]:
+            vartype = "BINARY"
         widest = dimod.vartype_info(vartype)
         cqm.add_variable(
             vartype, k, lower_bound=max(lower, widest.min), upper_bound=min(upper, widest.max)
         )
     terms: list[tuple[Any, ...]] = list(enumerate((objective.sign * objective.linear).tolist()))
-    products = objective.first, objective.second, objective.sign * objective.products
-    for i, j, cost in zip(*(array.tolist() for array in products), strict=True):
+    for i, j, product in objective.product_terms():
+        cost = objective.sign * product
         terms.append((i, cost) if i == j and is_bit[i] else (i, j, cost))
     cqm.set_objective(terms)
     for row, (lower, upper) in enumerate(zip(model.lower, model.upper, strict=True)):

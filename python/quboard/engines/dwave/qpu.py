@@ -37,11 +37,9 @@ def real_chip(name: str | None) -> Chip:
 
 def _on_chip(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iterator[Batch]:
     embedded = Embedded(bqm, _chip(sampler), settings.within(clock), cached_embedding)
-    timing = (
-        {}
-        if settings.options.annealing_time is None
-        else {"annealing_time": settings.options.annealing_time}
-    )
+    timing = {}
+    if settings.options.annealing_time is not None:
+        timing["annealing_time"] = settings.options.annealing_time
     shortest, longest = sampler.properties["annealing_time_range"]
     if not shortest <= timing.get("annealing_time", shortest) <= longest:
         raise InputError(

@@ -44,7 +44,10 @@ def solve_problem(puzzle: Puzzle, settings: Settings) -> Outcome:
     magic = isinstance(puzzle, Magic)
     complete = None if magic and n > _WALKED_MAGIC else walk(puzzle)
     # In nodes, so that a seed gives the same answer on any machine. A turn is some 20 ms.
-    turn, probe, probes = (200_000 // n, 30_000 // n, 20) if magic else (4_000_000 // n, 20 * n, 1)
+    if magic:
+        turn, probe, probes = 200_000 // n, 30_000 // n, 20
+    else:
+        turn, probe, probes = 4_000_000 // n, 20 * n, 1
     while clock.left:
         if isinstance(puzzle, Magic) and n > 6:
             square = Draft(puzzle, rng).finish(Swaps.choose, lambda _: clock.left > 0)
@@ -56,7 +59,8 @@ def solve_problem(puzzle: Puzzle, settings: Settings) -> Outcome:
         if complete.done and not len(found):
             return Outcome("infeasible")
         for _ in range(probes):
-            found = found if len(found) else walk(puzzle, rng).advance(probe)
+            if not len(found):
+                found = walk(puzzle, rng).advance(probe)
         if len(found):
             return Outcome("solved", solution=found[0])
     return OUT_OF_TIME

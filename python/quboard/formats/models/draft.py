@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from quboard import limits
-from quboard.core.exact import Array, are_whole, whole_multiples
+from quboard.core.exact import Array, are_whole, nearest_floats, whole_multiples
 from quboard.core.model import Family, Model, Objective, Variables
-from quboard.errors import InputError
-from quboard.formats.models.words import LARGEST, shown
+from quboard.errors import InputError, shown
+from quboard.limits import LARGEST
 from quboard.runtime.events import Note, emit
 
 if TYPE_CHECKING:
@@ -37,16 +37,15 @@ def unsupported(what: str) -> str:
 def exact_sums(places: Array, numbers: Array, size: int) -> Array:
     """For each of ``size`` places, the float nearest to the true sum of its numbers."""
     sums = np.bincount(places, numbers, size).astype(float)
-    shared = (np.bincount(places[numbers != 0], minlength=size)[places] > 1) & np.isfinite(
-        sums[places]
-    )
+    terms = np.bincount(places[numbers != 0], minlength=size)
+    shared = ((terms > 1) & np.isfinite(sums))[places]
     if are_whole(numbers[shared]) and are_whole(np.bincount(places, np.abs(numbers) * 1.0)):
         return sums
     multiples, step = whole_multiples(numbers[shared])
     distinct, position = np.unique(places[shared], return_inverse=True)
     totals = np.zeros(len(distinct), object)
     np.add.at(totals, position, multiples)
-    sums[distinct] = totals * step.numerator / step.denominator
+    sums[distinct] = nearest_floats(totals, step)
     return sums
 
 

@@ -21,7 +21,7 @@ from quboard.formats.models.names import (
     row_spellings,
     variable_spellings,
 )
-from quboard.formats.models.words import LARGEST
+from quboard.limits import LARGEST
 from quboard.runtime.events import Note, emit
 
 if TYPE_CHECKING:
@@ -239,7 +239,7 @@ def _mps_lines(model: Model, export: _Export) -> Iterator[str]:
     if objective.is_quadratic:
         # Cbc refuses QMATRIX, but would read QUADOBJ and then call the model infeasible.
         yield "QMATRIX"
-        full = (objective.quadratic + objective.quadratic.T).tocsr().sorted_indices().tocoo()
+        full = objective.symmetric.sorted_indices().tocoo()
         values = _numbers(objective.sign * full.data)
         entries = zip(full.row.tolist(), full.col.tolist(), values, strict=True)
         yield from (f" {names[i]} {names[j]} {value}" for i, j, value in entries)

@@ -27,7 +27,8 @@ from quboard.formats.models.lp_grammar import (
 from quboard.formats.models.lp_tokens import (
     Lexer,
 )
-from quboard.formats.models.words import LARGEST, Words, in_order_of_appearance, some, to_float
+from quboard.formats.models.words import Words, in_order_of_appearance, some, to_float
+from quboard.limits import LARGEST
 from quboard.runtime.events import Note, emit
 
 _OPEN_PARENTHESIS = re.compile(r"\n\([^)\n]*\n")

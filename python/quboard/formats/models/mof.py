@@ -13,7 +13,7 @@ import orjson
 
 from quboard.core.exact import Array, rational
 from quboard.core.model import Model
-from quboard.errors import InputError
+from quboard.errors import InputError, shown
 from quboard.formats.files import decode
 from quboard.formats.models.draft import (
     Draft,
@@ -23,8 +23,9 @@ from quboard.formats.models.draft import (
     sparse_matrix,
     unsupported,
 )
-from quboard.formats.models.words import INFINITE, LARGEST, numbered, shown
+from quboard.formats.models.words import numbered
 from quboard.formats.records import parse_json
+from quboard.limits import INFINITE, LARGEST
 
 Json = dict[str, Any]
 
@@ -274,10 +275,9 @@ def _objective_record(model: Model, names: list[str]) -> Json:
     terms = _term_records(used, objective.linear[used], names)
     function: Json = {"type": "ScalarAffineFunction", "terms": terms}
     if objective.is_quadratic:
-        first, second = objective.first.tolist(), objective.second.tolist()
         pairs = [
             {"coefficient": 2 * c if i == j else c, "variable_1": names[i], "variable_2": names[j]}
-            for i, j, c in zip(first, second, objective.products.tolist(), strict=True)
+            for i, j, c in objective.product_terms()
         ]
         function = {
             "type": "ScalarQuadraticFunction",

@@ -108,7 +108,8 @@ def read_qplib(data: bytes, name: str) -> Draft:
     objective_type, variable_type, row_type = tuple(cursor.word().upper())
     maximise = cursor.word().lower().startswith("max")
     has_rows = row_type not in "NB"
-    size, rows = cursor.count(), cursor.count() if has_rows else 0
+    size = cursor.count()
+    rows = cursor.count() if has_rows else 0
     for what, count in (("Variables", size), ("Constraints", rows)):
         limits.within(f"{what} in {name}", count, limits.NONZEROS, "Give a smaller model.")
     nothing = np.empty(0, int), np.empty(0, int), np.empty(0)

@@ -56,9 +56,7 @@ def readable(model: Model) -> Iterator[str]:
     names, objective = [printable(name) for name in model.variables.names()], model.objective
     if model.optimises or objective.constant:
         terms = list(zip(objective.linear.tolist(), names, strict=True))
-        for i, j, product in zip(
-            objective.first, objective.second, objective.products, strict=True
-        ):
+        for i, j, product in objective.product_terms():
             terms.append((product, f"{names[i]}^2" if i == j else f"{names[i]} * {names[j]}"))
         sense = "maximise" if objective.maximise else "minimise"
         yield f"{sense} {sum_text(terms, float(objective.constant))}"

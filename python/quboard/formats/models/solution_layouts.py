@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from quboard.errors import InputError
-from quboard.formats.models.words import shown
+from quboard.errors import InputError, shown
 
 Entry = tuple[int | None, str, object]
 """A line's number where there is one, a variable's name, and its value as written."""

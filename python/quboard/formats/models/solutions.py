@@ -10,12 +10,12 @@ from dataclasses import replace
 
 from quboard.core.exact import fits_float
 from quboard.core.model import Variables
-from quboard.errors import InputError, printable, unknown_name
+from quboard.errors import InputError, printable, shown, unknown_name
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.models.helper_columns import is_helper_name
 from quboard.formats.models.names import variable_spellings
 from quboard.formats.models.solution_layouts import Entry, Listing, json_listing, solver_listing
-from quboard.formats.models.words import shown, to_float
+from quboard.formats.models.words import to_float
 from quboard.formats.records import parse_json
 from quboard.runtime.events import Note, emit
 

@@ -13,14 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from quboard.core.exact import Array
-from quboard.errors import InputError, one_line, printable
+from quboard.errors import InputError, shown
 from quboard.formats.files import decode
 from quboard.formats.models.vocabulary import Vocabulary
-
-LARGEST = 1e15
-"""Every finite number of a model is smaller than this."""
-INFINITE = 1e20
-"""A bound of this size or more is no bound."""
+from quboard.limits import INFINITE, LARGEST
 
 _DIMOD_UNBOUNDED = 2**53 - 1
 """What dimod writes as the bound of an integer that was given none."""
@@ -94,11 +90,6 @@ def in_order_of_appearance(ids: Array, size: int) -> Array:
     np.minimum.at(first, ids, np.arange(len(ids)))
     used = np.flatnonzero(first < len(ids))
     return used[np.argsort(first[used], kind="stable")]
-
-
-def shown(text: object) -> str:
-    """A name or word from a file, fit for a message."""
-    return printable(one_line(text, 60))
 
 
 def some(names: Sequence[str]) -> str:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame, mark
+from quboard.problems.drawing import INK
+from quboard.problems.puzzle.picture import GIVEN, LETTERED, WRONG, frame, mark
 
 if TYPE_CHECKING:
     from quboard.problems.magic.problem import Magic

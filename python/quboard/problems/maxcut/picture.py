@@ -58,13 +58,14 @@ def _draw_graph(axes: Any, edges: Pairs, sides: Array, cut: Array) -> None:
     axes.scatter(*places.T, s=min(120, 1200 / crowd), c=np.array(_SIDES)[sides], zorder=3)
     names = [short_label(label) for label in edges.labels]
     for name, side, angle, place in zip(names, sides, angles, places, strict=True):
+        outward = np.degrees(angle) - (0 if side else 180)
         axes.text(
             *(1.07 * place),
             name,
             parse_math=False,
             color=INK,
             size=min(10, 300 / crowd),
-            rotation=np.degrees(angle) - (0 if side else 180) if crowd > 8 else 0,
+            rotation=outward if crowd > 8 else 0,
             rotation_mode="anchor",
             ha="left" if side else "right",
             va="center",

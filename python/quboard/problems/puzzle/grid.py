@@ -46,11 +46,7 @@ def read_grid(notation: Notation, text: str, name: str) -> Array:
         while start and len(rows) > width and not any(rows[0].cells):
             rows.pop(0)
         _refuse_labels(rows, name)
-        for row in rows:
-            if (
-                cell := next((c for c in row.cells if _value(notation, c) is None), None)
-            ) is not None:
-                raise _error(name, row, f"{one_line(cell, 20)!r} is not a cell. {notation.legend}")
+        _refuse_strange_cells(notation, rows, name)
         return _values(notation, _square(_unpadded(rows, name), name), name)
     except InputError as error:
         if not start:
@@ -91,8 +87,17 @@ def _title_length(notation: Notation, lines: Lines) -> int:
     return start
 
 
+def _refuse_strange_cells(notation: Notation, rows: list[Row], name: str) -> None:
+    for row in rows:
+        for cell in row.cells:
+            if _value(notation, cell) is None:
+                raise _error(name, row, f"{one_line(cell, 20)!r} is not a cell. {notation.legend}")
+
+
 def _refuse_labels(rows: list[Row], name: str) -> None:
-    for first in (0, 1) if len(rows) > 2 else ():
+    if len(rows) <= 2:
+        return
+    for first in (0, 1):
         labels = [str(first + k) for k in range(len(rows) - 1)]
         across = [cell for cell in rows[0].cells if cell] == labels
         if across and [row.cells[0] for row in rows[1:] if row.cells] == labels:
@@ -145,12 +150,11 @@ def _values(notation: Notation, rows: list[Row], name: str) -> Array:
     grid = np.array([[_value(notation, cell) for cell in row.cells] for row in rows], np.int64)
     if not notation.numbered:
         return grid
-    for r, c in np.argwhere(grid > 0):
-        cell, value = rows[r].cells[c], grid[r, c]
+    for down, across in np.argwhere(grid > 0):
+        row, value = rows[down], grid[down, across]
+        cell = row.cells[across]
         if value > n * n:
-            raise _error(name, rows[r], f"{cell!r} is past {n * n}, the largest value. Correct it.")
+            raise _error(name, row, f"{cell!r} is past {n * n}, the largest value. Correct it.")
         if value * 1000 <= n * n and _THOUSANDS.fullmatch(cell):
-            raise _error(
-                name, rows[r], f"{cell} may be {value} or {value * 1000}. Write digits only."
-            )
+            raise _error(name, row, f"{cell} may be {value} or {value * 1000}. Write digits only.")
     return grid

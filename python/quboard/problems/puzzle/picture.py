@@ -6,7 +6,7 @@ from typing import Any
 
 from quboard.core.model import Array
 
-INK, GIVEN, WRONG = "#1d2733", "#0b63c5", "#d62728"
+GIVEN, WRONG = "#0b63c5", "#d62728"
 LETTERED = 40
 """Up to this size, a cell has room for its text."""
 

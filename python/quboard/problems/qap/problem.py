@@ -16,8 +16,8 @@ from quboard.core.exact import EXACT, Array, are_whole, whole_multiples
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
-from quboard.errors import InputError, counted, one_line, printable
-from quboard.formats.libraries import is_instance
+from quboard.errors import InputError, counted, one_line, shown
+from quboard.formats.libraries import is_sparse
 from quboard.formats.matrices import square_matrix
 from quboard.formats.model_record import packed, unpacked
 from quboard.formats.tables import short_name
@@ -102,9 +102,9 @@ class Qap(Problem):
             if isinstance(place, numbers.Real) and place in range(1, self.n + 1):
                 tenants[int(float(place))].append(facility)
             else:
-                shown = printable(one_line(repr(place), 40))
+                where = shown(repr(place), 40)
                 homeless.append(
-                    f"facility {facility} is at {shown}, but locations count from 1 to {self.n}"
+                    f"facility {facility} is at {where}, but locations count from 1 to {self.n}"
                 )
         shared = [
             f"location {place} holds facilities {one_line(', '.join(map(str, facilities)), 80)}"
@@ -202,7 +202,7 @@ def _own_matrix(given: Any) -> Array:
     """A copy that later changes to the user's matrix cannot reach."""
     if getattr(given, "shape", None):
         require_facilities(max(given.shape), "the problem")
-    if is_instance(given, "scipy.sparse", "sparray", "spmatrix"):
+    if is_sparse(given):
         given = given.toarray()
     matrix = np.array(square_matrix(given), order="C")
     require_facilities(len(matrix), "the problem")

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from quboard.core.model import Array
-from quboard.problems.puzzle.picture import GIVEN, INK, LETTERED, WRONG, frame, mark
+from quboard.problems.drawing import INK
+from quboard.problems.puzzle.picture import GIVEN, LETTERED, WRONG, frame, mark
 
 if TYPE_CHECKING:
     from quboard.problems.queens.problem import Queens
@@ -26,7 +27,9 @@ def draw_queens(axes: Any, puzzle: Queens, rows: Array, columns: Array) -> None:
         axes.set_xlabel("density of queens")
         frame(axes, n)
         return
-    squares = np.indices((n, n)).sum(axis=0) % 2 * (n <= 2 * LETTERED)
+    squares = np.zeros((n, n), int)
+    if n <= 2 * LETTERED:
+        squares = np.indices((n, n)).sum(axis=0) % 2
     squares.flat[puzzle.places(puzzle.blocked)] = 2
     axes.imshow(squares, cmap=_SQUARES, vmin=0, vmax=2, interpolation="nearest")
     cell = frame(axes, n)

@@ -141,7 +141,7 @@ def _unseen(model: Model) -> float:
     faint = (objective.linear != 0) & (np.abs(objective.linear) < _FAINTEST_COST)
     linear = np.abs(objective.linear[faint]) @ (variables.upper - variables.lower)[faint]
     faint = np.abs(objective.products) < _FAINTEST_COST
-    reach = np.maximum(1, np.maximum(-variables.lower, variables.upper))
+    reach = np.maximum(1, variables.reach)
     spans = 2 * reach[objective.first[faint]] * reach[objective.second[faint]]
     return float(linear + np.abs(objective.products[faint]) @ spans)
 

@@ -106,11 +106,9 @@ def _attempt_linear(engine: Engine, takes: Takes, narrow: Narrowed, record: Reco
     try:
         linear = linearised(record.model)
     except InputError:
-        return (
-            "precision"
-            if record.point is not None
-            else _without_proof(engine, takes, narrow, record)
-        )
+        if record.point is None:
+            return _without_proof(engine, takes, narrow, record)
+        return "precision"
     return _attempt(engine, takes, narrowed(linear, takes.widest_coefficient), record)
 
 

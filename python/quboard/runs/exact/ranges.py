@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
-from quboard.core.model import TOLERANCE, Array, Family, Model, Rows, Variables
+from quboard.core.model import TOLERANCE, Array, Model, Variables
 from quboard.core.solver import Takes
 from quboard.runs.exact.record import Number
 from quboard.transforms.bounds import tightened
@@ -21,14 +20,9 @@ _FAR_CARRY = 100
 """A row over a few binaries has smaller carries than this."""
 
 
-def reach(variables: Variables) -> Array:
-    """The largest magnitude that each variable can have."""
-    return np.maximum(-variables.lower, variables.upper)
-
-
 def has_far_carries(narrow: Narrowed) -> bool:
     """Whether a wide row has variables that range widely too, as a big-M row does."""
-    own, carries = np.split(reach(narrow.model.variables), [len(narrow.scale)])
+    own, carries = np.split(narrow.model.variables.reach, [len(narrow.scale)])
     return bool(len(carries) and own.max() > _NEAR_ZERO and carries.max() > _FAR_CARRY)
 
 
@@ -49,9 +43,7 @@ def within_value(model: Model, value: Number, scale: Array) -> Model:
     objective, limited = model.objective, model
     if value != np.inf and not objective.is_quadratic:
         most = float(value - objective.sign * objective.constant)
-        costs = sparse.csr_array(objective.sign * objective.linear[None])
-        as_good = Rows(Family("as_good", (1,)), costs, -np.inf, most + TOLERANCE * abs(most))
-        limited = model.with_rows([as_good])
+        limited = model.as_good_as(most + TOLERANCE * abs(most))
     variables, implied = model.variables, tightened(limited).variables
     if (implied.lower > implied.upper).any():
         return model
@@ -72,7 +64,7 @@ def large_sizes(
     model, own = narrow.model, len(narrow.scale)
     largest_term = _LARGEST_VALUE * takes.widest_coefficient
     variables, largest = model.variables, np.abs(model.matrix.data).max(initial=1)
-    if reach(variables).max() * largest <= largest_term:
+    if variables.reach.max() * largest <= largest_term:
         return None
     weight = np.ones(len(variables))
     np.maximum.at(weight, model.matrix.indices, np.abs(model.matrix.data))
@@ -85,12 +77,12 @@ def large_sizes(
     if point is not None:
         seen[: len(point)] = np.maximum(seen[: len(point)], np.abs(point))
     if suspect_bounds:
-        seen = np.where(np.isinf(reach(variables)), seen, reach(variables))
+        seen = np.where(np.isinf(variables.reach), seen, variables.reach)
     bounds = np.abs(np.concatenate([model.lower, model.upper]))
     amount = max(bounds[np.isfinite(bounds)].max(initial=0), (seen * weight).max())
     if amount <= largest_term:
         return None
-    possible = reach(tightened(model).variables)
+    possible = tightened(model).variables.reach
     sizes = np.where(np.isinf(possible), amount, possible)
     sizes[sizes * weight <= largest_term] = 0
     return sizes if sizes.any() else None

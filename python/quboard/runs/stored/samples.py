@@ -16,6 +16,7 @@ from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch
 from quboard.errors import InputError
 from quboard.formats.files import PathLike, json_bytes, write_json
+from quboard.formats.model_record import fraction_from_record
 from quboard.formats.qubo_record import qubo_from_record, qubo_record
 from quboard.formats.records import damaged, read_record
 from quboard.problems.registry import problem_from_record, problem_record
@@ -104,8 +105,7 @@ def read_samples(path: PathLike) -> tuple[Problem, list[Reads], Reference]:
 def _reference(record: dict[str, Any]) -> Reference:
     optimum, solutions = record["optimum"], record["solutions"]
     if optimum is not None:
-        numerator, _, denominator = optimum.partition("/")
-        optimum = Fraction(int(numerator), int(denominator or 1))
+        optimum = fraction_from_record(optimum)
     return Reference(optimum, None if solutions is None else int(solutions))
 
 

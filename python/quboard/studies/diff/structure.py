@@ -13,11 +13,11 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import per_row
 from quboard.core.exact import Array, are_whole, common_step, rational, ratios, whole_multiples
 from quboard.core.model import Model, Objective, Variables
 from quboard.core.objective import WholeCosts
 from quboard.studies.diff.sides import Side
-from quboard.transforms.whole_rows import per_row
 
 
 @dataclass(frozen=True, eq=False)

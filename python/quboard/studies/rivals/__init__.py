@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from quboard.core.exact import common_step, whole_multiples
+from quboard.core.exact import common_step, nearest_floats, whole_multiples
 from quboard.core.model import Array, Objective
 from quboard.core.objective import WholeCosts
 from quboard.core.penalties import Penalties
@@ -41,7 +41,7 @@ class Prices:
         return cls(whole_weights * whole_units, weight_step * unit_step)
 
     def floats(self) -> Array:
-        return (self.whole * self.step.numerator / self.step.denominator).astype(float)
+        return nearest_floats(self.whole, self.step)
 
     def penalty(self, penalties: Penalties, misses: Array) -> Fraction:
         """What one state's misses cost, with the best slack."""

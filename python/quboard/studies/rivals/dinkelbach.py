@@ -18,7 +18,7 @@ from scipy import sparse
 from quboard.core.exact import common_step
 from quboard.core.model import Array, Family, Model, Objective, Rows, Variables
 from quboard.core.objective import WholeCosts
-from quboard.core.penalties import Penalties, activity_range
+from quboard.core.penalties import Penalties, activity_range, miss_by, miss_cost
 from quboard.core.solver import Outcome
 from quboard.errors import NoVerdict
 from quboard.studies.rivals import Prices, Rival, rival
@@ -75,13 +75,12 @@ class Dinkelbach:
     def _best_neighbour(self, prices: Prices) -> Array:
         """The state one flip from the optimum with the largest ratio, as floats see it."""
         objective, penalties, state = self._objective, self._penalties, self._best.astype(float)
-        products, direction = objective.quadratic + objective.quadratic.T, 1 - 2 * state
+        products, direction = objective.symmetric, 1 - 2 * state
         gain = -direction * (objective.linear + products @ state) - products.diagonal() / 2
         entries = penalties.rows.tocoo()
         after = (penalties.rows @ state)[entries.row] + entries.data * direction[entries.col]
         low, high = penalties.low[entries.row], penalties.high[entries.row]
-        miss = np.maximum(0, np.maximum(low - after, after - high))
-        cost = np.where(low == high, miss * miss, miss * (miss + 1) / 2)
+        cost = miss_cost(miss_by(after, low, high), low == high)
         penalty = np.bincount(entries.col, prices.floats()[entries.row] * cost, len(state))
         flipped = (gain / np.where(penalty > 0, penalty, np.inf)).argmax()
         state[flipped] = 1 - state[flipped]

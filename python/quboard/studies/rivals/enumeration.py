@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from quboard.core.model import Array, Objective
-from quboard.core.penalties import Penalties
+from quboard.core.penalties import Penalties, miss_by
 from quboard.studies.rivals import Prices, Rival, rival
 
 _BLOCK_BITS = 14
@@ -83,9 +83,8 @@ class Enumeration:
         whole_optimum = int((optimum - objective.constant) / step)
         for outer, costs in self._blocks():
             kept = np.flatnonzero(costs < whole_optimum)
-            gains = ((whole_optimum - costs[kept]) / step.denominator).astype(
-                float
-            ) * step.numerator
+            whole_gains = whole_optimum - costs[kept]
+            gains = (whole_gains / step.denominator).astype(float) * step.numerator
             penalty, given = np.zeros(len(kept)), self._rows @ outer
             for row in range(len(given)):
                 if not len(kept):
@@ -125,7 +124,7 @@ class Enumeration:
         penalties = self._penalties
         low, high = penalties.allowed or (penalties.low, penalties.high)
         activity = self._inner_activity[row][inner] + given
-        return np.maximum(0, np.maximum(low[row] - activity, activity - high[row]))
+        return miss_by(activity, low[row], high[row])
 
     def _state(self, outer: Array, inner: Array) -> Array:
         return (outer + (np.asarray(inner)[..., None] >> np.arange(len(outer)) & 1)).astype(np.int8)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import per_row
 from quboard.core.model import Array, Model
 from quboard.transforms.substitution import Substitution, integers, substituted
 
@@ -38,7 +39,7 @@ class Box:
         return cls(
             span=program.variables.upper - start,
             linear=objective.linear,
-            products=sparse.csr_array(objective.quadratic + objective.quadratic.T),
+            products=objective.symmetric,
             matrix=program.matrix,
             lower=program.lower - given,
             upper=program.upper - given,
@@ -70,5 +71,4 @@ class Box:
         """Which rows are plain sums of binaries."""
         matrix = self.matrix
         plain = (matrix.data == 1) & (self.span[matrix.indices] == 1)
-        lengths = np.diff(matrix.indptr)
-        return (np.diff(np.append(0, plain.cumsum())[matrix.indptr]) == lengths) & (lengths > 0)
+        return per_row(np.logical_and, plain, matrix.indptr, empty=False)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from quboard.core.arrays import per_row
 from quboard.core.model import Array
 from quboard.transforms.safety.box import Box
 
@@ -101,7 +102,7 @@ def _assignment_costs(box: Box) -> Array:
     costs = np.full(len(box.lower), np.inf)
     lines = box.counting_rows() & (box.upper == 1)
     columns = box.matrix.tocsc()
-    in_lines = np.diff(np.append(0, lines[columns.indices].cumsum())[columns.indptr])
+    in_lines = per_row(np.add, lines[columns.indices].astype(int), columns.indptr, empty=0)
     cells = np.flatnonzero((in_lines == 2) & (np.diff(columns.indptr) == 2))
     if not len(cells):
         return costs

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
 
 from quboard.core.model import Array, Objective
-from quboard.core.penalties import Penalties
+from quboard.core.penalties import Penalties, miss_by
 
 _MOST_FLIPS = 2000
 _MOST_WORK = 15_000_000
@@ -17,7 +16,7 @@ def good_valid_state(objective: Objective, penalties: Penalties) -> Array | None
     """The best valid state met by a tabu search in which a row that stays broken gains weight."""
     size, entries = penalties.bits, penalties.rows.tocoo()
     row, bit, coefficient = entries.row, entries.col, entries.data
-    products = sparse.csr_array(objective.quadratic + objective.quadratic.T)
+    products = objective.symmetric
     squares = products.diagonal() / 2
     low, high = penalties.low[row], penalties.high[row]
     lengths = np.bincount(row, minlength=len(penalties.low))
@@ -30,13 +29,13 @@ def good_valid_state(objective: Objective, penalties: Penalties) -> Array | None
     best, best_value = None, np.inf
     flips = min(_MOST_FLIPS, 15 * size, _MOST_WORK // (len(row) + products.nnz // 10 + size))
     for flip in range(flips + 1):
-        misses = np.maximum(0, np.maximum(penalties.low - activity, activity - penalties.high))
+        misses = miss_by(activity, penalties.low, penalties.high)
         field, valid = products @ state, not misses.any()
         if valid and (value := state @ (objective.linear + field / 2)) < best_value:
             best, best_value = state.astype(np.int8), value
         direction = 1 - 2 * state
         after = activity[row] + coefficient * direction[bit]
-        worse = np.maximum(0, np.maximum(low - after, after - high)) - misses[row]
+        worse = miss_by(after, low, high) - misses[row]
         change = cost_weight * (direction * (objective.linear + field) + squares)
         change += np.bincount(bit, row_weight[row] * worse, size)
         change[free_from > flip] = np.inf
