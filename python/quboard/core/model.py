@@ -27,7 +27,13 @@ integers is exact.
 
 @dataclass(frozen=True)
 class Family:
-    """Variables or rows under one name, indexed from 1 (``x[2,3]``) or with names of their own."""
+    """Variables or rows under one name, indexed from 1 (``x[2,3]``) or with names of their own.
+
+    Args:
+        name: What they have in common, such as ``x``.
+        shape: How far each index runs.
+        members: Their own names, in order, if they have such.
+    """
 
     name: str
     shape: tuple[int, ...]
@@ -62,6 +68,14 @@ class Variables:
     """A model's variables: their names, their bounds, and which of them are integers.
 
     An integer's bounds are whole or infinite. A binary is an integer between 0 and 1.
+
+    Args:
+        family: Their names.
+        lower: Each one's lower bound, or ``-inf``.
+        upper: Each one's upper bound, or ``inf``.
+        integer: Whether each is an integer.
+        own_labels: The user's labels, where they are not the names: dimod takes numbers and tuples
+            too.
     """
 
     family: Family
@@ -69,7 +83,6 @@ class Variables:
     upper: Array
     integer: Array
     own_labels: tuple[Hashable, ...] | None = None
-    """The user's labels, where they are not the names: dimod takes numbers and tuples too."""
 
     @classmethod
     def binaries(
@@ -147,7 +160,14 @@ def _rounded(bounds: Array, integer: Array, *, up: bool) -> Array:
 
 @dataclass(frozen=True)
 class Rows:
-    """One group of rows, ``lower <= matrix @ x <= upper``, on its way into a Model."""
+    """One group of rows, ``lower <= matrix @ x <= upper``, on its way into a Model.
+
+    Args:
+        family: The constraints' names.
+        matrix: A row for each constraint, and a column for each variable.
+        lower: One lower bound for all, or one for each; ``-inf`` for none.
+        upper: Likewise the upper bound; ``inf`` for none.
+    """
 
     family: Family
     matrix: sparse.csr_array
@@ -176,7 +196,15 @@ class Rows:
 class Model:
     """Optimise the objective over the variables' domains, with ``lower <= matrix @ x <= upper``.
 
-    The groups name the matrix's rows, one group after another.
+    ``Model.of`` builds one from groups of constraints.
+
+    Args:
+        variables: The variables and their domains.
+        groups: The names of the matrix's rows, one group after another.
+        matrix: A row for each constraint, and a column for each variable.
+        lower: Each constraint's lower bound, or ``-inf``.
+        upper: Each constraint's upper bound, or ``inf``.
+        objective: What to minimise or maximise.
     """
 
     variables: Variables

@@ -31,6 +31,16 @@ class Objective:
 
     Each pair of variables appears once, with ``first <= second``. A float means what
     ``exact.rational`` says that it does.
+
+    Args:
+        linear: Each variable's cost.
+        first: The position of each product's first variable.
+        second: That of its second.
+        products: Each product's coefficient.
+        constant: What is added at every point.
+        maximise: Whether larger is better.
+        derived: The true coefficients, where they were computed and the floats are only nearest to
+            them.
     """
 
     linear: Array
@@ -40,7 +50,6 @@ class Objective:
     constant: Fraction = Fraction()
     maximise: bool = False
     derived: WholeCosts | None = None
-    """The true coefficients, where they were computed and the floats are only nearest to them."""
 
     @classmethod
     def of(

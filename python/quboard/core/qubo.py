@@ -26,29 +26,37 @@ class Qubo:
     """A problem as an energy over bits: the objective plus each row's penalty at its price.
 
     Its variables are the model's bits, and then the slack bits.
+
+    Args:
+        model: Free binaries, rows in whole numbers, and an objective to minimise.
+        penalties: The constraints that can be broken, with their slack bits.
+        decoding: From the bits to a point of the problem's own model.
+        formulation: Its name, such as ``penalty``.
+        weights: The weights as the user names them.
+        row_weight: Each penalised constraint's weight.
+        row_unit: What that weight is multiplied by to give the constraint's price.
+        safe: Whether a simple bound proves that the ground states are the best solutions, if any.
+        valid_energy: The energy of every solution, where all have the same.
+        soft_pin: The field on a puzzle's pinned variables, if they stayed in the QUBO.
+        notes: How the QUBO falls short of the model, such as by a grid or by rounded rows.
+        encodings: How many integers have each encoding.
+        restricted: Why some of the model's solutions may have no valid state. A grid goes before
+            rounding.
     """
 
     model: Model
-    """Free binaries, rows in whole numbers, and an objective to minimise."""
     penalties: Penalties
     decoding: Decoding
-    """From the bits to a point of the problem's own model."""
     formulation: str
     weights: dict[str, float]
-    """The weights as the user names them."""
     row_weight: Array
     row_unit: Array
     safe: bool
-    """Whether a simple bound proves that the ground states are the best solutions, if any."""
     valid_energy: float | None = None
-    """The energy of every solution, where all have the same."""
     soft_pin: float | None = None
     notes: tuple[str, ...] = ()
-    """How the QUBO falls short of the model, such as by a grid or by rounded rows."""
     encodings: dict[str, int] = field(default_factory=dict)
-    """How many integers have each encoding."""
     restricted: Literal["grid", "rounded"] | None = None
-    """Why some of the model's solutions may have no valid state. A grid goes before rounding."""
 
     @property
     def objective(self) -> Objective:

@@ -40,16 +40,29 @@ Kind = Literal["milp", "search", "ising", "sampler", "heuristic"]
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a solver claims, not yet checked. It gives a point of the Model, or a solution."""
+    """What a solver claims, not yet checked. It gives a point of the Model, or a solution.
+
+    Args:
+        status: solved, feasible, infeasible, unbounded or unknown.
+        stop: Why the solver stopped, such as ``finished``, ``time_limit`` or ``target``.
+        point: A value for each of the model's variables.
+        solution: In place of a point, an answer in the problem's own terms.
+        value: The objective there, as the solver sees it.
+        bound: No point is better than this. Like ``value``, it has the model's sense and constant.
+        method: ``full`` for the whole model; ``reduced`` or ``staged`` for smaller ones.
+        build_seconds: The time that building the solver's own model took.
+        solve_seconds: The time that solving it took.
+        built: The model as the solver holds it, if ``Settings.read_back`` asked for it.
+        detail: What else a reader should know, in sentences.
+        info: The solver's own facts, which go into the result.
+    """
 
     status: Status
     stop: Stop = "finished"
     point: Array | None = None
     solution: Any = None
     value: float | None = None
-    """The objective there, as the solver sees it."""
     bound: float | None = None
-    """No point is better than this. Like ``value``, it has the model's sense and constant."""
     method: Method = "full"
     build_seconds: float | None = None
     solve_seconds: float | None = None
@@ -67,14 +80,20 @@ OUT_OF_TIME = Outcome("unknown", "time_limit")
 
 @dataclass(frozen=True)
 class Batch:
-    """Reads that were drawn together: one line of 0s and 1s each, in the QUBO's variable order."""
+    """Reads that were drawn together.
+
+    Args:
+        states: A line of 0s and 1s for each read, in the QUBO's variable order.
+        seconds: The time that drawing them took.
+        chain_breaks: For each read, the share of its chains that were broken.
+        chip_energies: For each read, its energy in the embedded model.
+        info: The sampler's own facts, which go into the result.
+    """
 
     states: Array
     seconds: float
     chain_breaks: Array | None = None
-    """For each read, the share of its chains that were broken."""
     chip_energies: Array | None = None
-    """For each read, its energy in the embedded model."""
     info: dict[str, Any] = field(default_factory=dict)
 
 
@@ -96,26 +115,36 @@ def ignore(outcome: Outcome) -> None:
 
 @dataclass(frozen=True)
 class Settings:
-    """How to run one solve. None leaves a choice to the solver."""
+    """How to run one solve. None leaves a choice to the solver.
+
+    Args:
+        time_limit: Seconds. At zero a MILP solver builds its model and does not solve it.
+        seed: The seed of all its random choices.
+        backend: The ``backend`` of the solver's line in the registry.
+        threads: How many cores it may use.
+        reads: How many reads a sampler draws.
+        target: The objective value at which the solver may stop.
+        use_all_time: Whether a heuristic goes on until the time limit, however long it has not
+            improved.
+        start: A valid point to begin from. It may stop short of the variables that a transform
+            added.
+        read_back: Whether a MILP solver should return the model that it built.
+        options: The solver's own options, as its module's ``Options``.
+        report: Takes each better point or bound while the solver runs, so that they outlive a
+            deadline.
+    """
 
     time_limit: float = 60.0
-    """Seconds. At zero a MILP solver builds its model and does not solve it."""
     seed: int = 0
     backend: Any = ""
     threads: int | None = None
     reads: int | None = None
     target: float | None = None
-    """The objective value at which the solver may stop."""
     use_all_time: bool = False
-    """Whether a heuristic goes on until the time limit, however long it has not improved."""
     start: Array | None = None
-    """A valid point to begin from. It may stop short of the variables that a transform added."""
     read_back: bool = False
-    """Whether a MILP solver should return the model that it built."""
     options: Any = field(default_factory=Options)
-    """The solver's own options, as its module's ``Options``."""
     report: Callable[[Outcome], None] = ignore
-    """Takes each better point or bound while the solver runs, so that they outlive a deadline."""
 
     def checked(self) -> Settings:
         """These settings, refused if a user's value is out of range."""
@@ -142,24 +171,32 @@ ModelSolver = Callable[[Model, Settings], Outcome]
 
 @dataclass(frozen=True)
 class Takes:
-    """What a solver can be given as it is. A run transforms the rest, or refuses it."""
+    """What a solver can be given as it is. A run transforms the rest, or refuses it.
+
+    Args:
+        continuous: Whether a MILP solver takes continuous variables.
+        products: Whether a MILP solver takes products of variables in the objective.
+        widest_coefficient: The largest whole coefficient in a row at which its tolerances cannot
+            hide a step of 1.
+        widest_objective: The largest whole cost, and objective value, at which it tells the best
+            from the next.
+        large_integers: Whether its proofs hold for integers with huge values, once those are
+            written in digits.
+        problems: The kinds of problem that its ``solve_problem`` takes whole, in a formulation of
+            its own.
+        penalties: Whether a sampler defines ``sample(qubo, settings)``, which sees the constraints.
+        constraints: Whether a sampler defines ``solve(model, settings)``, and so needs no QUBO to
+            solve.
+    """
 
     continuous: bool = True
-    """Whether a MILP solver takes continuous variables."""
     products: bool = False
-    """Whether a MILP solver takes products of variables in the objective."""
     widest_coefficient: float = 1e4
-    """The largest whole coefficient in a row at which its tolerances cannot hide a step of 1."""
     widest_objective: float = 1e6
-    """The largest whole cost, and objective value, at which it tells the best from the next."""
     large_integers: bool = False
-    """Whether its proofs hold for integers with huge values, once those are written in digits."""
     problems: tuple[str, ...] = ()
-    """The kinds of problem that its ``solve_problem`` takes whole, in a formulation of its own."""
     penalties: bool = False
-    """Whether a sampler defines ``sample(qubo, settings)``, which sees the constraints."""
     constraints: bool = False
-    """Whether a sampler defines ``solve(model, settings)``, and so needs no QUBO to solve."""
 
 
 def always_ready() -> str | None:

@@ -41,10 +41,8 @@ def latex(qubo: Qubo) -> Iterator[str]:
         if penalties.low[row] == penalties.high[row]:
             term = price / scale**2, factors + "^2"
         else:
-            term = (
-                price / scale**2 / 2,
-                rf"{factors}\left({sum_text(body, constant - scale)}\right)",
-            )
+            factors += rf"\left({sum_text(body, constant - scale)}\right)"
+            term = price / scale**2 / 2, factors
         yield rf"\\ & + {sum_text([term])}"
     yield r"\end{align*}"
 

@@ -13,6 +13,10 @@ from quboard.errors import InputError
 class Spin(sympy.Symbol):
     """A symbol that is -1 or +1, so that its square is 1.
 
+    Args:
+        name: The variable's name.
+        **assumptions: As for a SymPy Symbol.
+
     >>> Spin("s") ** 3
     s
     """
@@ -25,6 +29,10 @@ class Spin(sympy.Symbol):
 
 class Binary(sympy.Symbol):
     """A symbol that is 0 or 1, so that its square is itself.
+
+    Args:
+        name: The variable's name.
+        **assumptions: As for a SymPy Symbol.
 
     >>> Binary("x") ** 2
     x

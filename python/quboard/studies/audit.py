@@ -62,7 +62,21 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Audit(Printable):
-    """Any single weight strictly above ``smallest_safe_weight`` is safe, and no other is."""
+    """The verdict on a QUBO's weights.
+
+    Attributes:
+        problem: Whose QUBO was judged.
+        solver: The MILP solver, if one was needed.
+        seed: That solver's seed.
+        qubo: The QUBO's formulation, weights and size.
+        verdict: Whether every ground state is an optimal solution under those weights.
+        counterexample: A state that shows them to be unsafe.
+        smallest_safe_weight: Any single weight strictly above this is safe, and no other is.
+        optimum_energy: The energy of the best valid state.
+        detail: Why something is not known, or why no weights are safe.
+        seconds: The time that the audit took.
+        method: A small QUBO needs no solver, since every state can be looked at.
+    """
 
     problem: Problem
     solver: str
@@ -75,7 +89,6 @@ class Audit(Printable):
     detail: str = "The time limit came before the proof."
     seconds: float = 0.0
     method: Literal["milp", "enumeration"] = "milp"
-    """A small QUBO needs no solver, since every state can be looked at."""
 
     @property
     def weights(self) -> dict[str, float]:

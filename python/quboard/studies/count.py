@@ -28,8 +28,12 @@ class Count(Printable):
     """How many solutions a puzzle has.
 
     Attributes:
+        problem: The puzzle.
         total: None unless every task is done.
         fundamental: The number up to rotation and reflection. None also where there are givens.
+        tasks_done: How many parts of the count are finished.
+        tasks: How many there are.
+        seconds: The time that this call spent on them.
     """
 
     problem: Puzzle

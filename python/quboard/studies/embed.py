@@ -35,6 +35,19 @@ class Try:
 
 @dataclass(frozen=True)
 class Embeddings(Printable):
+    """How a problem's QUBO fits a chip.
+
+    Attributes:
+        problem: Whose QUBO was embedded.
+        formulation: The QUBO's name.
+        chip: The chip's name.
+        variables: The QUBO's number of variables.
+        couplers: Its number of couplers.
+        clique_qubits: The qubits that a complete graph of that size takes, if it fits.
+        tries: What each seed found.
+        seconds: The time that the search took.
+    """
+
     problem: Problem
     formulation: str
     chip: str
