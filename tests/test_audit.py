@@ -121,7 +121,8 @@ def test_ten_times_the_largest_cost_is_not_enough():
 @pytest.mark.parametrize(
     ("file", "weights", "verdict", "optimum", "smallest"),
     [
-        ("wide-numbers.lp", None, "safe", -4997000008.004, 0),
+        # Without x0, the objective gains 3e6 and two equalities are each missed by 1e7.
+        ("wide-numbers.lp", None, "safe", -4997000008.004, 3e6 / 2e14),
         ("costs-far-apart.lp", {"all": 1.2e-12}, "unsafe", -2001000000, 5e-9 / 3741),
         ("cents-knapsack.lp", None, "safe", -173, 24),
         # With 798.45 cut to 798.44, its row counts in twos of cents.
