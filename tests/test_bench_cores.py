@@ -27,7 +27,7 @@ def test_a_lease_waits_until_its_cores_are_free():
 
 
 def test_hardware_threads_of_one_core_are_not_lent_apart(monkeypatch):
-    monkeypatch.setattr(cores, "usable", lambda: list(range(8)))
+    monkeypatch.setattr(cores, "usable_cores", lambda: list(range(8)))
     monkeypatch.setattr(cores, "_physical_core", lambda core: str(core % 4))
     assert [len(cores.groups(size)) for size in (1, 2, 3, 4, 8)] == [4, 2, 1, 1, 1]
     assert sorted(core % 4 for group in cores.groups(2) for core in group) == [0, 1, 2, 3]
