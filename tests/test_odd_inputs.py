@@ -4,6 +4,7 @@ import io
 import os
 import threading
 
+import dimod
 import numpy as np
 import orjson
 import pytest
@@ -94,3 +95,17 @@ def test_one_row_is_not_called_rows(tmp_path):
     assert quboard.verify(Magic(1), [1]).violations == ["a solution is 1 row of 1 whole number"]
     with pytest.raises(InputError, match=r"the board has 1 row\."):
         quboard.read("queens", saved(tmp_path, "Q . .\n"))
+
+
+def test_reads_with_a_job_id_from_any_sampler_are_not_overwritten(tmp_path):
+    class Remote:
+        def sample(self, bqm):
+            sampleset = dimod.RandomSampler().sample(bqm, num_reads=2, seed=0)
+            sampleset.info["problem_id"] = "job-1"
+            return sampleset
+
+    problem, path = MaxCut([(1, 2)]), tmp_path / "reads.json"
+    result = quboard.sample(problem, Remote(), save=path)
+    assert result.run.info["problem_ids"] == ["job-1"]
+    with pytest.raises(InputError, match="paid for"):
+        quboard.sample(problem, Remote(), save=path)

@@ -15,7 +15,6 @@ import numpy as np
 
 from quboard.core import options
 from quboard.core.clock import Clock
-from quboard.core.model import Array
 from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import (
     DEFAULT_SWEEPS,
@@ -93,13 +92,17 @@ def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
         if name not in accepted:
             raise options.unknown_option("The sampler", name, accepted)
 
-    def draw(reads: int, seed: int) -> Array:
+    def draw(reads: int, seed: int) -> Batch:
+        clock = Clock()
         ours = {"num_reads": reads, "seed": seed}
         given = {name: value for name, value in ours.items() if name in accepted}
         sampleset = sampler.sample(bqm.copy(), **given, **keywords)
         if not np.isin(sampleset.record.sample, list(sampleset.vartype.value)).all():
             raise foreign_reads()
-        return states_of(sampleset, bqm)
+        # The id of D-Wave's job is what marks stored reads as paid for.
+        job = sampleset.info.get("problem_id")
+        info = {} if job is None else {"problem_ids": [str(job)]}
+        return Batch(states_of(sampleset, bqm), clock.spent, info=info)
 
     if "num_reads" not in accepted:
         # Such a sampler decides for itself how many reads are enough.
@@ -110,6 +113,4 @@ def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
     else:
         sizes = batch_sizes(settings, largest_batch(bqm, DEFAULT_SWEEPS))
     for reads, seed in sizes:
-        clock = Clock()
-        states = draw(reads, seed)
-        yield Batch(states, clock.spent)
+        yield draw(reads, seed)
