@@ -148,6 +148,8 @@ class _Exchange:
             if self.worker.connection.poll(_POLL_SECONDS):
                 self._receive()
         self._stopped = time.monotonic()
+        if not cancel.is_set():
+            self._catch_up()
         if self._started is None and not self.answered and not cancel.is_set():
             raise SolverError(f"did not start within {_STARTUP_LIMITS[self.worker.runtime]:g} s.")
 
@@ -168,6 +170,12 @@ class _Exchange:
         if self._started is None or self._compiling_since is not None:
             return (self._compiling_since or self._begun) + _STARTUP_LIMITS[self.worker.runtime]
         return self._started + self._time_limit
+
+    def _catch_up(self) -> None:
+        """Take the messages that are waiting, as they are when this process was busy or stopped."""
+        patience = time.monotonic() + GRACE
+        while not self.answered and self.worker.connection.poll() and time.monotonic() < patience:
+            self._receive()
 
     def _drain(self) -> None:
         """Take the last messages of a job that was interrupted."""
