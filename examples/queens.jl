@@ -21,3 +21,11 @@ set_optimizer(model, HiGHS.Optimizer)
 set_silent(model)
 optimize!(model)
 println("least total distance from the diagonal: ", round(Int, objective_value(model)))
+
+# Any 0/1 model. The point is checked exactly, and the result says what is proved.
+knapsack = solve_binary([3 4 5 6], [-Inf], [10]; objective = [0.4, 0.5, 0.7, 0.9], maximise = true)
+display(knapsack)
+
+# Any JuMP model can go to the `quboard` command, and `load_answer!` brings its answer back.
+path = write_model(model, joinpath(mktempdir(; cleanup = false), "queens.mof.json"))
+println("now try: quboard solve model $path -o answer.json")

@@ -1,30 +1,46 @@
 """
     Quboard
 
-N-Queens, magic squares and any other 0/1 linear model, in JuMP, solved by HiGHS or Cbc.
-Rows and columns count from 1.
+N-Queens, magic squares and any other 0/1 linear model, in JuMP, solved by HiGHS, Cbc or an
+optimizer of your own. Rows and columns count from 1.
 
 ```julia
 using Quboard
 solve_queens(8; pins = [(1, 2)], solver = :cbc).solution
 ```
+
+[`write_model`](@ref) hands any JuMP model to the `quboard` command, and [`load_answer!`](@ref)
+brings its answer back.
 """
 module Quboard
 
 using JuMP
+using Printf
 using SparseArrays
 import Cbc
 import HiGHS
+import JSON
 import PrecompileTools
 
 export binary_model, magic_model, queens_model, solve_binary, solve_magic, solve_queens
+export load_answer!, write_model
 
-include("solve.jl")
+include("result.jl")
+include("solvers.jl")
+include("puzzles.jl")
 include("queens.jl")
 include("magic.jl")
+include("linear.jl")
+include("exact.jl")
+include("proof.jl")
 include("binary.jl")
+include("files.jl")
+include("script.jl")
 include("bridge.jl")
 
-PrecompileTools.@compile_workload warm_up()
+PrecompileTools.@compile_workload begin
+    warm_up()
+    write(IOBuffer(), named_copy(queens_model(4; pins = [(1, 2)])))
+end
 
 end

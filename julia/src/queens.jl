@@ -1,14 +1,22 @@
 # N-Queens: one binary a cell.
 
+function queens_cells(n::Integer, pins, blocked)
+    require_size(n)
+    return (
+        board_entries("pins", pins, n; example = (1, 2)),
+        board_entries("blocked", blocked, n; example = (1, 2)),
+    )
+end
+
 """
     queens_model(n; pins = [], blocked = []) -> JuMP.Model
 
 `x[r, c]` is 1 for a queen. Each row and column holds one, and each diagonal at most one.
-`pins` and `blocked` are `(row, column)` cells that must, and must not, hold a queen.
+`pins` and `blocked` list the cells that must, and must not, hold a queen, each as
+`(row, column)` or a `CartesianIndex`.
 """
 function queens_model(n::Integer; pins = (), blocked = ())
-    require_size(n)
-    foreach(cell -> require_on_board(n, cell...), Iterators.flatten((pins, blocked)))
+    pins, blocked = queens_cells(n, pins, blocked)
     model = Model()
     @variable(model, x[1:n, 1:n], Bin)
     @constraint(model, row[r in 1:n], sum(x[r, c] for c in 1:n) == 1)
@@ -25,15 +33,10 @@ function queens_model(n::Integer; pins = (), blocked = ())
         sum(x[r, k+2-r] for r in max(1, k + 2 - n):min(n, k + 1)) <= 1,
     )
     for (r, c) in pins
-        fix(x[r, c], 1)
+        hold!(model, x[r, c], 1; name = "pinned[$r,$c]")
     end
     for (r, c) in blocked
-        if is_fixed(x[r, c]) && fix_value(x[r, c]) == 1
-            # A cell cannot be fixed both ways, so a row says that it is also blocked.
-            @constraint(model, 1 * x[r, c] == 0, base_name = "blocked[$r,$c]")
-        else
-            fix(x[r, c], 0)
-        end
+        hold!(model, x[r, c], 0; name = "blocked[$r,$c]")
     end
     return model
 end
@@ -49,13 +52,16 @@ function is_queens_solution(columns; pins = (), blocked = ())
 end
 
 """
-    solve_queens(n; pins = [], blocked = [], solver = :highs, time_limit = 60, seed = 0) -> Result
+    solve_queens(n; pins = [], blocked = [], options...) -> Result
 
 Solve the whole model. The solution is each row's column, checked by the puzzle's rules.
+See [`Options`](@ref) for `solver`, `time_limit` and the other keywords.
 """
 function solve_queens(n::Integer; pins = (), blocked = (), options...)
+    pinned, barred = queens_cells(n, pins, blocked)
+    build() = queens_model(n; pins = pinned, blocked = barred)
     decode(board) = [sum(line) == 1 ? argmax(line) : 0 for line in eachrow(board)]
+    is_valid(columns) = is_queens_solution(columns; pins = pinned, blocked = barred)
     # Presolve finds nothing in this model, and takes most of the time to find it.
-    result, _ = solve(() -> queens_model(n; pins, blocked), decode; presolve = false, options...)
-    return checked(columns -> is_queens_solution(columns; pins, blocked), result)
+    return solve_puzzle(build, decode, is_valid, Options(; presolve = false, options...))
 end
