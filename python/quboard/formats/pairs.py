@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from quboard import limits
 from quboard.core.exact import EXACT, Array
 from quboard.core.objective import pair_keys
 from quboard.errors import InputError, counted
+from quboard.formats.model_record import labels_from_record, labels_record, packed, unpacked
 from quboard.formats.tables import Row, Table, quoted, whole_number
 
 Labels = Sequence[Hashable]
@@ -120,3 +121,36 @@ def require_count(table: Table, header: Row, stated: int, found: int, *nouns: st
             f"the header says {counted(stated, *nouns)}, but the file has {found:,}. "
             "Check that the file is whole, or correct the header.",
         )
+
+
+def numbered(ends: Iterable[Hashable], labels: Iterable[Hashable] = ()) -> tuple[tuple, Array]:
+    """The labels, followed by any others among ``ends``, and each end's position in them."""
+    position = {label: k for k, label in enumerate(labels)}
+    positions = np.array([position.setdefault(end, len(position)) for end in ends], np.int32)
+    return tuple(position), positions
+
+
+def pairs_record(pairs: Pairs) -> dict[str, Any]:
+    """Pairs as JSON data. Labels that count up are stored as their range."""
+    labels: Any = pairs.labels
+    if isinstance(labels, range):
+        labels = {"start": labels.start, "stop": labels.stop}
+    else:
+        labels = labels_record(labels)
+    arrays = {key: packed(getattr(pairs, key)) for key in ("first", "second", "values")}
+    return {"labels": labels, **arrays}
+
+
+def pairs_from_record(record: dict[str, Any]) -> Pairs:
+    """The pairs that ``pairs_record`` gave. A record that does not add up raises ValueError."""
+    stored = record["labels"]
+    if isinstance(stored, dict):
+        labels: Any = range(stored["start"], stored["stop"])
+    else:
+        labels = labels_from_record(stored)
+    first, second, values = (unpacked(record[key]) for key in ("first", "second", "values"))
+    if not first.shape == second.shape == values.shape == (values.size,):
+        raise ValueError("its arrays differ in length")
+    if not all(((ends >= 0) & (ends < len(labels))).all() for ends in (first, second)):
+        raise ValueError("a pair names a label that it does not have")
+    return Pairs.of(labels, first, second, values)

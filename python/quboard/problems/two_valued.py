@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, repeat
 from typing import Any, ClassVar
 
 import numpy as np
 
-from quboard.core.exact import Array, whole_multiples
-from quboard.core.model import Family, Objective, Variables
-from quboard.core.objective import WholeCosts
+from quboard.core.exact import Array
+from quboard.core.model import Family, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
 from quboard.errors import InputError, printable
-from quboard.formats.model_record import labels_from_record, labels_record, packed, unpacked
 from quboard.formats.pairs import Pairs
 from quboard.formats.tables import quoted
 
 _SHOWN_LABELS = 100
 _MISSING = object()
-_DECIMAL_PLACES = 9
-_SHORT_DECIMAL = 1e14
-"""``exact.rational`` takes a float of up to 14 digits for just that decimal."""
 
 
 class TwoValued(Problem):
@@ -143,87 +137,3 @@ def _require_distinct_names(labels: Any, noun: str) -> None:
 
 def _some(violations: Iterable[str]) -> list[str]:
     return list(islice(violations, MOST_VIOLATIONS))
-
-
-def whole_values(values: Array) -> tuple[Array, Fraction]:
-    """Integers and the step that they count: int64 for short decimals, and otherwise Python's."""
-    for places in range(_DECIMAL_PLACES + 1):
-        scale = 10**places
-        if _are_decimals(values[:1000], scale) and _are_decimals(values, scale):
-            whole = np.rint(values * scale)
-            if np.abs(whole).sum() < _SHORT_DECIMAL / 2:
-                return whole.astype(np.int64), Fraction(1, scale)
-            break
-    return whole_multiples(values)
-
-
-def _are_decimals(values: Array, scale: int) -> bool:
-    return bool((np.rint(values * scale) / scale == values).all())
-
-
-def exact_sum(values: Array, multipliers: Array) -> Fraction:
-    """The sum of ``values * multipliers`` without rounding, for multipliers from -2 to 2."""
-    used = multipliers != 0
-    whole, step = whole_values(values[used])
-    return step * int(whole @ multipliers[used].astype(whole.dtype))
-
-
-def exact_objective(
-    costs: WholeCosts,
-    first: Array,
-    second: Array,
-    *,
-    constant: Fraction = Fraction(),
-    maximise: bool = False,
-) -> Objective:
-    """The objective for sums of ``whole_values``, each taken twice at most. Pairs may repeat."""
-    if costs.linear.dtype == object:
-        return Objective.from_whole(costs, first, second, constant=constant, maximise=maximise)
-    from scipy import sparse
-
-    # Floats stand for short decimals exactly, in a fraction of the memory of Python's integers.
-    places = np.minimum(first, second), np.maximum(first, second)
-    merged = sparse.csr_array((costs.products, places), (len(costs.linear),) * 2)
-    merged.eliminate_zeros()
-    pairs, scale = merged.tocoo(copy=False), costs.step.denominator
-    return Objective(
-        linear=costs.linear / scale,
-        first=pairs.row.astype(np.int32, copy=False),
-        second=pairs.col.astype(np.int32, copy=False),
-        products=pairs.data / scale,
-        constant=constant,
-        maximise=maximise,
-    )
-
-
-def numbered(ends: Iterable[Hashable], labels: Iterable[Hashable] = ()) -> tuple[tuple, Array]:
-    """The labels, followed by any others among ``ends``, and each end's position in them."""
-    position = {label: k for k, label in enumerate(labels)}
-    positions = np.array([position.setdefault(end, len(position)) for end in ends], np.int32)
-    return tuple(position), positions
-
-
-def pairs_record(pairs: Pairs) -> dict[str, Any]:
-    """Pairs as JSON data. Labels that count up are stored as their range."""
-    labels: Any = pairs.labels
-    if isinstance(labels, range):
-        labels = {"start": labels.start, "stop": labels.stop}
-    else:
-        labels = labels_record(labels)
-    arrays = {key: packed(getattr(pairs, key)) for key in ("first", "second", "values")}
-    return {"labels": labels, **arrays}
-
-
-def pairs_from_record(record: dict[str, Any]) -> Pairs:
-    """The pairs that ``pairs_record`` gave. A record that does not add up raises ValueError."""
-    stored = record["labels"]
-    if isinstance(stored, dict):
-        labels: Any = range(stored["start"], stored["stop"])
-    else:
-        labels = labels_from_record(stored)
-    first, second, values = (unpacked(record[key]) for key in ("first", "second", "values"))
-    if not first.shape == second.shape == values.shape == (values.size,):
-        raise ValueError("its arrays differ in length")
-    if not all(((ends >= 0) & (ends < len(labels))).all() for ends in (first, second)):
-        raise ValueError("a pair names a label that it does not have")
-    return Pairs.of(labels, first, second, values)

@@ -14,9 +14,8 @@ from quboard.formats.files import PathLike, read_input, shown_name
 from quboard.formats.libraries import is_instance
 from quboard.formats.matrices import is_matrix, matrix_entries, read_marked_matrix, read_matrix
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
-from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
+from quboard.formats.pairs import Pairs, indexed_pairs, numbered, require_count, require_size
 from quboard.formats.tables import Row, Table, is_number, quoted, whole_number
-from quboard.problems.two_valued import numbered
 
 _LAYOUTS = ("gset", "edges", "matrix")
 _ONCE = "List each edge once, in one direction, with its whole weight."

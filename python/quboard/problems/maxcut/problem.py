@@ -14,17 +14,11 @@ from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
 from quboard.errors import counted
 from quboard.formats.libraries import is_instance
-from quboard.formats.pairs import Pairs
+from quboard.formats.pairs import Pairs, pairs_from_record, pairs_record
 from quboard.formats.tables import short_name
 from quboard.problems.maxcut.graphs import edges_of, read_edges
-from quboard.problems.two_valued import (
-    TwoValued,
-    exact_objective,
-    exact_sum,
-    pairs_from_record,
-    pairs_record,
-    whole_values,
-)
+from quboard.problems.two_valued import TwoValued
+from quboard.problems.whole_values import exact_objective, exact_sum, whole_values
 
 
 class MaxCut(TwoValued):

@@ -14,18 +14,12 @@ from quboard.core.model import Model
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
 from quboard.errors import counted
-from quboard.formats.pairs import real_numbers
+from quboard.formats.pairs import pairs_from_record, pairs_record, real_numbers
 from quboard.formats.tables import short_name
 from quboard.problems.qubo.layouts import read_terms
 from quboard.problems.qubo.terms import Terms, is_qubo, terms_of
-from quboard.problems.two_valued import (
-    TwoValued,
-    exact_objective,
-    exact_sum,
-    pairs_from_record,
-    pairs_record,
-    whole_values,
-)
+from quboard.problems.two_valued import TwoValued
+from quboard.problems.whole_values import exact_objective, exact_sum, whole_values
 
 
 class QuboProblem(TwoValued):

@@ -11,9 +11,8 @@ import numpy as np
 from quboard.errors import InputError
 from quboard.formats.libraries import is_instance
 from quboard.formats.matrices import is_matrix, matrix_entries
-from quboard.formats.pairs import Pairs, real_numbers
+from quboard.formats.pairs import Pairs, numbered, real_numbers
 from quboard.formats.tables import quoted
-from quboard.problems.two_valued import numbered
 
 
 @dataclass(frozen=True, eq=False)
