@@ -1,5 +1,7 @@
 """Embedding on ideal chips, the simulated chip, and decomposition."""
 
+import itertools
+
 import networkx as nx
 import pytest
 import quboard
@@ -53,6 +55,8 @@ def test_the_simulation_says_so_and_keeps_repair_apart():
     repaired = quboard.sample(Queens(4), "dwave-sim", reads=100, chain_strength=1, repair=True)
     assert raw.repair is None and raw.chain_break_fraction > 0 and raw.energies == repaired.energies
     assert repaired.repair["valid"] > raw.valid and repaired.repair["valid_from_random"] > 0
+    energies = [energy for energy, _ in raw.chip_energies]
+    assert min(b - a for a, b in itertools.pairwise(energies)) > 1e-6
     solved = quboard.solve(Queens(4), "dwave-sim")
     for shown in (raw, solved, quboard.compare(Queens(4), ["highs", "dwave-sim"])):
         assert "simulation" in str(shown)

@@ -175,6 +175,12 @@ def test_an_option_that_would_be_ignored_is_refused():
     )
 
 
+@pytest.mark.parametrize(("wrong", "meant"), [("num_reads", "reads"), ("timelimit", "time_limit")])
+def test_a_misspelt_keyword_gets_a_suggestion(wrong, meant):
+    with pytest.raises(InputError, match=f"Did you mean {meant}"):
+        quboard.sample(Queens(4), "ocean-sa", **{wrong: 3})
+
+
 def test_tune_beats_the_defaults():
     tuned = run_json("tune", "queens", 8, "--trials", 21, "--reads", 200, "--time-limit", 300)
     assert tuned["tuned"]["valid_share"] > tuned["default"]["valid_share"] and tuned["improved"]

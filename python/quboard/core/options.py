@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 import typing
 from collections.abc import Mapping
 from typing import Any, Self
 
 from quboard.errors import InputError, one_line, unknown_name
+
+_OF_EVERY_RUN = ("reads", "threads", "target", "time_limit", "seed", "weights", "formulation")
+"""Keywords that are no solver's own, and that a misspelt option may have meant."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Options:
 def unknown_option(solver: str, name: str, known: list[str]) -> InputError:
     """The error for an option that a solver would ignore."""
     refusal = f"{solver} takes no --{name.replace('_', '-')}."
+    meant = difflib.get_close_matches(name, [*known, *_OF_EVERY_RUN], n=1, cutoff=0.7)
+    if meant and meant[0] != name and meant[0] in _OF_EVERY_RUN:
+        return InputError(f"{refusal} Did you mean {meant[0]}?")
     if not known:
         return InputError(f"{refusal} Leave it out.")
     return InputError(f"{refusal} {unknown_name('option', name, known)}")

@@ -58,6 +58,9 @@ class Qubo:
     encodings: dict[str, int] = field(default_factory=dict)
     restricted: Literal["grid", "rounded"] | None = None
 
+    def __repr__(self) -> str:
+        return f"Qubo({self.formulation!r}, size={self.size}, safe={self.safe})"
+
     @property
     def objective(self) -> Objective:
         return self.model.objective

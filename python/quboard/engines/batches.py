@@ -43,12 +43,14 @@ def largest_batch(bqm: Any, sweeps: int) -> int:
 def batch_sizes(settings: Settings, most: int) -> Iterator[tuple[int, int]]:
     """Sizes that double until the reads are drawn or the time is up, each with a seed.
 
-    They depend on no timing, so a seed gives the same reads again.
+    Timing only cuts a batch that would pass the time limit, so a seed gives the same reads again.
     """
     clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
     wanted, drawn = settings.reads or 1, 0
     while drawn < wanted and (clock.left or not drawn):
         size = min(wanted - drawn, max(1, drawn), most)
+        if drawn and clock.spent:
+            size = min(size, max(1, int(clock.left * drawn / clock.spent)))
         yield size, int(rng.integers(limits.SEED))
         drawn += size
 

@@ -25,6 +25,9 @@ from quboard.studies.tally import (
     wilson_interval,
 )
 
+_CHIP_DIGITS = 10
+"""On a chip the chains' large terms cancel, which costs an energy some of its digits."""
+
 
 @dataclass(frozen=True)
 class SolutionClass:
@@ -144,7 +147,7 @@ def analyse(problem: Problem, run: Reads, reference: Reference, repair: bool) ->
         valid_interval=wilson_interval(found.valid, reads),
         ground_energy=_ground_energy(problem, qubo, found, reference),
         energies=_histogram(qubo.energies(states)),
-        chip_energies=None if on_chip is None else _histogram(on_chip),
+        chip_energies=None if on_chip is None else _histogram(on_chip, _CHIP_DIGITS),
         broken=found.broken,
         distinct=len(found.solutions),
         classes=None if classes is None else len(classes),
@@ -175,16 +178,16 @@ def _ground_energy(
     return None if energy is None else float(_rounded(np.array([energy]))[0])
 
 
-def _rounded(energies: Array) -> Array:
-    """Energies to 14 digits, so that equal ones which were summed in another order are equal."""
+def _rounded(energies: Array, digits: int = 14) -> Array:
+    """Energies cut short, so that equal ones which were summed in another order are equal."""
     distinct, position = np.unique(energies, return_inverse=True)
-    noise = 1e-14 * np.abs(distinct).max(initial=0)
-    short = [float(f"{energy:.14g}") if abs(energy) > noise else 0.0 for energy in distinct]
+    noise = 10.0**-digits * np.abs(distinct).max(initial=0)
+    short = [float(f"{energy:.{digits}g}") if abs(energy) > noise else 0.0 for energy in distinct]
     return np.array(short)[position]
 
 
-def _histogram(energies: Array) -> list[tuple[float, int]]:
-    values, counts = np.unique(_rounded(energies), return_counts=True)
+def _histogram(energies: Array, digits: int = 14) -> list[tuple[float, int]]:
+    values, counts = np.unique(_rounded(energies, digits), return_counts=True)
     return list(zip(values.tolist(), counts.tolist(), strict=True))
 
 

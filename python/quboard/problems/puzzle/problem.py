@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -162,6 +163,8 @@ class Puzzle(Problem):
 
     @classmethod
     def read_finished(cls, path: str) -> tuple[Self, Solution | None]:
+        if _SIZE.fullmatch(path) and not Path(path).exists():
+            raise InputError(f"A size is no finished board. Give its file: verify {cls.kind} FILE")
         text, name = _text_and_name(path)
         puzzle, solution = cls.parse(text, name)
         if (
