@@ -5,9 +5,10 @@ import os
 import pytest
 import quboard
 from quboard import Magic, Queens
+from quboard.formats.files import json_bytes
 from quboard.runtime import pool, process
 from quboard.runtime.julia import session
-from support import need, run_json
+from support import DATA, ROOT, need, run_json
 
 
 @pytest.fixture(autouse=True)
@@ -76,3 +77,42 @@ def test_the_command_line_from_any_folder(tmp_path):
 
 def test_magic_20():
     assert quboard.solve(Magic(20), "jump-highs").checked
+
+
+@pytest.mark.parametrize("name", ["roster", "mixed", "quadratic", "vector"])
+def test_a_julia_script_gives_the_model_that_jump_writes(name):
+    folder = DATA / "jump"
+    script, written = (
+        quboard.read("model", folder / f"{name}{end}") for end in (".jl", ".mof.json")
+    )
+    assert quboard.diff(script, written, time_limit=600).verdict == "same"
+
+
+def test_the_example_roster_is_the_same_in_jump_and_pyomo():
+    rosters = (quboard.read("model", ROOT / "examples" / f"roster.{end}") for end in ("jl", "py"))
+    assert quboard.diff(*rosters, time_limit=600).verdict == "same"
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("x = 1", "leaves no JuMP model"),
+        ("using JuMP; a = Model(); b = Model(); nothing", "several models: a, b. Name one"),
+        ('x = 1\nerror("no data")', "line 2: no data"),
+    ],
+)
+def test_a_julia_script_without_one_model_is_refused(tmp_path, code, message):
+    (tmp_path / "model.jl").write_text(code)
+    with pytest.raises(quboard.InputError, match=message):
+        quboard.read("model", tmp_path / "model.jl")
+
+
+def test_jump_reads_the_export_and_takes_the_answer_back(tmp_path):
+    problem = quboard.read("model", DATA / "jump" / "mixed.lp")
+    quboard.export(problem, tmp_path / "m.mof.json", "mof")
+    (tmp_path / "answer.json").write_bytes(json_bytes(quboard.solve(problem, "highs")))
+    in_julia(f"""let JuMP = Quboard.JuMP
+        model = JuMP.read_from_file("{tmp_path}/m.mof.json")
+        answer = Quboard.load_answer!(model, "{tmp_path}/answer.json")
+        @assert answer[JuMP.objective_function(model)] ≈ 44.75
+    end""")
