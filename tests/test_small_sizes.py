@@ -47,6 +47,7 @@ ONE_IS_PRESOLVED = [2, 2] + [0] * 11
         ("sample model m.lp --reads 10 --repair --report r.html --save s.json", ANSWERED),
         ("sample model m.lp --reads 4 --solver dwave-sim --topology zephyr", ANSWERED),
         ("embed model m.lp --topology zephyr", ANSWERED),
+        ("embed model m.lp --topology chimera", ANSWERED),
         ("audit model m.lp", ANSWERED),
         ("tune model m.lp --trials 1 --reads 10 --time-limit 600", ONE_IS_PRESOLVED),
         ("explain model m.lp", ANSWERED),

@@ -23,8 +23,8 @@ from quboard.runtime.events import Progress, emit
 
 Embedding = dict[int, list[int]]
 _REMEDY = "Use the solver decompose, which splits it into parts."
-_RUNAWAY_CLIQUES = range(3, 9)
-"""For these sizes on Zephyr, minorminer 0.2.22 allocates without bound. A larger clique serves."""
+_RUNAWAY_CLIQUES = {"chimera": range(3, 5), "zephyr": range(3, 9)}
+"""The cliques that fit one cell, for which minorminer 0.2.22 allocates without bound."""
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,11 @@ def by_clique(graph: Any, chip: Chip) -> Embedding | None:
     # No clique's chains can be shorter than this, so a larger one needs no search.
     if not len(graph) or len(graph) * (len(graph) - 3) > len(chip.graph) * chip.degree:
         return None
-    size = len(graph)
-    if chip.graph.graph.get("family") == "zephyr" and size in _RUNAWAY_CLIQUES:
-        size = _RUNAWAY_CLIQUES.stop
+    runaway = _RUNAWAY_CLIQUES.get(chip.graph.graph.get("family"), range(0))
+    # Part of a larger clique serves as well.
+    size = runaway.stop if len(graph) in runaway else len(graph)
     found = minorminer.busclique.find_clique_embedding(size, chip.graph, seed=0, use_cache=False)
-    chains = [list(found[k]) for k in range(size)] if found else []
+    chains = sorted(map(list, found.values()), key=len)
     return dict(zip(graph, chains, strict=False)) or None
 
 
