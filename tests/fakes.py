@@ -40,6 +40,11 @@ def solve(model, settings):
             return honest(model, settings)
         case "denies-a-start" if settings.start is not None:
             return Outcome("infeasible")
+        case "relapses":
+            best = honest(model, replace(settings, report=lambda _: None)).point
+            worse = np.array([1, 0, 0, 0, 1, 0])
+            settings.report(Outcome("feasible", point=best, value=model.objective.linear @ best))
+            return Outcome("feasible", point=worse, value=model.objective.linear @ worse)
         case "raises":
             raise ZeroDivisionError("division\nby zero")
         case "crashes":

@@ -42,6 +42,11 @@ def test_a_sampler_is_not_believed(fake):
         quboard.solve(Queens(4), fake("garbles", "sampler"))
 
 
+def test_a_worse_last_answer_does_not_replace_a_better_one(fake):
+    result = quboard.solve(knapsack(), fake("relapses", "heuristic"))
+    assert (result.status, result.objective, result.stop) == ("feasible", 23, "finished")
+
+
 def test_a_solver_cannot_write_to_standard_output(fake, capfd):
     assert quboard.solve(Queens(4), fake("chatters")).checked
     assert capfd.readouterr().out == ""

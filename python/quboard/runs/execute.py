@@ -57,22 +57,25 @@ class Trail:
 
     def add(self, update: Update) -> None:
         found, before = update.outcome, self.latest
-        improves = found.has_answer and self._is_better(found)
+        improves = self._is_better(found, before)
         if improves:
             self.seconds_to_best = update.seconds
         if improves and found.value is not None and self._run.problem.optimises:
             self.history.append((update.seconds, found.value))
             emit(Progress(f"{self._run.solver.name}: best so far {found.value:.10g}"))
-        if before.has_answer and not found.has_answer and found.status == "unknown":
-            found = replace(before, stop=found.stop, bound=found.bound, info=found.info)
+        if found.status in ("feasible", "unknown") and self._is_better(before, found):
+            detail = found.detail or before.detail
+            found = replace(
+                before, stop=found.stop, bound=found.bound, info=found.info, detail=detail
+            )
         self.latest = replace(found, bound=before.bound if found.bound is None else found.bound)
 
-    def _is_better(self, found: Outcome) -> bool:
-        if not self.latest.has_answer:
-            return True
-        if found.value is None or self.latest.value is None:
+    def _is_better(self, one: Outcome, other: Outcome) -> bool:
+        if not (one.has_answer and other.has_answer):
+            return one.has_answer
+        if one.value is None or other.value is None:
             return False
-        return self._run.problem.sign * (found.value - self.latest.value) < 0
+        return self._run.problem.sign * (one.value - other.value) < 0
 
 
 def execute(

@@ -13,9 +13,11 @@ import numpy as np
 from quboard import limits
 from quboard.core.clock import Clock
 from quboard.core.model import Array
+from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch, Outcome, Settings, Stop, merge_info
-from quboard.errors import SolverError
+from quboard.engines.batches import foreign_reads
+from quboard.runs.check import beats, exact_objective
 from quboard.runs.formulation import qubo_of
 from quboard.runs.run import Run, read_count
 from quboard.runtime.events import Progress, emit
@@ -40,7 +42,7 @@ def batches(run: Run, qubo: Qubo, engine: ModuleType, settings: Settings) -> Ite
     for batch in drawing:
         states = batch.states
         if states.shape[1:] != (qubo.size,) or ((states != 0) & (states != 1)).any():
-            raise SolverError("gave reads that are not states of the model. Try another solver.")
+            raise foreign_reads()
         drawn += len(states)
         emit(Progress("sampling", drawn, None if wanted == limits.READS else wanted))
         yield batch
@@ -63,14 +65,22 @@ def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
             best = Outcome(
                 "feasible", point=point, value=sign * energy, detail=" ".join(qubo.notes)
             )
-        met_target = settings.target is not None and lowest <= sign * settings.target
-        if best.has_answer and (met_target or not run.problem.optimises):
+        if best.has_answer and _ends_the_search(run.problem, best, settings.target):
             return replace(best, info=facts.info)
         settings.report(replace(best, stop="time_limit", info=facts.info))
     if run.dry_run:
         return Outcome("unknown", "dry_run", info=facts.info)
     ended: Stop = "finished" if best.has_answer else "gave_up"
     return replace(best, stop=ended if clock.left else "time_limit", info=facts.info)
+
+
+def _ends_the_search(problem: Problem, best: Outcome, target: float | None) -> bool:
+    if not problem.optimises:
+        return True
+    if target is None or best.point is None:
+        return False
+    value = exact_objective(problem, problem.decode(best.point))
+    return value is not None and not beats(problem, target, value)
 
 
 def lowest_valid(qubo: Qubo, states: Array) -> tuple[Array | None, float]:

@@ -100,8 +100,15 @@ def _solve_as_ising(run: Run, engine: ModuleType, settings: Settings) -> Outcome
     clock = Clock(settings.time_limit)
     formulation = run.recipe.formulation or run.problem.spin_formulation
     qubo = qubo_of(run.problem, replace(run.recipe, formulation=formulation))
-    outcome: Outcome = engine.minimise(qubo, replace(settings.within(clock), report=ignore))
-    return replace(outcome, value=None)
+
+    def valued(found: Outcome) -> Outcome:
+        if found.point is None or not run.problem.optimises:
+            return found
+        value = run.problem.objective(run.problem.decode(found.point))
+        return replace(found, value=None if value is None else float(value))
+
+    inner = replace(settings.within(clock), report=lambda found: settings.report(valued(found)))
+    return valued(engine.minimise(qubo, inner))
 
 
 def _solve_by_sampler(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
