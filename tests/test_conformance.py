@@ -88,21 +88,18 @@ def test_matches_brute_force(solver):
 @every(lambda solver: solver.kind in ("milp", "ising"))
 @pytest.mark.parametrize("shape", ["binary", "integer", "quadratic"])
 def test_a_proof_holds_on_scaled_numbers_and_near_ties(solver, shape):
-    proofs = 0
     for seed in range(100, 112):
         case = random_case(shape, seed)
-        best = case.optimum()
         try:
             result = quboard.solve(model_of(case), solver)
         except quboard.InputError:
             assert solver == "gurobi-ising", "only a QUBO can be too wide for float64"
             continue
         if result.status in ("solved", "infeasible"):
-            proofs += 1
-            assert result.exact_objective == best, (seed, result)
+            assert result.exact_objective == case.optimum(), (seed, result)
         else:
+            assert registry.find(solver).kind == "ising", (seed, result)
             assert result.detail, "a solver that proves nothing gives the reason"
-    assert proofs == 12 or solver != "highs"
 
 
 @every(lambda solver: not solver.proves)
@@ -135,7 +132,8 @@ def test_the_record_of_a_run(solver):
 
 @every(lambda solver: not solver.paid)
 def test_a_seed_repeats(solver):
-    first, second = (quboard.solve(Queens(5), solver, seed=7) for _ in range(2))
+    options = {"threads": 1} if solver == "cp-sat" else {}
+    first, second = (quboard.solve(Queens(5), solver, seed=7, **options) for _ in range(2))
     assert first.solution.tolist() == second.solution.tolist()
 
 

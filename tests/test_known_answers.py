@@ -38,7 +38,9 @@ def test_money_sized_numbers_can_be_sampled():
 
 
 def test_a_large_constant_does_not_make_near_misses_optimal():
-    result = quboard.sample(read("large-constant.lp"), "ocean-sa", reads=200, sweeps=50)
+    result = quboard.sample(
+        read("large-constant.lp"), "ocean-sa", reads=200, sweeps=50, beta_range=(0.001, 10)
+    )
     qubo, optimum = result.run.qubo, quboard.solve(result.problem).exact_objective
     solutions = map(result.problem.decode, qubo.decoding.points(result.run.states))
     values = [result.problem.objective(s) for s in solutions if not result.problem.violations(s)]
