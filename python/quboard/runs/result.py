@@ -18,6 +18,9 @@ class Result(Printable):
     """One answer, and how it was made.
 
     Attributes:
+        problem: What was solved.
+        solver: The name of the solver that ran, with ``seed``, ``time_limit`` and ``options``.
+        method: ``full`` for the whole model, or a puzzle's ``reduced`` or ``staged`` method.
         status: ``solved`` (valid, and proved best if there is an objective), ``feasible`` (valid),
             ``infeasible`` or ``unbounded`` (proved), or ``unknown``.
         stop: Why the solver stopped, such as ``finished``, ``time_limit`` or ``target``.
@@ -26,8 +29,9 @@ class Result(Printable):
         objective: The solution's value. ``exact_objective`` has it as a fraction.
         bound: A proved value that no solution is better than.
         history: The seconds and the objective of each better solution.
-        seconds: The time that counts against the limit. Loading is ``startup_seconds``.
-        options: The solver's options, as they were given.
+        seconds_to_best: When the solution was found.
+        seconds: The time that counts against the limit. Loading is ``startup_seconds``. Where a
+            solver tells them apart, it also gives ``build_seconds`` and ``solve_seconds``.
         versions: Of Python and of the packages behind the solver.
         detail: What else a reader should know, in sentences.
         info: The solver's own facts.
@@ -68,10 +72,9 @@ class Result(Printable):
         """The distance from the objective to the bound, as a share of the objective."""
         if self.objective is None or self.bound is None:
             return None
-        distance = abs(self.objective - self.bound)
-        if distance and not self.objective:
-            return None
-        return distance and distance / abs(self.objective)
+        if self.objective == self.bound:
+            return 0.0
+        return abs((self.objective - self.bound) / self.objective) if self.objective else None
 
     @property
     def fingerprint(self) -> str:

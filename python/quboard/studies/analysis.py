@@ -45,17 +45,24 @@ class SampleResult(Printable):
     """The figures for one QUBO's reads.
 
     Attributes:
+        problem: What was sampled.
         run: The raw reads, their QUBO and their settings.
+        reads: How many reads there are.
         valid: How many reads pass the problem's rules. ``valid_interval`` is Wilson's 95%.
         ground_energy: The QUBO's least energy, where it is known.
         energies: Pairs of an energy and its number of reads.
+        chip_energies: The same for the embedded model, where there was one.
         broken: For each group of constraints, how many reads break it.
         distinct: The distinct valid solutions, of ``all_solutions`` where those were counted.
         classes: How many are left when rotations and reflections count as one.
+        class_shares: A member of each of those classes, and the reads that fell in it.
         optimal: How many reads are optimal, where the optimum was proved.
         best: The best valid read.
         seconds: The time of sampling alone.
         tts99: The time in which a success comes with 99% confidence.
+        chain_break_fraction: The mean share of broken chains, on a chip.
+        repair: If asked for, the valid reads after descent, and the same from random states.
+        failed_state: The first read that is not valid.
         failure: Set if a later batch failed, and these reads were kept.
     """
 
@@ -113,7 +120,7 @@ class SampleResult(Printable):
             "valid_share": self.valid_share,
             "best": self.best.to_json(),
             "info": run.info,
-            "failure": self.failure and str(self.failure),
+            "failure": None if self.failure is None else str(self.failure),
         }
 
 
@@ -209,12 +216,11 @@ def _classes(
 
 def _best(problem: Problem, run: Reads, states: Array, found: Tally) -> Result:
     """The reads as the record of a run for one answer."""
-    stop: Stop = "finished" if found.valid else "gave_up"
     result = Result(
         problem=problem,
         solver=run.solver,
         status="unknown",
-        stop="dry_run" if run.info.get("dry_run") else stop if run.complete else "time_limit",
+        stop=_stop(run, found),
         seed=run.seed,
         seconds=run.seconds,
         time_limit=run.time_limit,
@@ -238,6 +244,14 @@ def _best(problem: Problem, run: Reads, states: Array, found: Tally) -> Result:
         history=history if problem.optimises else [],
         seconds_to_best=history[-1][0],
     )
+
+
+def _stop(run: Reads, found: Tally) -> Stop:
+    if run.info.get("dry_run"):
+        return "dry_run"
+    if not run.complete:
+        return "time_limit"
+    return "finished" if found.valid else "gave_up"
 
 
 def _improvements(problem: Problem, solutions: list[Found]) -> list[Found]:

@@ -32,6 +32,7 @@ class Comparison(Printable):
     """Several solvers' results on one problem.
 
     Attributes:
+        problem: What was solved.
         agree: Whether every check passed; None where fewer than two solvers gave a verdict.
         results: One for each solver that was run.
         checks: What was held against what, and whether it held.
@@ -95,16 +96,11 @@ def compare(
     True
     """
     problem = as_problem(problem)
-    seconds = (
-        Settings(DEFAULT_TIME_LIMIT if time_limit is None else time_limit, seed)
-        .checked()
-        .time_limit
-    )
+    settings = Settings(DEFAULT_TIME_LIMIT if time_limit is None else time_limit, seed).checked()
     if full:
         problem.require_whole()
-    recipe = _checked(
-        problem, Recipe.of(formulation, weights, None, encoding, step), tight, seconds
-    )
+    recipe = Recipe.of(formulation, weights, None, encoding, step)
+    recipe = _checked(problem, recipe, tight, settings.time_limit)
     # The large-N methods assume givens that are at peace; only the whole model can refute them.
     full = full or problem.contradiction() is not None
     named = _named(problem, solvers, full)
@@ -219,10 +215,12 @@ class _Trial:
         if self.compares_models:
             findings += model_checks(self.results, self.built, self.solvers)
         checks = [each for each in findings if isinstance(each, Check)]
-        compared = sum(result.status != "unknown" for result in self.results) > 1
+        agree: bool | None = all(check.ok for check in checks)
+        if agree and sum(result.status != "unknown" for result in self.results) < 2:
+            agree = None
         return Comparison(
             problem=self.problem,
-            agree=(compared or None) if all(check.ok for check in checks) else False,
+            agree=agree,
             results=[_with_gap(result, solved) for result in self.results],
             checks=checks,
             skipped=self.skipped + [each for each in findings if isinstance(each, Skipped)],

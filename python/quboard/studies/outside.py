@@ -11,7 +11,7 @@ import numpy as np
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Batch
-from quboard.errors import InputError
+from quboard.errors import InputError, printable
 from quboard.formats.files import PathLike, require_writable, shown_name
 from quboard.formats.outside_reads import OutsideReads, read_outside_reads
 from quboard.problems.registry import as_problem
@@ -59,7 +59,7 @@ def sample_from(
     _require_same_energies(qubo, found, shown_name(path))
     reads = Reads(
         qubo=qubo,
-        solver=f"another program ({Path(shown_name(path)).name})",
+        solver=f"another program ({printable(Path(shown_name(path)).name)})",
         seed=0,
         time_limit=time_limit,
         options={},

@@ -178,7 +178,9 @@ def _trial(
 
 def _ranges(run: Run, qubo: Qubo, start: Score, tight: bool) -> Ranges:
     """A model's default weight is a bound and may be far too high, so its range goes lower."""
-    down = 1 if tight else 1000 if run.problem.optimises else 4
+    down = 1000 if run.problem.optimises else 4
+    if tight:
+        down = 1
     is_penalty = run.problem.weight_groups(qubo.formulation)
     ranges = {g: (w / down, w * 4) for g, w in start.weights.items() if is_penalty.get(g, True)}
     if len(ranges) > _MOST_GROUPS:

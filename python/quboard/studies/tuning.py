@@ -60,10 +60,13 @@ class Tuning(Printable):
     """The winner and the starting weights, both measured again on fresh seeds.
 
     Attributes:
+        problem: What was sampled, by ``solver``, in ``formulation`` and from ``seed``.
+        trials: How many choices were measured.
         target: The objective that a read must reach or beat. With None, any valid read is a hit.
         default: How the starting weights did.
         tuned: How the winner of the search did.
         safe: Whether the winner's weights are known to be safe. If not, ``audit`` can tell.
+        simulated: Whether the solver is a simulated chip.
     """
 
     problem: Problem

@@ -18,6 +18,7 @@ class Verification(Printable):
     """Whether a solution keeps the rules.
 
     Attributes:
+        problem: Whose rules they are.
         violations: What it breaks, in words; up to 20 of each kind.
         objective: Its value, if the problem has an objective and every variable has a value.
     """

@@ -120,7 +120,8 @@ def _anytime(search: Search, settings: Settings, constant: float) -> Outcome:
         met_deadline = attempt.spent + attempt.excluded >= attempt.limit
         if not met_deadline or clock.left < _NOTICEABLE_SECONDS:
             break
-    stop: Stop = "time_limit" if met_deadline else "finished" if best.has_answer else "gave_up"
+    ended: Stop = "finished" if best.has_answer else "gave_up"
+    stop: Stop = "time_limit" if met_deadline else ended
     return replace(best, stop=stop, info={"found_by": method} if method else {})
 
 

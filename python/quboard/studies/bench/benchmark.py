@@ -56,6 +56,10 @@ class Benchmark(Printable):
     """Every instance by every solver and seed.
 
     Attributes:
+        instances: The problems, each with its name.
+        entrants: The solvers, each with its settings and label.
+        seeds: The seeds that each solver had on each instance.
+        conditions: The limits that every run had.
         series: The runs of each solver on each instance. ``summaries`` has their figures.
         findings: Runs that disagree, and values that beat or deny a best known one.
         new_runs: How many runs this call did. The rest came from the store.

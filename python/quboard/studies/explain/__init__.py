@@ -27,6 +27,8 @@ class Explanation(Printable):
     """Whether a problem has a solution and, if it has none, why.
 
     Attributes:
+        problem: What was explained.
+        solver: The solver that confirmed each step.
         status: ``infeasible``, ``feasible`` or ``unknown``.
         rows: The names of the constraints in the conflict.
         bounds: The names of the variables whose bounds or fixed values are in it. For a puzzle,
@@ -35,6 +37,7 @@ class Explanation(Printable):
         minimal: Whether solving has shown that none of them can be dropped.
         puzzle: For a puzzle, the board with only those givens.
         detail: What else a reader should know, in sentences.
+        seconds: The time that it took.
     """
 
     problem: Problem
