@@ -5,10 +5,9 @@ import os
 import pytest
 import quboard
 from quboard import Magic, Queens
-from quboard.formats.files import json_bytes
 from quboard.runtime import pool, process
 from quboard.runtime.julia import session
-from support import DATA, ROOT, need, run_json
+from support import DATA, ROOT, need, run, run_json
 
 
 @pytest.fixture(autouse=True)
@@ -70,9 +69,8 @@ def test_a_dropped_diagonal_is_caught():
 def test_the_command_line_from_any_folder(tmp_path):
     # Valid JSON also shows that nothing from Julia reached standard output.
     found = run_json("solve", "queens", 1_000_000, "--solver", "jump-highs", cwd=tmp_path)
-    assert (found["status"], found["method"]) == ("solved", "reduced") and found[
-        "startup_seconds"
-    ] > 0
+    assert (found["status"], found["method"]) == ("solved", "reduced")
+    assert found["startup_seconds"] > 0
 
 
 def test_magic_20():
@@ -107,12 +105,25 @@ def test_a_julia_script_without_one_model_is_refused(tmp_path, code, message):
         quboard.read("model", tmp_path / "model.jl")
 
 
-def test_jump_reads_the_export_and_takes_the_answer_back(tmp_path):
-    problem = quboard.read("model", DATA / "jump" / "mixed.lp")
-    quboard.export(problem, tmp_path / "m.mof.json", "mof")
-    (tmp_path / "answer.json").write_bytes(json_bytes(quboard.solve(problem, "highs")))
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_model_goes_from_jump_to_the_command_and_its_answer_comes_back(tmp_path, flags):
+    model, answer = tmp_path / "m.mof.json", tmp_path / "answer"
+    build = f'include("{DATA}/jump/mixed.jl")'
+    in_julia(f'{build}; Quboard.write_model(model, "{model}")')
+    assert run("solve", "model", model, "-o", answer, *flags).returncode == 0
+    in_julia(f"""{build}
+        answer = Quboard.load_answer!(model, "{answer}")
+        @assert answer.status == :solved
+        @assert answer[objective_function(model)] ≈ answer.objective ≈ 44.75""")
+
+
+def test_jump_reads_the_export(tmp_path):
+    quboard.export(
+        quboard.read("model", DATA / "jump" / "mixed.lp"), tmp_path / "m.mof.json", "mof"
+    )
     in_julia(f"""let JuMP = Quboard.JuMP
-        model = JuMP.read_from_file("{tmp_path}/m.mof.json")
-        answer = Quboard.load_answer!(model, "{tmp_path}/answer.json")
-        @assert answer[JuMP.objective_function(model)] ≈ 44.75
+        exported = JuMP.read_from_file("{tmp_path}/m.mof.json")
+        JuMP.set_optimizer(exported, Quboard.HiGHS.Optimizer)
+        JuMP.optimize!(exported)
+        @assert JuMP.objective_value(exported) ≈ 44.75
     end""")

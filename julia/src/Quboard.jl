@@ -35,6 +35,7 @@ include("exact.jl")
 include("proof.jl")
 include("binary.jl")
 include("files.jl")
+include("answers.jl")
 include("script.jl")
 include("bridge.jl")
 

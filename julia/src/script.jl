@@ -39,7 +39,7 @@ end
 """
     script_models(path) -> Dict{String,JuMP.Model}
 
-Run a script in a fresh module, in its own folder. Returns the models in its global variables.
+Run a script in a fresh module. Returns the models in its global variables.
 A model that is only the script's last value is called `ans`, as in the REPL.
 """
 function script_models(path::String)
@@ -48,7 +48,7 @@ function script_models(path::String)
     # Unlike `Module()`, a module expression gives the script its own `include` and `eval`.
     scope = Core.eval(Module(), :(module Script end))
     last_value = try
-        quietly(() -> cd(() -> Base.include(scope, script), dirname(script)))
+        quietly(() -> Base.include(scope, script))
     catch failure
         failure isa LoadError || rethrow()
         error(script_failure(failure))

@@ -102,11 +102,10 @@ end
     @test run_script("a = b = build(\"x\")", "b") == (["b"], "x")
 
     write(joinpath(folder, "name.txt"), "beside")
-    write(joinpath(folder, "part.jl"), "label = read(\"name.txt\", String)")
-    before = pwd()
+    write(joinpath(folder, "part.jl"), "label = read(joinpath(@__DIR__, \"name.txt\"), String)")
     @test run_script("include(\"part.jl\"); model = build(label)") == (["model"], "beside")
     @test_throws ["script.jl, line 4", "missing_name"] run_script("\nmissing_name + 1")
-    @test pwd() == before
+    @test run_script("model = build(pwd())") == (["model"], pwd())
     @refuses "There is no script" Quboard.bridge_script(joinpath(folder, "none.jl"), "", target)
 
     noisy = "println(1); display(2); ccall(:puts, Cint, (Cstring,), \"3\"); build(\"x\")"

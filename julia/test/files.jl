@@ -19,7 +19,13 @@ const SHOP_JSON = """
 {"status": "solved", "objective": 15.5, "bound": null,
  "solution": {"x[2,1]": 0, "x[1,1]": 1, "stock[a \\"b\\"]": 2.5}}
 """
-const SHOP_CSV = "variable,value\n\"x[1,1]\",1\n\"x[2,1]\",0\n\"stock[a \"\"b\"\"]\",2.5\n"
+const SHOP_TEXT = """
+# model shop.mof.json: feasible by auto (full, seed 0) in 3.04 s, checked
+# objective 15.5, bound 17, gap 9.7%, found after 160 ms
+x[1,1] 1
+x[2,1] 0
+stock[a "b"] 2.5
+"""
 
 @testset "a written model is the same model" begin
     for file in ("shop.mof.json", "shop.mof.json.gz")
@@ -57,8 +63,8 @@ end
     copy = read_from_file(write_model(model, joinpath(mktempdir(), "names.mof.json")))
     @test name.(all_variables(copy)) == ["_[1]", "y", "y_3", "y_2", "_[5]_2", "_[5]", "y_4"]
     @test name.(variables) == given
-    lines = ["$(name(x)),$(upper_bound(x))" for x in reverse(all_variables(copy))]
-    answer = load_answer!(model, saved("answer.csv", join(["variable,value"; lines], '\n')))
+    lines = ["$(name(x)) $(upper_bound(x))" for x in reverse(all_variables(copy))]
+    answer = load_answer!(model, saved("answer.txt", join(lines, '\n')))
     @test answer[variables] == 1:7
 end
 
@@ -73,15 +79,16 @@ end
     @test repr(answer) == "Quboard.Answer(solved, objective 15.5, 3 values)"
 end
 
-@testset "a CSV answer, as programs save it" begin
+@testset "a text answer, as editors save it" begin
     for text in (
-        SHOP_CSV,
-        "\ufeff" * replace(SHOP_CSV, "\n" => "\r\n") * ",\r\n",
-        "Variable;Value;\nx[1,1];1;\n\nx[2,1];0\nstock[a \"b\"];2.5",
-        "variable, value\nx[1,1], 1.0\nx[2,1], \"0\"\nstock[a \"b\"], 25e-1\n",
+        SHOP_TEXT,
+        "\ufeff" * replace(SHOP_TEXT, "\n" => "\r\n") * "\r\n",
+        replace(SHOP_TEXT, "] " => "]\t", "2.5\n" => "25e-1 "),
     )
         model = shop()
-        @test load_answer!(model, saved("answer.csv", text))[all_variables(model)] == [1, 0, 2.5]
+        answer = load_answer!(model, saved("answer.txt", text))
+        @test (answer.status, answer.objective) == (:feasible, 15.5)
+        @test answer[all_variables(model)] == [1, 0, 2.5]
     end
 end
 
@@ -91,6 +98,9 @@ end
     answer = load_answer!(model, saved("answer.json", text))
     @test (answer.status, answer.solution) == (:infeasible, nothing)
     @refuses "Its status is infeasible" answer[model[:x]]
+    text = "# model shop.mof.json: infeasible by highs (full, seed 0) in 35.2 ms\n"
+    answer = load_answer!(model, saved("answer.txt", text))
+    @test (answer.status, answer.solution) == (:infeasible, nothing)
 end
 
 @testset "answers that are refused leave the model alone" begin
@@ -100,13 +110,13 @@ end
     @refuses "no value for x[2,1]" load("a.json", replace(SHOP_JSON, "x[2,1]" => "x[3,1]"))
     @refuses "the value \"many\"" load("a.json", replace(SHOP_JSON, "2.5" => "\"many\""))
     @refuses "not valid JSON" load("a.json", SHOP_JSON[1:30])
-    @refuses "has no status" load("a.json", "[1, 0]")
+    @refuses "has no status" load("a.json", "{}")
     @refuses "does not name its" load("a.json", """{"status": "solved", "solution": [2, 1]}""")
-    @refuses "z, which is not in the model" load("a.csv", SHOP_CSV * "z,1\n")
-    @refuses "repeats x[1,1]" load("a.csv", SHOP_CSV * "x[1,1],0\n")
-    @refuses "Line 4" load("a.csv", replace(SHOP_CSV, "2.5" => "many"))
-    @refuses "the value NaN" load("a.csv", replace(SHOP_CSV, "2.5" => "NaN"))
-    @refuses "does not begin with" load("a.csv", "")
-    @refuses "not UTF-8" load("a.csv", [0xff, 0xfe, 0x76, 0x00])
+    @refuses "z, which is not in the model" load("a.txt", SHOP_TEXT * "z 1\n")
+    @refuses "repeats x[1,1]" load("a.txt", SHOP_TEXT * "x[1,1] 0\n")
+    @refuses "Line 5" load("a.txt", replace(SHOP_TEXT, "2.5" => "many"))
+    @refuses "the value NaN" load("a.txt", replace(SHOP_TEXT, "2.5" => "NaN"))
+    @refuses "holds no answer" load("a.txt", "")
+    @refuses "not UTF-8" load("a.txt", [0xff, 0xfe, 0x76, 0x00])
     @test !any(has_start_value, all_variables(model))
 end
