@@ -28,4 +28,4 @@ display(knapsack)
 
 # Any JuMP model can go to the `quboard` command, and `load_answer!` brings its answer back.
 path = write_model(model, joinpath(mktempdir(; cleanup = false), "queens.mof.json"))
-println("now try: quboard solve model $path -o answer.json")
+println("now try: quboard solve model $path -o answer.txt")

@@ -37,7 +37,7 @@ class Family:
 
     name: str
     shape: tuple[int, ...]
-    members: tuple[str, ...] | None = None
+    members: Sequence[str] | None = None
 
     @classmethod
     def named(cls, name: str, members: Sequence[str]) -> Family:
@@ -82,7 +82,7 @@ class Variables:
     lower: Array
     upper: Array
     integer: Array
-    own_labels: tuple[Hashable, ...] | None = None
+    own_labels: Sequence[Hashable] | None = None
 
     @classmethod
     def binaries(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Any, ClassVar
 
@@ -13,11 +14,28 @@ from quboard.core.exact import Array
 from quboard.core.model import Family, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
 from quboard.errors import InputError, printable
-from quboard.formats.pairs import Pairs
+from quboard.formats.pairs import Labels, Pairs
 from quboard.formats.tables import quoted
 
 _SHOWN_LABELS = 100
 _MISSING = object()
+
+
+@dataclass(frozen=True)
+class _Names(Sequence[str]):
+    """Labels as text, made when they are asked for, since a graph may have millions."""
+
+    labels: Labels
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, position: Any) -> Any:
+        found = self.labels[position]
+        return _Names(found) if isinstance(position, slice) else str(found)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.labels)
 
 
 class TwoValued(Problem):
@@ -38,7 +56,7 @@ class TwoValued(Problem):
         self.name = name
 
     def __getstate__(self) -> dict[str, Any]:
-        # The model has a string for each variable, and is quicker to build again than to send.
+        # The model is quicker to build again than to send.
         return {key: value for key, value in vars(self).items() if key != "_model"}
 
     @property
@@ -59,8 +77,8 @@ class TwoValued(Problem):
 
     def solution_variables(self) -> Variables:
         """A binary for each label, named by the label's text."""
-        labels = tuple(self.pairs.labels)
-        size, family = len(labels), Family.named("x", tuple(map(str, labels)))
+        labels = self.pairs.labels
+        size, family = len(labels), Family("x", (len(labels),), _Names(labels))
         return Variables(family, np.zeros(size), np.ones(size), np.ones(size, bool), labels)
 
     def decode(self, point: Array) -> Solution:

@@ -94,6 +94,8 @@ def run(
     exchange = _Exchange(pool.acquire(runtime, allowance.cores), seconds, on_data, on_start)
     try:
         exchange.send(request)
+        # It holds a copy of the problem, which may be large.
+        del request
         exchange.follow(cancel or threading.Event(), allowance)
     finally:
         # Memory that one job has left behind must not count against the next.

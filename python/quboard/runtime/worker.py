@@ -93,7 +93,8 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str) -> None:
 
                 # Before the job brings NumPy, whose libstdc++ can be too old for Julia.
                 session.package()
-            send("value", pickle.loads(job)())
+            job = pickle.loads(job)
+            send("value", job())
         except Exception as error:
             send("error", _as_quboard_error(error))
 

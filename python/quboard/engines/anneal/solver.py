@@ -89,9 +89,15 @@ def solve_problem(problem: Qap, settings: Settings) -> Outcome:
 
 def _ising(objective: Objective) -> spins.Ising:
     """The objective over binaries, less its constant."""
-    quadratic = objective.quadratic
-    linear = objective.linear + quadratic.diagonal()
-    return spins.Ising.from_qubo(linear, sparse.triu(quadratic, k=1, format="csr"))
+    size = len(objective.linear)
+    squares = objective.first == objective.second
+    linear = objective.linear + np.bincount(
+        objective.first[squares], objective.products[squares], size
+    )
+    products = np.where(squares, 0.0, objective.products)
+    upper = sparse.csr_array((products, (objective.first, objective.second)), (size, size))
+    upper.eliminate_zeros()
+    return spins.Ising.from_qubo(linear, upper)
 
 
 def _anytime(search: Search, settings: Settings, constant: float) -> Outcome:

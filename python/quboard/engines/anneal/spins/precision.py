@@ -45,7 +45,7 @@ def narrowest(ising: Ising, coldest: float) -> Precision:
     strongest = float(ising.strengths.max(initial=0))
     if strongest == 0:
         return Precision(np.dtype(np.int8), unit=1.0)
-    coefficients = np.concatenate([ising.couplers.data, ising.fields])
+    coefficients = np.union1d(np.unique(ising.couplers.data), ising.fields)
     unit = _common_divisor(coefficients, least=strongest / np.iinfo(np.int16).max)
     for integer in (np.int8, np.int16):
         if unit and strongest / unit < np.iinfo(integer).max:

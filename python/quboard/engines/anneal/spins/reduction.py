@@ -107,7 +107,7 @@ def _without_stars(ising: Ising, stars: _Round) -> Ising:
     rest = np.delete(np.arange(size), stars.spins)
     return Ising(
         fields=(ising.fields + added[[size]].toarray()[0, :size])[rest],
-        couplers=(ising.couplers + added[:size, :size])[rest][:, rest],
+        couplers=ising.couplers[rest][:, rest] + added[rest][:, rest],
         offset=ising.offset + lowest.sum() / 4,
     )
 
