@@ -86,7 +86,10 @@ def one_line(text: object, most: int = 300) -> str:
 
 def printable(text: object) -> str:
     """Text with its control characters spelt out, so that a name cannot act on a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+    plain = str(text)
+    if plain.isprintable():
+        return plain
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in plain)
 
 
 def shown(text: object, most: int = 60) -> str:

@@ -22,8 +22,10 @@ from quboard.runtime.events import Note, emit
 
 _HEAD_START_SHARE, _HEAD_START_SECONDS = 0.05, 0.5
 """The exact solver runs alone for this share of the time, or these seconds if they are less."""
+_HEAD_START_NONZEROS = 1_000_000
+"""A larger model is not settled at once, and takes each worker seconds to load."""
 _HAND_OVER_SHARE, _HAND_OVER_SECONDS = 0.2, 3.0
-"""Likewise, after how long it gets the heuristic's best point."""
+"""After this share, or these seconds, the exact solver gets the heuristic's best point."""
 _PATIENCE_SECONDS, _HOPELESS_PRODUCTS, _HOPELESS_GAP = 5.0, 1000, 0.1
 """With no time limit given, a model with so many products and so wide a gap gets no longer."""
 _POLL_SECONDS = 0.02
@@ -89,25 +91,27 @@ class Portfolio:
         return result
 
     def _compete(self) -> None:
-        limit = self._clock.limit
-        exact = self._enter(self._exact)
-        # Its start-up is not on the clock.
+        limit, cores = self._clock.limit, self._heuristic.settings.cores
+        exact, heuristic = self._enter(self._exact), None
+        if cores > 1 and self._problem.nonzeros > _HEAD_START_NONZEROS:
+            heuristic = self._enter(self._heuristic, threads=cores - 1)
+        # Start-up is not on the clock.
         self._wait(exact.has_started)
         self._clock = Clock(limit)
         self._wait(exact.future.done, min(_HEAD_START_SECONDS, _HEAD_START_SHARE * limit))
         if self._settled():
             return
-        if self._heuristic.settings.cores == 1 and not exact.dropped_out:
+        if cores == 1 and not exact.dropped_out:
             self._take_turns(exact)
         else:
-            self._run_side_by_side(exact)
+            free = cores if exact.dropped_out else cores - 1
+            self._hand_over(exact, heuristic or self._enter(self._heuristic, threads=free))
         self._wait(
             lambda: all(each.future.done() for each in self._entrants) or self._is_hopeless()
         )
 
-    def _run_side_by_side(self, exact: _Entrant) -> None:
-        cores = self._heuristic.settings.cores
-        heuristic = self._enter(self._heuristic, threads=cores if exact.dropped_out else cores - 1)
+    def _hand_over(self, exact: _Entrant, heuristic: _Entrant) -> None:
+        """Start the exact solver again from the heuristic's point, if that leads early on."""
         self._wait(heuristic.has_started)
         share = min(_HAND_OVER_SECONDS, _HAND_OVER_SHARE * self._clock.limit)
         self._wait(heuristic.future.done, share)

@@ -65,6 +65,10 @@ def solve(model: Model, settings: Settings) -> Outcome:
     )
 
     def search_program(limits: dict[str, Any], report: Any) -> tuple[Array | None, str]:
+        # A cover or a packing has an answer at a corner, long before a large search is set up.
+        for corner in (variables.lower, variables.upper):
+            if np.isfinite(corner).all() and program.is_feasible(corner):
+                report(corner, program.value(corner))
         best = constrained.minimise(program, on_improvement=report, **limits)
         return best.point, best.method
 
