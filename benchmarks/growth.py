@@ -11,7 +11,7 @@ from scipy import sparse
 ROW_LENGTH = 10
 
 
-def _cover(nonzeros):
+def set_cover(nonzeros):
     """A set cover with costs in cents, and half as many variables as constraints."""
     rng, height = np.random.default_rng(0), nonzeros // ROW_LENGTH
     width = height // 2
@@ -45,7 +45,7 @@ def reading(setting):
     yield VERSUS
     for format in ("lp", "mps"):
         path = setting.scratch / f"cover.{format}"
-        quboard.export(_cover(10**6), path, format)
+        quboard.export(set_cover(10**6), path, format)
         mine, theirs = (
             statistics.median(
                 stopwatch(lambda job=job, path=path: job(path))[1] for _ in setting.seeds
@@ -63,7 +63,7 @@ def reading(setting):
 def large(setting):
     yield ALONE
     path = setting.scratch / "large.lp"
-    quboard.export(_cover(9_500_000), path, "lp")
+    quboard.export(set_cover(9_500_000), path, "lp")
     run = ours("solve", "model", path, "--time-limit", 5, expect=None)
     yield alone(f"`solve --time-limit 5`, 9.5 million nonzeros: {run.result['status']}", [run])
     text = path.read_bytes()
@@ -76,5 +76,5 @@ def large(setting):
     edges = np.unique(np.sort(rng.integers(1, nodes + 1, (3 * nodes, 2))), axis=0)
     edges = edges[edges[:, 0] != edges[:, 1]]
     np.savetxt(path, edges, "%d %d 1", header=f"{nodes} {len(edges)}", comments="")
-    run = ours("solve", "maxcut", path, "--time-limit", 3, expect="feasible")
-    yield alone("`solve maxcut --time-limit 3`, a million nodes and 3 million edges", [run])
+    run = ours("solve", "maxcut", path, "--time-limit", 5, expect="feasible")
+    yield alone("`solve maxcut --time-limit 5`, a million nodes and 3 million edges", [run])

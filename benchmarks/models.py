@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import quboard
+from growth import set_cover
 from instances import known, median_value, runs_of, seconds_to
 from measure import HERE, ratio, shortfall, side_by_side
 from quboard.report.words import duration
@@ -38,9 +39,9 @@ def _time_or_shortfall(instance, histories):
     """The median time to the best known or, if most runs miss it, the median shortfall."""
     seconds = statistics.median(seconds_to(instance, history) for history in histories)
     value = statistics.median(history[-1][1] for history in histories)
-    return seconds, duration(seconds) if math.isfinite(
-        seconds
-    ) else f"{shortfall(value, instance.best)} above"
+    if math.isfinite(seconds):
+        return seconds, duration(seconds)
+    return seconds, f"{shortfall(value, instance.best)} above"
 
 
 def assignments(setting):
@@ -76,10 +77,18 @@ def constrained(setting):
                 shortfall(median_value(each, runs), each.best),
                 duration(middle) if math.isfinite(middle) else "",
             )
-    cover = quboard.read("model", FAULTS / "set-cover.lp")
+    sudoku = quboard.solve(quboard.read("model", FAULTS / "sudoku.lp"), "anneal", time_limit=10)
+    yield (
+        "Sudoku",
+        f"{sudoku.problem.variable_count:,}",
+        "10 s",
+        "valid" if sudoku.checked else "none valid",
+        duration(sudoku.seconds),
+    )
+    cover = set_cover(10**5)
     mine, theirs = (quboard.solve(cover, name, time_limit=10) for name in ("anneal", "highs"))
     difference = f"{mine.objective / theirs.objective - 1:+.1%} on HiGHS's best"
-    yield "set cover", f"{cover.variable_count:,}", "10 s", difference, ""
+    yield "set cover", f"{len(cover.variables):,}", "10 s", difference, ""
 
 
 def _seconds_to_best_known(instance, run):
