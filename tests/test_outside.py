@@ -37,6 +37,7 @@ def savings(bqm, sampleset):
     return {
         "sampleset": json.dumps(sampleset.to_serializable()),
         "pandas": table(indexed),
+        "retitled": table([["", *names, "Energy", "Num Occurrences"], *indexed[1:]]),
         "spreadsheet": "\ufeff" + table([names[::-1], *reads[:, ::-1]], ";"),
         "bare": table(in_order, " "),
         "strings": "\n".join("".join(str(int(v > 0)) for v in read) for read in in_order),

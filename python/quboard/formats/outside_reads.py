@@ -98,7 +98,7 @@ def _from_table(table: Table, names: list[str]) -> _Columns:
     headings = first.cells
     values = table.after(first).numbers(len(headings), f"{len(headings):,} values")
     known = set(names)
-    extra = {h.lower(): k for k, h in enumerate(headings) if h not in known}
+    extra = {h.lower().replace(" ", "_"): k for k, h in enumerate(headings) if h not in known}
     counts = next((values[:, extra[h]] for h in _COUNTS if h in extra), None)
     energies = values[:, extra[_ENERGY]] if _ENERGY in extra else None
     about_reads = {extra[h] for h in (_ENERGY, *_COUNTS, *_PASSED_OVER) if h in extra}

@@ -61,7 +61,7 @@ def nonzeros_by_family(solution: Mapping[Any, Any]) -> Iterator[str]:
     families: dict[str, list[str]] = {}
     sizes: dict[str, int] = {}
     for label, value in solution.items():
-        family = group_name(label) if isinstance(label, str) else _family_of(label)
+        family = _family_of(label)
         sizes[family] = sizes.get(family, 0) + 1
         if value:
             families.setdefault(family, []).append(f"{label}={number(value)}")
@@ -87,6 +87,8 @@ def nonzeros_by_family(solution: Mapping[Any, Any]) -> Iterator[str]:
 
 
 def _family_of(label: Any) -> str:
-    """The family of a dimod label that is not text: ("x", 1, 2) belongs to x."""
+    """x, for ``x[1,2]``, for JuMP's ``x_1,2_`` and for dimod's ``("x", 1, 2)``."""
+    if isinstance(label, str):
+        return group_name(label.replace(",", "_"))
     named = isinstance(label, tuple) and label and isinstance(label[0], str)
     return str(label[0]) if named else "variables"

@@ -3,7 +3,7 @@
 using JuMP
 
 function write_fixture(name, extensions)
-    script = Module()
+    script = Core.eval(Module(), :(module Script end))
     Base.include(script, joinpath(@__DIR__, "$name.jl"))
     model = Core.eval(script, :model)
     for extension in extensions

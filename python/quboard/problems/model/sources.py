@@ -38,7 +38,9 @@ def from_object(given: Any) -> ModelProblem | None:
         from quboard.formats.from_pyomo import model_of_pyomo
 
         origin = getattr(given, "quboard_problem", None)
-        return ModelProblem(given.name, model_of_pyomo(given), origin=origin)
+        # Pyomo's default name would read as a status.
+        name = "from Pyomo" if given.name == "unknown" else given.name
+        return ModelProblem(name, model_of_pyomo(given), origin=origin)
     if is_pulp(given):
         from quboard.formats.from_pulp import model_of_pulp
 
