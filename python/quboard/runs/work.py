@@ -11,7 +11,6 @@ from quboard import limits
 from quboard.core.clock import Clock
 from quboard.core.model import Model
 from quboard.core.solver import Kind, ModelSolver, Outcome, Settings, ignore
-from quboard.runs.exact import solve_exactly
 from quboard.runs.run import Run
 from quboard.runtime.events import Progress, Started, emit
 
@@ -29,8 +28,10 @@ def begin(run: Run) -> tuple[ModuleType, Settings]:
     emit(Progress(f"starting {run.solver.name}"))
     engine = run.solver.load()
     options = run.options or run.solver.parse_options({})
+    # Loading these is start-up too. The caller, which imports this module, needs neither.
+    if run.solver.kind == "milp":
+        import quboard.runs.exact
     if run.solver.takes_qubo:
-        # Loading these is start-up too.
         import quboard.runs.sampling  # noqa: F401
     emit(Progress(f"running {run.solver.name}"))
     emit(Started())
@@ -50,6 +51,8 @@ def work(run: Run) -> Outcome:
 
 def model_solver(run: Run, engine: ModuleType) -> ModelSolver:
     """The run's MILP solver behind the transforms that make its verdicts hold for any Model."""
+    from quboard.runs.exact import solve_exactly
+
     return partial(solve_exactly, engine.solve, run.solver.takes)
 
 

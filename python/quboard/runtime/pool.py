@@ -25,7 +25,9 @@ if os.name != "posix":
 class Worker:
     """A process that runs ``runtime.worker``, and the socket to it."""
 
-    def __init__(self, runtime: str, cores: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self, runtime: str, cores: tuple[int, ...] = (), modules: tuple[str, ...] = ()
+    ) -> None:
         self.runtime, self.cores = runtime, cores
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
@@ -35,7 +37,7 @@ class Worker:
             f"import runpy, sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
             "runpy.run_module('quboard.runtime.worker', run_name='__main__')"
         )
-        arguments = [str(theirs.fileno()), str(lifeline), scratch, runtime]
+        arguments = [str(theirs.fileno()), str(lifeline), scratch, runtime, *modules]
         with theirs, self._log.open("wb") as log:
             # In a session of its own, the worker and its children can be ended as one group,
             # and Ctrl-C reaches only us. With -P, no file in the working folder shadows a module.
@@ -114,6 +116,11 @@ def acquire(runtime: str, cores: tuple[int, ...] = ()) -> Worker:
         if worker.alive:
             return worker
         worker.end()
+
+
+def start_ahead(*modules: str) -> None:
+    """Start a Python worker, which imports these modules while the caller prepares its job."""
+    release(Worker("python", modules=modules))
 
 
 def release(worker: Worker) -> None:

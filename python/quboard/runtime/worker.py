@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib
 import os
 import pickle
 import shutil
@@ -65,8 +66,8 @@ def _as_quboard_error(error: BaseException) -> QuboardError:
     return sent
 
 
-def serve(channel: int, lifeline: int, scratch: str, runtime: str) -> None:
-    """Run jobs until the caller goes."""
+def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list[str]) -> None:
+    """Import the modules, then run jobs until the caller goes."""
     _guard(lifeline, scratch)
     os.set_inheritable(channel, False)
     connection, sending = Connection(channel), threading.Lock()
@@ -81,6 +82,8 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str) -> None:
         with sending:
             connection.send((kind, payload))
 
+    for module in modules:
+        importlib.import_module(module)
     listen_everywhere(lambda event: send("event", event))
     while True:
         sys.path[:], folder, environment, job = connection.recv()
@@ -100,4 +103,4 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], sys.argv[4])
+    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], sys.argv[4], sys.argv[5:])
