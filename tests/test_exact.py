@@ -7,19 +7,19 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-import gurobipy
 import numpy as np
 import pytest
 from enumeration import SHAPES, Case, random_case
 from exact_support import ENGINES, fault, model_of, solved_by
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Outcome, Settings
-from quboard.engines import gurobi_ising, highs
+from quboard.engines import highs
 from quboard.engines.milp import TAKES, Options
 from quboard.errors import InputError, SolverError, SolverUnavailable, TooLarge
 from quboard.formats.models import read_model
 from quboard.runs.exact import solve_exactly
 from quboard.transforms.formulate import formulate_model
+from support import need
 
 FAULTS = Path(__file__).parent / "data" / "faults"
 WITH_CONTINUOUS = [solver for solver in ENGINES if solver != "cp-sat"]
@@ -284,7 +284,13 @@ def test_cbc_survives_a_model_that_its_bounds_show_to_be_infeasible():
     assert solved_by("pyomo-cbc", model_of(case)).status == "infeasible"
 
 
-def test_gurobi_ising_claims_nothing_false():
+@pytest.fixture
+def gurobi_ising():
+    need("gurobi-ising")
+    return importlib.import_module("quboard.engines.gurobi_ising")
+
+
+def test_gurobi_ising_claims_nothing_false(gurobi_ising):
     statuses = set()
     for seed in range(60):
         case, optimum = case_with_optimum("integer", seed)
@@ -305,7 +311,7 @@ def test_gurobi_ising_claims_nothing_false():
     } <= statuses
 
 
-def test_gurobi_ising_proves_nothing_from_a_qubo_that_falls_short():
+def test_gurobi_ising_proves_nothing_from_a_qubo_that_falls_short(gurobi_ising):
     qubo = formulate_model(model_of(KNAPSACK), Recipe())
     assert gurobi_ising.minimise(qubo, Settings()).status == "solved"
     outcome = gurobi_ising.minimise(replace(qubo, notes=("A row was rounded.",)), Settings())
@@ -313,7 +319,9 @@ def test_gurobi_ising_proves_nothing_from_a_qubo_that_falls_short():
     assert "A row was rounded." in outcome.detail
 
 
-def test_an_expired_gurobi_licence_is_named(monkeypatch):
+def test_an_expired_gurobi_licence_is_named(gurobi_ising, monkeypatch):
+    import gurobipy
+
     def expired(*arguments, **keywords):
         raise gurobipy.GurobiError(gurobipy.GRB.Error.NO_LICENSE, "License expired 2020-01-01")
 
