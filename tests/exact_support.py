@@ -9,6 +9,7 @@ from quboard.core.solver import Settings
 from quboard.engines.milp import TAKES
 from quboard.runs.exact import solve_exactly
 from scipy import sparse
+from support import need
 
 ENGINES = {
     "highs": ("highs", "highs"),
@@ -21,9 +22,15 @@ ENGINES = {
 }
 
 
-def solved_by(solver, model, **settings):
+def engine_of(solver):
+    """A solver's module and backend. The test is skipped if the solver is not installed."""
+    need(solver)
     module, backend = ENGINES[solver]
-    engine = importlib.import_module(f"quboard.engines.{module}")
+    return importlib.import_module(f"quboard.engines.{module}"), backend
+
+
+def solved_by(solver, model, **settings):
+    engine, backend = engine_of(solver)
     return solve_exactly(engine.solve, TAKES[backend], model, Settings(backend=backend, **settings))
 
 

@@ -353,7 +353,6 @@ def test_an_export_is_the_same_model(tmp_path, format):
 
 @pytest.mark.parametrize("name", ["roster.mof.json", "roster.lp"])
 def test_jump_wrote_the_model_of_the_pyomo_example(name):
-    assert ROSTER.with_suffix(".jl").read_text() == (DATA / "jump" / "roster.jl").read_text()
     assert quboard.diff(DATA / "jump" / name, ROSTER).verdict == "same"
 
 

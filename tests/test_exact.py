@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from enumeration import SHAPES, Case, random_case
-from exact_support import ENGINES, fault, model_of, solved_by
+from exact_support import ENGINES, engine_of, fault, model_of, solved_by
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Outcome, Settings
 from quboard.engines import highs
@@ -247,8 +247,7 @@ def test_a_solver_stops_at_the_target_and_reports_valid_points(solver):
 
 @pytest.mark.parametrize("solver", ["highs", "pyomo-gurobi", "scip", "cp-sat"])
 def test_an_engine_reports_points_itself_and_takes_a_partial_start(solver):
-    module, backend = ENGINES[solver]
-    engine, reported = importlib.import_module(f"quboard.engines.{module}"), []
+    (engine, backend), reported = engine_of(solver), []
     settings = Settings(backend=backend, start=np.array([1, 1]), report=reported.append)
     outcome = engine.solve(model_of(KNAPSACK), replace(settings, options=Options(presolve=False)))
     assert outcome.point.round().tolist() == [0, 1, 0, 1]
