@@ -132,7 +132,7 @@ function array_model(arrays::ModelArrays; named::Bool)
         isfinite(col_lower[k]) && set_lower_bound(x[k], col_lower[k])
         isfinite(col_upper[k]) && set_upper_bound(x[k], col_upper[k])
         arrays.integer[k] && set_integer(x[k])
-        isempty(arrays.initial) || set_start_value(x[k], arrays.initial[k])
+        k <= length(arrays.initial) && set_start_value(x[k], arrays.initial[k])
     end
     for r in eachindex(row_lower)
         entries = (start[r]+1):start[r+1]
@@ -146,7 +146,7 @@ end
 
 array_builder(arrays::ModelArrays, named::Bool) = () -> array_model(arrays; named)
 
-"Minimise a linear model with a relative gap of 0. `initial` is a start point, or empty."
+"Minimise a linear model with a relative gap of 0. `initial` starts the first variables, if any."
 function bridge_model(
     start,
     index,

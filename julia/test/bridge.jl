@@ -30,7 +30,7 @@ end
         A, lower, upper = [2 2 0; 0 1 -1], [1.0, -Inf], [7.5, 2.0]
         domains = [-1.0, 0.0, -Inf], [Inf, 0.5, Inf], [true, false, false]
         mixed = A, lower, upper, domains, [-3.0, -2.0, 1.0]
-        for initial in (Float64[], [1.0, 0.0, 0.0], [9.0, 9.0, 9.0])
+        for initial in (Float64[], [1.0], [1.0, 0.0, 0.0], [9.0, 9.0, 9.0])
             termination, point, bound = bridge_model(mixed..., options; initial)
             @test termination == "optimal" && point ≈ [3, 0.5, -1.5] && bound ≈ -11.5
         end
