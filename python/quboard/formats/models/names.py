@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import orjson
 
 from quboard.errors import InputError
 from quboard.formats.models.draft import Draft
@@ -85,10 +86,11 @@ def with_original_names(draft: Draft, data: bytes, name: str) -> Draft:
     if not text:
         return draft
     try:
-        originals = json.loads(text)
+        originals = orjson.loads(text)
         variables, rows = originals["variables"], originals["constraints"]
-        "".join([*variables.values(), *rows.values()]).encode()
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        if not set(map(type, [*variables.values(), *rows.values()])) <= {str}:
+            raise TypeError
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(
             f"{name} has damaged {_MARK}comments. Delete them, or export the model again."
         ) from None
