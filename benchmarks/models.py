@@ -21,7 +21,7 @@ PROOFS = {
 HARD = {
     "quadratic": ("QPLIB_0067", "QPLIB_2512", "QPLIB_3714", "QPLIB_5935", "portfolio-a010-t10"),
     "integer": ("gen-ip054", "network05"),
-    "maxcut": ("G22",),
+    "maxcut": ("G22", "G81"),
     "qap": ("tai20a",),
 }
 
