@@ -18,13 +18,6 @@ if TYPE_CHECKING:
 _EXIT_CODES = {"solved": 0, "feasible": 0, "infeasible": 1, "unbounded": 1, "unknown": 3}
 
 
-def _start_worker(*modules: str) -> None:
-    """Let the worker load while this process does. The two loads are most of a short job."""
-    from quboard.runtime import pool
-
-    pool.start_ahead(*modules)
-
-
 def _require_outputs(problem: "Problem", plot: str | None, output: str | None = None) -> None:
     from quboard.formats.files import require_outputs
 
@@ -71,7 +64,6 @@ def solve(
 
     Example: quboard solve queens 8 --pin 1,2
     """
-    _start_worker("quboard.runs.work", "quboard.runs.exact")
     with working():
         problem = problem_flags.read(kind, source)
         _require_outputs(problem, plot, output)
@@ -167,7 +159,6 @@ def count(
 
     Example: quboard count queens 12
     """
-    _start_worker("quboard.engines.counting")
     from quboard.report import answers
 
     problem = problem_flags.read(kind, source)

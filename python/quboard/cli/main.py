@@ -27,6 +27,12 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "This machine": (machine.solvers, machine.setup),
 }
 
+_WORKER_MODULES: dict[str | None, tuple[str, ...]] = {
+    "solve": ("quboard.runs.work", "quboard.runs.exact"),
+    "count": ("quboard.engines.counting",),
+}
+"""What a command's worker loads while this process does. Loading is most of a short job."""
+
 _state: dict[str, Any] = {DEBUG: False}
 app = typer.Typer(
     name="quboard", cls=Group, context_settings={"help_option_names": ["-h", "--help"]}
@@ -53,6 +59,7 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _quboard(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -65,6 +72,10 @@ def _quboard(
     Example: quboard compare queens 8
     """
     _state[DEBUG] = debug
+    if modules := _WORKER_MODULES.get(context.invoked_subcommand):
+        from quboard.runtime import pool
+
+        pool.start_ahead(*modules)
 
 
 def _fail(message: object, code: int) -> NoReturn:
