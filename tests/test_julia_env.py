@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import os
 import socket
 import sys
 import tomllib
@@ -99,6 +100,18 @@ def test_the_users_own_environment_is_respected(project, monkeypatch):
 def test_a_julia_that_does_not_start_is_one_line(project, monkeypatch):
     fill(project)
     assert "could not start Julia" in refusal(run("solve", "queens", 4, "--solver", "jump-cbc"), 4)
+
+
+def test_a_failed_start_gives_the_error_that_julia_printed(project, tmp_path, monkeypatch):
+    fill(project)
+    (tmp_path / "juliacall.py").write_text(
+        "import sys\n"
+        "print('ERROR: LoadError: libhighs.so: cannot open\\nStacktrace:', file=sys.stderr)\n"
+        "raise Exception('Failed to precompile HiGHS')"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    message = refusal(run("solve", "queens", 4, "--solver", "jump-highs"), 4)
+    assert "could not start Julia: libhighs.so: cannot open. " in message
 
 
 def test_no_network_changes_nothing(project, monkeypatch):

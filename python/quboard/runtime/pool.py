@@ -21,6 +21,9 @@ from quboard.errors import SolverError, SolverUnavailable, one_line
 if os.name != "posix":
     raise SolverUnavailable("Quboard ends solvers by process group. On Windows, run it in WSL.")
 
+OUTPUT = "output"
+"""The file in a worker's temporary folder that takes all that it prints."""
+
 
 class Worker:
     """A process that runs ``runtime.worker``, and the socket to it."""
@@ -32,7 +35,7 @@ class Worker:
         ours, theirs = socket.socketpair()
         lifeline, self._lifeline = os.pipe()
         scratch = tempfile.mkdtemp(prefix="quboard-")
-        self._log = Path(scratch, "output")
+        self._log = Path(scratch, OUTPUT)
         boot = (
             f"import runpy, sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
             "runpy.run_module('quboard.runtime.worker', run_name='__main__')"

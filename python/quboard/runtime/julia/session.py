@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from quboard.errors import SolverUnavailable, one_line
+from quboard.runtime import pool
 from quboard.runtime.julia import environment
 
 
@@ -34,7 +37,8 @@ def main() -> Any:
         Main.seval("path -> push!(LOAD_PATH, path)")(str(environment.shipped("julia")))
         Main.seval("import Quboard")
     except Exception as error:
-        raise SolverUnavailable(f"could not start Julia: {cause(error)} {remedy}") from error
+        why = cause(_printed_error() or error)
+        raise SolverUnavailable(f"could not start Julia: {why} {remedy}") from error
     return Main
 
 
@@ -42,7 +46,14 @@ def package() -> Any:
     return main().Quboard
 
 
-def cause(error: Exception) -> str:
+def _printed_error() -> str | None:
+    """The first error that Julia printed. One from precompiling says more than the exception."""
+    output = Path(tempfile.gettempdir(), pool.OUTPUT).read_text(errors="replace")
+    printed = re.search(r"^ERROR: (?:LoadError: )*(.+)", output, re.MULTILINE)
+    return printed[1] if printed else None
+
+
+def cause(error: Exception | str) -> str:
     """What a Julia error says, without its stack trace."""
     message = re.split(r"\n\s*Stacktrace:", str(error))[0]
     return one_line(message).rstrip(".") + "."
