@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -56,7 +57,10 @@ def minimise(qubo: Qubo, settings: Settings) -> Outcome:
         energy = float(qubo.energies(state)[0])
         carried = unit == step and energy - floor < step / 2
         outcome = _verdict(qubo, state, finished=ending != GRB.TIME_LIMIT, carried=carried)
-        info = {"expected_minimum": expected, "obtained_minimum": round(energy - offset, 9)}
+        info = {
+            "expected_minimum": None if expected is None else _rounded(expected, step),
+            "obtained_minimum": _rounded(energy - offset, step),
+        }
     solve_seconds = clock.spent - build_seconds
     return replace(outcome, build_seconds=build_seconds, solve_seconds=solve_seconds, info=info)
 
@@ -65,6 +69,11 @@ def _energy_step(qubo: Qubo) -> float:
     """The amount of which any two energies differ by a whole multiple."""
     costs = [] if qubo.objective.is_constant else [qubo.objective.whole.step]
     return float(common_step([*costs, *np.unique(qubo.price).tolist()]))
+
+
+def _rounded(energy: float, step: float) -> float:
+    """An energy without the noise of its float sum, which lies far below one step."""
+    return round(float(energy), 6 - math.floor(math.log10(step)))
 
 
 def _build(model: Any, fields: Array, couplers: sparse.csr_array, settings: Settings) -> Any:
