@@ -27,15 +27,28 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "This machine": (machine.solvers, machine.setup),
 }
 
-_WORKER_MODULES: dict[str | None, tuple[str, ...]] = {
+_WORKER_MODULES = {
     "solve": ("quboard.runs.work", "quboard.runs.exact"),
     "count": ("quboard.engines.counting",),
 }
 """What a command's worker loads while this process does. Loading is most of a short job."""
 
+
+class _Commands(Group):
+    """Starts a command's worker as soon as the command is known."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, command_line, _ = self.make_parser(ctx).parse_args(args=list(args))
+        if command_line and command_line[0] in _WORKER_MODULES:
+            from quboard.runtime import pool
+
+            pool.start_ahead(*_WORKER_MODULES[command_line[0]])
+        return super().parse_args(ctx, args)
+
+
 _state: dict[str, Any] = {DEBUG: False}
 app = typer.Typer(
-    name="quboard", cls=Group, context_settings={"help_option_names": ["-h", "--help"]}
+    name="quboard", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}
 )
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
@@ -59,7 +72,6 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _quboard(
-    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -72,10 +84,6 @@ def _quboard(
     Example: quboard compare queens 8
     """
     _state[DEBUG] = debug
-    if modules := _WORKER_MODULES.get(context.invoked_subcommand):
-        from quboard.runtime import pool
-
-        pool.start_ahead(*modules)
 
 
 def _fail(message: object, code: int) -> NoReturn:
