@@ -129,8 +129,8 @@ class Draft:
         partners = self.lines[self.rng.permutation(parallel)[: max(most, 2)]]
         sides = self.lines[line], np.setdiff1d(partners, self.lines[line])
         inside, outside = (cells[self.movable[cells]] for cells in sides)
-        first, second = np.nonzero(self._held(inside)[:, None] == self._held(outside))
-        return inside[first], outside[second]
+        alike = self._held(inside)[:, None] == self._held(outside)
+        return np.repeat(inside, alike.sum(axis=1)), np.broadcast_to(outside, alike.shape)[alike]
 
     def _held(self, cells: Array) -> Array:
         """For each cell, a number that stands for the finished lines through it."""
