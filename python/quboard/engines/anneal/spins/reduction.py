@@ -81,7 +81,7 @@ def _stars(ising: Ising, spins: Array) -> _Round:
     """Each spin's three neighbours. A last spin, fixed at 1, carries the field and pads."""
     rows = ising.couplers[spins]
     used = np.arange(3) < np.diff(rows.indptr)[:, np.newaxis]
-    neighbours = np.full(used.shape, ising.size)
+    neighbours = np.full(used.shape, ising.size, rows.indices.dtype)
     neighbours[used] = rows.indices
     weights = np.zeros(used.shape)
     weights[used] = rows.data
