@@ -10,6 +10,7 @@ from bench_support import LOGGING, Constant, pick_one, write_graph
 from leap_server import leap  # noqa: F401
 from quboard import InputError, Queens
 from quboard.core.solver import usable_cores
+from quboard.runs.run import Run
 from quboard.runtime.events import Progress, listening
 from quboard.studies.bench.entrants import entrants_of
 from support import knapsack, refusal, run
@@ -154,6 +155,17 @@ def test_paid_jobs_are_counted_and_confirmed(request, tmp_path):
         parts = {"part_solver": "dwave-qpu", "parts": 3}
         quboard.bench(Queens(4), [("decompose", parts)], **given)
     assert len(server.submitted) == 2
+
+
+@pytest.mark.parametrize("word", ["no", "off", "false"])
+def test_a_dry_run_that_is_turned_off_in_words_is_paid(request, word):
+    server = request.getfixturevalue("leap")
+    with pytest.raises(InputError, match="--paid-jobs 1"):
+        quboard.bench(Queens(4), "dwave-hybrid", seeds=1, dry_run=word)
+    assert not server.submitted
+    result = quboard.solve(Queens(4), "dwave-hybrid", dry_run=word)
+    assert result.stop != "dry_run" and len(server.submitted) == 1
+    assert Run.of(Queens(4), "dwave-hybrid", options={"dry_run": word}).paid
 
 
 def test_reads_that_need_several_jobs_count_as_several(request):

@@ -33,6 +33,11 @@ class Options:
         return cls(**{name: converted(name, value, types[name]) for name, value in given.items()})
 
     @property
+    def is_dry_run(self) -> bool:
+        """Whether these options keep a paid solver from sending its jobs."""
+        return bool(getattr(self, "dry_run", False))
+
+    @property
     def paid(self) -> bool:
         """Whether these options make a free solver send jobs that cost money."""
         return False

@@ -103,7 +103,7 @@ class Run:
 
     @property
     def dry_run(self) -> bool:
-        return bool(self.given.get("dry_run"))
+        return self.options is not None and self.options.is_dry_run
 
     @property
     def paid(self) -> bool:

@@ -87,7 +87,7 @@ class Entrant:
     @property
     def paid(self) -> bool:
         sends = self.option_taker.paid or self.parsed_options.paid
-        return sends and not self.settings.get("dry_run")
+        return sends and not self.parsed_options.is_dry_run
 
     @cached_property
     def digest(self) -> str:
