@@ -210,6 +210,21 @@ def test_optimal_is_decided_exactly_whatever_the_constant():
     assert (result.reads, result.optimal) == (8, 1)
 
 
+def test_a_later_and_better_read_wins_whatever_the_constant():
+    class OnesThenZeros:
+        bit = 1
+
+        def sample(self, bqm, num_reads):
+            import dimod
+
+            read, self.bit = dict.fromkeys(bqm.variables, self.bit), 0
+            return dimod.SampleSet.from_samples_bqm([read] * num_reads, bqm)
+
+    costs = {"a": 0.01, "b": 0.02}
+    problem = binary_model("m", dict.fromkeys(costs), [], costs, 9 * 10**14)
+    assert quboard.solve(problem, OnesThenZeros()).solution == {"a": 0, "b": 0}
+
+
 def test_a_reference_solve_that_fails_does_not_end_the_command(monkeypatch):
     monkeypatch.setitem(
         registry._SOLVERS, "highs", quboard.Solver("highs", "", "milp", "fakes", "crashes")

@@ -12,7 +12,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.clock import Clock
-from quboard.core.model import Array
+from quboard.core.model import Array, Objective
 from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch, Outcome, Settings, Stop, merge_info
@@ -57,14 +57,15 @@ def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
         reads = limits.READS
     best, facts = Outcome("unknown"), _Facts(qubo)
     sign, lowest = run.problem.sign, np.inf
+    # Reads are compared without the constant, which could swamp their differences.
+    costs, constant = replace(qubo.objective, constant=Fraction()), float(qubo.objective.constant)
     for batch in batches(run, qubo, engine, replace(settings.within(clock), reads=reads)):
         facts.add(batch)
-        state, energy = lowest_valid(qubo, batch.states)
+        state, energy = _lowest_valid(qubo, costs, batch.states)
         if state is not None and energy < lowest:
             lowest, point = energy, qubo.decoding.points(state[None])[0]
-            best = Outcome(
-                "feasible", point=point, value=sign * energy, detail=" ".join(qubo.notes)
-            )
+            value = sign * (energy + constant)
+            best = Outcome("feasible", point=point, value=value, detail=" ".join(qubo.notes))
         if best.has_answer and _ends_the_search(run.problem, best, settings.target):
             return replace(best, info=facts.info)
         settings.report(replace(best, stop="time_limit", info=facts.info))
@@ -83,16 +84,15 @@ def _ends_the_search(problem: Problem, best: Outcome, target: float | None) -> b
     return value is not None and not beats(problem, target, value)
 
 
-def lowest_valid(qubo: Qubo, states: Array) -> tuple[Array | None, float]:
-    """Of a stack of states, the one with the least objective that breaks no row, and that value."""
+def _lowest_valid(qubo: Qubo, costs: Objective, states: Array) -> tuple[Array | None, float]:
+    """Of a stack of states, the one with the least cost that breaks no row, and that cost."""
     best, lowest = None, np.inf
     for some in qubo.slices(states):
         valid = some[~qubo.penalties.misses(some).any(axis=1), : qubo.penalties.bits]
-        # Without the constant, which could swamp the differences.
-        values = replace(qubo.objective, constant=Fraction()).values(valid)
+        values = costs.values(valid)
         if len(valid) and values.min() < lowest:
             best, lowest = valid[values.argmin()], float(values.min())
-    return best, lowest + float(qubo.objective.constant)
+    return best, lowest
 
 
 class _Facts:
