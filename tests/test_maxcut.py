@@ -79,6 +79,8 @@ def edges(problem):
         ("source,target\nsource,a\n", None, [("source", "target"), ("source", "a")]),
         ("a,b\nb,c\n", None, [("a", "b"), ("b", "c")]),
         ("a,b\nc,d\n", "edges", [("a", "b"), ("c", "d")]),
+        ('a,b\nb,c\n#5" pipe\n', None, [("a", "b"), ("b", "c")]),
+        (",a,b,1\n,b,c,2\n#note\n", None, [("a", "b"), ("b", "c")]),
         (",source,target\n0,5,6\n1,6,7\n", None, [(5, 6), (6, 7)]),
         ("0,1,1\n1,0,0\n1,0,0\n", None, [(0, 1), (0, 2)]),
         ("0,1,1\n1,2,1\n2,0,1\n", None, [(0, 1), (1, 2), (2, 0)]),

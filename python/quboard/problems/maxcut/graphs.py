@@ -205,12 +205,15 @@ def _refuse_commented_names(body: Table, edges: Pairs) -> None:
         return
     top = body.head(1)[0]
     for found in _HASH_LABEL.finditer(body.data, max(body.start - 1, 0)):
-        line = body.data.count(b"\n", 0, found.start()) + 2
         text = body.data[found.start() + 2 : found.start() + 1000].partition(b"\n")[0]
-        rows = replace(body, data=text.decode(errors="ignore").encode(), start=0).head(1)
+        try:
+            rows = replace(body, data=text.decode(errors="ignore").encode(), start=0).head(1)
+        except InputError:
+            # What cannot be a row can only be a comment.
+            continue
         if rows and len(rows[0].cells) == len(top.cells):
             raise body.fault(
-                line,
+                body.data.count(b"\n", 0, found.start()) + 2,
                 "# may start a comment or a node's name here. Put a name in double quotes, or a "
                 "space after the # of a comment.",
             )
