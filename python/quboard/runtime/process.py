@@ -88,7 +88,7 @@ def run(
         ask_first: Interrupt the job, and wait for it, before its worker is ended. A job that has
             sent paid work can then withdraw it.
     """
-    request = sys.path, Path.cwd(), dict(os.environ), _pickled(job)
+    request = sys.path, Path.cwd(), dict(os.environ), pickled(job, "The problem or the solver")
     allowance = _allowance.get() or Allowance()
     seconds = time_limit + (_WITHDRAW_SECONDS if ask_first else GRACE)
     exchange = _Exchange(pool.acquire(runtime, allowance.cores), seconds, on_data, on_start)
@@ -106,12 +106,13 @@ def run(
     return exchange.finished()
 
 
-def _pickled(job: object) -> bytes:
+def pickled(value: object, what: str) -> bytes:
+    """The value as a worker gets it. A refusal calls it ``what``."""
     try:
-        return bytes(cloudpickle.dumps(job))
+        return bytes(cloudpickle.dumps(value))
     except Exception as error:
         raise InputError(
-            f"The problem or the solver cannot be sent to a worker ({one_line(error, 100)}). "
+            f"{what} cannot be sent to a worker ({one_line(error, 100)}). "
             "Give one that can be pickled, or name a sampler as package.module:Class."
         ) from error
 

@@ -47,6 +47,17 @@ def cluster(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
+def scheduler_gone() -> SolverError:
+    return SolverError("The Dask scheduler went away. Start it and run the command again.")
+
+
+def cluster_failed(error: Exception) -> SolverError:
+    return SolverError(
+        f"The Dask cluster failed with {type(error).__name__}: {one_line(error, 150)}. "
+        "Check that every worker has this version of Quboard."
+    )
+
+
 def run_tasks(
     task: Callable[[Any], Any],
     items: Sequence[Any],
@@ -123,19 +134,14 @@ def _on_cluster(
             list(waiting), loop=client.loop, with_results=True, timeout=limit
         ):
             if future.cancelled():
-                raise SolverError(
-                    "The Dask scheduler went away. Start it and run the command again."
-                )
+                raise scheduler_gone()
             on_result(waiting.pop(future), value)
     except TimeoutError:
         pass
     except QuboardError:
         raise
     except Exception as error:
-        raise SolverError(
-            f"The Dask cluster failed with {type(error).__name__}: {one_line(error, 150)}. "
-            "Check that every worker has this version of Quboard."
-        ) from None
+        raise cluster_failed(error) from None
     finally:
         for future in waiting:
             future.release()

@@ -11,9 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
-from quboard.errors import InputError, one_line
+from quboard.runtime.process import pickled
 
 
 def digest(value: object) -> str:
@@ -32,13 +30,7 @@ def _state_digest(value: object) -> str:
 
 
 def _by_value(value: object) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(value))
-    except Exception as error:
-        raise InputError(
-            f"A {type(value).__name__} cannot be sent to a worker ({one_line(error, 100)}). "
-            "Give one that can be pickled, or name a sampler as package.module:Class."
-        ) from error
+    return pickled(value, f"A {type(value).__name__}")
 
 
 def sampler_digest(sampler: Any) -> str:

@@ -11,8 +11,9 @@ from functools import partial
 from typing import Any, Protocol
 
 from quboard.core.clock import Clock
-from quboard.errors import QuboardError, SolverError, counted, one_line
+from quboard.errors import QuboardError, counted
 from quboard.runtime import events
+from quboard.runtime.tasks import cluster_failed, scheduler_gone
 from quboard.studies.bench.store import CLAIM_SECONDS, Store
 from quboard.studies.bench.trial import Done, Trial, perform
 
@@ -75,7 +76,7 @@ class Cluster:
         try:
             threads = sum(self._client.nthreads().values())
         except Exception:
-            raise _scheduler_gone() from None
+            raise scheduler_gone() from None
         return max(1, min(threads, self._most or threads))
 
     def submit(self, trial: Trial) -> Any:
@@ -91,23 +92,16 @@ class Cluster:
             detail = "Each Dask worker that was given this run died."
             return Done(trial.record(status="failed", stop="failed", detail=detail))
         except CancelledError:
-            raise _scheduler_gone() from None
+            raise scheduler_gone() from None
         except QuboardError:
             raise
         except Exception as error:
-            raise SolverError(
-                f"The Dask cluster failed with {type(error).__name__}: {one_line(error, 150)}. "
-                "Check that every worker has this version of Quboard."
-            ) from error
+            raise cluster_failed(error) from error
         return done
 
     def stop(self, futures: Sequence[Any]) -> None:
         for future in futures:
             future.release()
-
-
-def _scheduler_gone() -> SolverError:
-    return SolverError("The Dask scheduler went away. Start it and run the command again.")
 
 
 class Schedule:
