@@ -73,6 +73,12 @@ def _first_kernel() -> float:
 
 
 @helper
+def copy_into(source: Array, destination: Array) -> None:
+    for k in range(len(source)):
+        destination[k] = source[k]
+
+
+@helper
 def _next(stream: Array) -> np.uint64:
     """SplitMix64. Each read has a stream of its own, so results do not depend on the cores."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import math
 import numbers
-import os
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -14,16 +13,15 @@ import dimod
 import numpy as np
 from scipy import sparse
 
+from quboard import limits
+from quboard.core.solver import usable_cores
 from quboard.engines.anneal import spins
 from quboard.engines.anneal.spins.ising import Array
+from quboard.engines.batches import DEFAULT_SWEEPS
 from quboard.errors import InputError
 
-_MOST_READS = 1_000_000
-_MOST_SWEEPS = 100_000_000
-_MOST_VALUES = 500_000_000
 _MOST_THREADS = 1024
 _MOST_SEED = 2**32 - 1
-_DEFAULT_SWEEPS = 1000
 _SPACINGS: dict[str, Any] = {"geometric": np.geomspace, "linear": np.linspace}
 
 
@@ -88,12 +86,12 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             seed = int(np.random.default_rng().integers(_MOST_SEED))
         seed = _whole_number("seed", seed, 0, _MOST_SEED)
         threads = _whole_number(
-            "threads", _cores() if threads is None else threads, 1, _MOST_THREADS
+            "threads", len(usable_cores()) if threads is None else threads, 1, _MOST_THREADS
         )
         sweeps, schedule = _schedule(
             num_sweeps, num_sweeps_per_beta, beta_schedule_type, beta_range, beta_schedule
         )
-        most_reads = max(1, min(_MOST_READS, _MOST_VALUES // max(bqm.num_variables, 1)))
+        most_reads = max(1, min(limits.READS, limits.SAMPLE_BITS // max(bqm.num_variables, 1)))
         if num_reads is not None:
             num_reads = _whole_number("num_reads", num_reads, 1, most_reads)
         starts = None
@@ -152,7 +150,7 @@ def _schedule(
     betas: Sequence[float] | None,
 ) -> tuple[int, Array | None]:
     """The sweeps, and the inverse temperatures unless they are left to the annealer."""
-    sweeps_per_beta = _whole_number("num_sweeps_per_beta", sweeps_per_beta, 1, _MOST_SWEEPS)
+    sweeps_per_beta = _whole_number("num_sweeps_per_beta", sweeps_per_beta, 1, limits.SWEEPS)
     if kind not in (*_SPACINGS, "custom"):
         raise InputError(f"Unknown beta_schedule_type {kind!r}. Give geometric, linear or custom.")
     if betas is not None and beta_range is not None:
@@ -160,8 +158,8 @@ def _schedule(
     if betas is None and kind == "custom":
         raise InputError("The schedule type 'custom' has no schedule. Give beta_schedule.")
     if sweeps is None:
-        sweeps = _DEFAULT_SWEEPS if betas is None else len(betas) * sweeps_per_beta
-    sweeps = _whole_number("num_sweeps", sweeps, 0, _MOST_SWEEPS)
+        sweeps = DEFAULT_SWEEPS if betas is None else len(betas) * sweeps_per_beta
+    sweeps = _whole_number("num_sweeps", sweeps, 0, limits.SWEEPS)
     if betas is not None:
         if sweeps != len(betas) * sweeps_per_beta:
             raise InputError(
@@ -195,10 +193,3 @@ def _whole_number(name: str, value: Any, least: int, most: int) -> int:
     if not whole or not least <= value <= most:
         raise InputError(f"{name} is {value!r}. Give a whole number from {least} to {most:,}.")
     return int(value)
-
-
-def _cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

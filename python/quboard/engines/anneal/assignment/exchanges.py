@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.compiled import accepts, below, helper, kernel
+from quboard.engines.compiled import accepts, below, copy_into, helper, kernel
 
 _NEIGHBOURS = 10
 _LONGEST_KICK = 30
@@ -183,12 +183,6 @@ def _double_bridge(walker: Walker) -> None:
     _reverse(walker, first, _wrap(start - first, size))
 
 
-@helper
-def _copy(source: Array, destination: Array) -> None:
-    for k in range(len(source)):
-        destination[k] = source[k]
-
-
 @kernel
 def iterate(cities: Cities, walker: Walker, kicks: int, warmth: float) -> None:
     """Descend and kick in turn. A longer tour is kept by the Metropolis rule.
@@ -203,10 +197,10 @@ def iterate(cities: Cities, walker: Walker, kicks: int, warmth: float) -> None:
             length += cities.lengths[order[k - 1], order[k]]
         if length < walker.lengths[1]:
             walker.lengths[1] = length
-            _copy(order, walker.best)
+            copy_into(order, walker.best)
         if accepts(walker.stream, length - walker.lengths[0], warmth * cities.temperature):
             walker.lengths[0] = length
-            _copy(order, walker.kept)
+            copy_into(order, walker.kept)
         else:
             for k in range(len(order)):
                 order[k] = walker.kept[k]

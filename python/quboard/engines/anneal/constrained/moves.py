@@ -13,7 +13,7 @@ import numpy as np
 from quboard.core.model import Array
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
-from quboard.engines.compiled import below, helper, kernel
+from quboard.engines.compiled import below, copy_into, helper, kernel
 
 Record = Any
 """One element of an array with named fields."""
@@ -247,26 +247,20 @@ def make(layout: Layout, walker: Walker, variable: int, step: float, in_table: b
 
 
 @helper
-def _copy(source: Array, destination: Array) -> None:
-    for k in range(len(source)):
-        destination[k] = source[k]
-
-
-@helper
 def reset(layout: Layout, walker: Walker, origin: Walker) -> None:
     """Make a walker the same as ``origin``."""
-    _copy(origin.status, walker.status)
-    _copy(origin.rows, walker.rows)
-    _copy(origin.broken, walker.broken)
-    _copy(origin.point, walker.point)
-    _copy(origin.point, walker.best)
-    _copy(origin.is_unsaved, walker.is_unsaved)
+    copy_into(origin.status, walker.status)
+    copy_into(origin.rows, walker.rows)
+    copy_into(origin.broken, walker.broken)
+    copy_into(origin.point, walker.point)
+    copy_into(origin.point, walker.best)
+    copy_into(origin.is_unsaved, walker.is_unsaved)
     if len(layout.coupler_value):
-        _copy(origin.gradient, walker.gradient)
+        copy_into(origin.gradient, walker.gradient)
     if len(layout.loose):
-        _copy(origin.rests_until, walker.rests_until)
-        _copy(origin.slot_entry, walker.slot_entry)
-        _copy(origin.entry_slot, walker.entry_slot)
+        copy_into(origin.rests_until, walker.rests_until)
+        copy_into(origin.slot_entry, walker.slot_entry)
+        copy_into(origin.entry_slot, walker.entry_slot)
 
 
 @kernel

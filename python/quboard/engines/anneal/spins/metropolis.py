@@ -17,7 +17,6 @@ from quboard.engines.anneal.spins.vectors import (
     VECTOR_BYTES,
     Vector,
     broadcast,
-    inlined,
     keep,
     lane_count,
     less,
@@ -27,7 +26,7 @@ from quboard.engines.anneal.spins.vectors import (
     subtract,
     toggle,
 )
-from quboard.engines.compiled import kernel
+from quboard.engines.compiled import helper, kernel
 
 _TABLE_BITS = 13
 
@@ -42,12 +41,12 @@ def _exponential_variates() -> Array:
 VARIATES = _exponential_variates()
 
 
-@inlined
+@helper
 def _place_in_table(random: np.uint64) -> np.uint64:
     return random >> np.uint64(64 - _TABLE_BITS)
 
 
-@inlined
+@helper
 def _tabulate(thresholds: Array, variates: Array, temperature: float, largest: float) -> None:
     """Fill the table of thresholds. Those of an integer type are rounded up."""
     if lane_count(thresholds) <= VECTOR_BYTES // 4:
@@ -59,7 +58,7 @@ def _tabulate(thresholds: Array, variates: Array, temperature: float, largest: f
             thresholds[place] = np.int32(np.ceil(min(variates[place] * scale, cap)))
 
 
-@inlined
+@helper
 def _local_fields(graph: Graph, down: Array, spin: int) -> Vector:
     """The field on one spin in every lane, summed afresh from its neighbours.
 
@@ -130,7 +129,7 @@ def copy_lanes(down: Array, parents: Array, scratch: Array) -> None:
             down[np.uint64(start + lane)] = scratch[np.uint64(parents[lane])]
 
 
-@inlined
+@helper
 def _update_pulls(pulls: Array, row: Array, now_down: bool) -> None:
     # Two loops, since a product with the sign would be widened to 64 bits.
     if now_down:

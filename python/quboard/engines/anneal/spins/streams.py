@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from quboard.engines.anneal.spins.ising import Array
-from quboard.engines.anneal.spins.vectors import inlined
+from quboard.engines.compiled import helper
 
 
 def new_stream(random: np.random.Generator) -> Array:
@@ -16,13 +16,13 @@ def new_stream(random: np.random.Generator) -> Array:
     return random.integers(2**64, size=1, dtype=np.uint64)
 
 
-@inlined
+@helper
 def advance(state: np.uint64) -> np.uint64:
     """The generator's next state."""
     return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
 
 
-@inlined
+@helper
 def below(stream: Array, bound: int) -> int:
     """A random whole number from 0 to bound - 1."""
     stream[0] = advance(stream[0])

@@ -15,8 +15,8 @@ import numpy as np
 from quboard.engines.anneal.spins.batches import WORK_PER_CALL
 from quboard.engines.anneal.spins.ising import Array, Graph, Ising, random_states
 from quboard.engines.anneal.spins.streams import below, new_stream
-from quboard.engines.anneal.spins.vectors import VECTOR_BYTES, inlined, load, minimum, store
-from quboard.engines.compiled import kernel
+from quboard.engines.anneal.spins.vectors import VECTOR_BYTES, load, minimum, store
+from quboard.engines.compiled import copy_into, helper, kernel
 
 _LANES = VECTOR_BYTES // 8
 _LONGEST_TENURE = 40
@@ -76,7 +76,7 @@ def tabu_walks(
         yield population[np.argmin(energies)].copy()
 
 
-@inlined
+@helper
 def _flip(graph: Graph, walk: _Walk, spin: int) -> None:
     state, local_fields, costs = walk.state, walk.local_fields, walk.costs
     state[spin] = -state[spin]
@@ -88,13 +88,7 @@ def _flip(graph: Graph, walk: _Walk, spin: int) -> None:
         costs[neighbour] -= state[neighbour] * change
 
 
-@inlined
-def _copy(source: Array, destination: Array) -> None:
-    for spin in range(len(source)):
-        destination[spin] = source[spin]
-
-
-@inlined
+@helper
 def _go_to_child(graph: Graph, walk: _Walk, mother: Array, father: Array) -> None:
     """Take each spin from either parent, and flip a few at random."""
     for spin in range(len(mother)):
@@ -104,7 +98,7 @@ def _go_to_child(graph: Graph, walk: _Walk, mother: Array, father: Array) -> Non
         _flip(graph, walk, below(walk.stream, len(mother)))
 
 
-@inlined
+@helper
 def _free_all(graph: Graph, walk: _Walk) -> float:
     """Leave no spin tabu. Returns half the energy, without the offset."""
     for place in range(_RING):
@@ -116,7 +110,7 @@ def _free_all(graph: Graph, walk: _Walk) -> float:
     return energy
 
 
-@inlined
+@helper
 def _cheapest(costs: Array, scratch: Array, origin: int) -> int:
     """The spin of least cost. Of several, one that comes soon after the origin."""
     least = load(costs, 0)
@@ -133,7 +127,7 @@ def _cheapest(costs: Array, scratch: Array, origin: int) -> int:
     return spin
 
 
-@inlined
+@helper
 def _forbid(walk: _Walk, spin: int, until: int) -> None:
     """Make a spin tabu until the first move from `until` on that frees no other."""
     while walk.releases[until % _RING] >= 0:
@@ -142,7 +136,7 @@ def _forbid(walk: _Walk, spin: int, until: int) -> None:
     walk.costs[spin] = np.inf
 
 
-@inlined
+@helper
 def _release(walk: _Walk, move: int) -> None:
     spin = walk.releases[move % _RING]
     if spin >= 0:
@@ -150,7 +144,7 @@ def _release(walk: _Walk, move: int) -> None:
         walk.costs[spin] = -walk.state[spin] * walk.local_fields[spin]
 
 
-@inlined
+@helper
 def _take_walk(graph: Graph, walk: _Walk, longest_tenure: int, moves: int) -> float:
     """Make the moves, and keep the best state on the way. Returns half its energy."""
     energy = least = _free_all(graph, walk)
@@ -163,16 +157,16 @@ def _take_walk(graph: Graph, walk: _Walk, longest_tenure: int, moves: int) -> fl
         energy += walk.costs[spin]
         # A best state is copied only on leaving it, which spares a copy for each step downhill.
         if at_best and energy >= least:
-            _copy(walk.state, walk.best_state)
+            copy_into(walk.state, walk.best_state)
         at_best, least = energy < least, min(energy, least)
         _flip(graph, walk, spin)
         _forbid(walk, spin, move + 2 + below(walk.stream, longest_tenure))
     if at_best:
-        _copy(walk.state, walk.best_state)
+        copy_into(walk.state, walk.best_state)
     return least
 
 
-@inlined
+@helper
 def _is_among(state: Array, population: Array) -> bool:
     for member in range(len(population)):
         spin = 0
@@ -183,7 +177,7 @@ def _is_among(state: Array, population: Array) -> bool:
     return False
 
 
-@inlined
+@helper
 def _worst(energies: Array) -> int:
     worst = 0
     for member in range(len(energies)):
@@ -206,5 +200,5 @@ def _evolve(
         energy = _take_walk(graph, walk, longest_tenure, moves)
         is_new = energies[worst] == np.inf or not _is_among(walk.best_state, population)
         if is_new and energy <= energies[worst]:
-            _copy(walk.best_state, population[worst])
+            copy_into(walk.best_state, population[worst])
             energies[worst] = energy

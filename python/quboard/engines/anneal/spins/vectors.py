@@ -12,13 +12,10 @@ from __future__ import annotations
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic, models, register_model
 
 VECTOR_BYTES = 64
-
-# A step of a kernel. It allocates nothing, and counting references would cost more than its work.
-inlined = njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
 
 
 class Vector(types.Type):
