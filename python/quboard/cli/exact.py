@@ -29,9 +29,10 @@ def _require_outputs(problem: "Problem", plot: str | None, output: str | None = 
 
 
 def _plot(results: list["Result"], path: str | None) -> None:
-    answered = [result for result in results if result.checked]
-    if path and answered:
-        quboard.plot(min(answered, key=lambda r: r.problem.sign * (r.exact_objective or 0)), path)
+    from quboard.runs.result import best_result
+
+    if path and (best := best_result(results)):
+        quboard.plot(best, path)
     elif path:
         print("There is no solution, so no picture was written.", file=sys.stderr)
 

@@ -31,6 +31,8 @@ from quboard.core.options import Options
 from quboard.errors import SolverUnavailable
 
 Status = Literal["solved", "feasible", "infeasible", "unbounded", "unknown"]
+PROOFS = ("solved", "infeasible", "unbounded")
+"""The statuses that only a proof gives."""
 Stop = Literal[
     "finished", "time_limit", "target", "precision", "gave_up", "contradiction", "dry_run", "failed"
 ]

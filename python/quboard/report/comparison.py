@@ -11,6 +11,7 @@ from quboard.report import answers, words
 from quboard.report.lines import STOPS
 from quboard.report.terminal import WIDTH
 from quboard.report.words import STATUS_STYLES, View, duration, line, number, paragraph, table
+from quboard.runs.result import best_result
 
 if TYPE_CHECKING:
     from quboard.runs.result import Result
@@ -21,9 +22,8 @@ def comparison(compared: Comparison, reasons: bool = False) -> View:
     """With ``reasons``, each solver or check that was not run is given with its reason."""
     results = compared.results
     yield line(compared.problem, "bold")
-    if answered := [result for result in results if result.checked]:
-        sign = compared.problem.sign
-        yield from answers.solution(min(answered, key=lambda r: sign * (r.exact_objective or 0)))
+    if best := best_result(results):
+        yield from answers.solution(best)
     yield line("")
     yield _table(results)
     yield line("")

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from quboard.core.solver import PROOFS
 from quboard.errors import naming_solver
 from quboard.runs.check import beats, false_proof
 from quboard.runs.result import Result
 
 Leg = tuple[float, Result]
 """The seconds after which a run began, and its result."""
-
-_PROOFS = ("solved", "infeasible", "unbounded")
 
 
 def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
@@ -20,7 +19,7 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
     if len(results) == 1:
         return replace(results[0], time_limit=time_limit)
     sign = results[0].problem.sign
-    proof = next((result for result in results if result.status in _PROOFS), None)
+    proof = next((result for result in results if result.status in PROOFS), None)
     bounding = proof or _best_bound(results, sign)
     record = replace(
         bounding or results[-1],

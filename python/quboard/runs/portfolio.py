@@ -12,6 +12,7 @@ from typing import Any
 
 from quboard.core.clock import Clock
 from quboard.core.model import Array
+from quboard.core.solver import PROOFS
 from quboard.errors import InputError, SolverError, one_line
 from quboard.runs.check import beats
 from quboard.runs.combine import combined
@@ -58,7 +59,7 @@ class _Entrant:
         if not self.future.done() or self.dropped_out:
             return False
         result = self.future.result()
-        return result.status in ("solved", "infeasible", "unbounded") or result.stop == "target"
+        return result.status in PROOFS or result.stop == "target"
 
 
 class Portfolio:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -107,3 +107,9 @@ class Result(Printable):
             "checked": self.checked,
             "fingerprint": self.fingerprint,
         }
+
+
+def best_result(results: Iterable[Result]) -> Result | None:
+    """The first of those with the best checked solution, if any has one."""
+    answered = (result for result in results if result.checked)
+    return min(answered, key=lambda r: r.problem.sign * (r.exact_objective or 0), default=None)

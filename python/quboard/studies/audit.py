@@ -310,13 +310,11 @@ def tight_weights(
         time_limit: Seconds for the audit that finds them.
     """
     recipe = Recipe.of(formulation, None, None, encoding, step)
-    return dict(chosen_weights(as_problem(problem), recipe, True, time_limit).weights)
+    return dict(with_tight_weights(as_problem(problem), recipe, time_limit).weights)
 
 
-def chosen_weights(problem: Problem, recipe: Recipe, tight: bool, time_limit: float) -> Recipe:
-    """The recipe as it is or, if they are asked for, with tight weights."""
-    if not tight:
-        return recipe
+def with_tight_weights(problem: Problem, recipe: Recipe, time_limit: float) -> Recipe:
+    """The recipe with tight weights, or as it is where any weight is safe."""
     if recipe.weights:
         raise InputError("Give weights or ask for tight ones, not both.")
     found = _audit(problem, "auto", replace(recipe, soft_pin=None), time_limit, seed=0)

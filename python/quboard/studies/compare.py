@@ -10,7 +10,7 @@ from quboard.core.model import Model
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem
 from quboard.core.recipe import Recipe
-from quboard.core.solver import Settings, Solver
+from quboard.core.solver import PROOFS, Settings, Solver
 from quboard.engines import registry
 from quboard.errors import InputError, NoVerdict, SolverError, SolverUnavailable, TooLarge
 from quboard.problems.registry import as_problem
@@ -119,9 +119,9 @@ def compare(
 def _checked(problem: Problem, recipe: Recipe, tight: bool, seconds: float) -> Recipe:
     """The recipe to use. One that cannot be followed is refused before any solver runs."""
     if tight:
-        from quboard.studies.audit import chosen_weights
+        from quboard.studies.audit import with_tight_weights
 
-        return chosen_weights(problem, recipe, tight, seconds)
+        return with_tight_weights(problem, recipe, seconds)
     if not recipe.is_default:
         try:
             qubo_of(problem, recipe)
@@ -206,7 +206,7 @@ class _Trial:
         return result
 
     def _proved(self) -> list[Result]:
-        settled = (r for r in self.results if r.status in ("solved", "infeasible", "unbounded"))
+        settled = (r for r in self.results if r.status in PROOFS)
         return [result for result in settled if self.solvers[result.solver].proves]
 
     def comparison(self, recipe: Recipe) -> Comparison:

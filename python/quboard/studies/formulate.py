@@ -43,8 +43,8 @@ def chosen_qubo(problem: Problem, recipe: Recipe, tight: bool, time_limit: float
     """The recipe's Qubo or, with ``tight``, the one whose weights an audit proves just safe."""
     if not tight:
         return qubo_of(problem, recipe)
-    from quboard.studies.audit import chosen_weights
+    from quboard.studies.audit import with_tight_weights
 
-    qubo = qubo_of(problem, chosen_weights(problem, recipe, tight, time_limit))
+    qubo = qubo_of(problem, with_tight_weights(problem, recipe, time_limit))
     # The audit knows nothing of a soft pin.
     return qubo if recipe.soft_pin is not None else replace(qubo, safe=True)

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import repeated
 from quboard.core.model import Array, Model, Objective, Variables
 from quboard.transforms.extension import Extension
 
@@ -26,8 +27,8 @@ def in_digits(model: Model, sizes: Array) -> tuple[Model, sparse.csr_array]:
     variables, count = model.variables, len(model.variables)
     places = np.ceil(np.log10(np.clip(sizes, 1, _LARGEST_VALUE)) / np.log10(_BASE)).astype(int) - 1
     split = np.flatnonzero(places > 0)
-    owner = np.repeat(split, places[split])
-    place = 1 + np.arange(len(owner)) - np.searchsorted(owner, owner)
+    owner, rank = repeated(np.maximum(places, 0))
+    place = rank + 1
     weight, highest = float(_BASE) ** place, place == places[owner]
 
     lower, upper = variables.lower.copy(), variables.upper.copy()

@@ -179,7 +179,7 @@ class Magic(Puzzle):
             for name, total in zip(self._line_names(), sums, strict=True)
             if total != self.total
         ]
-        lost = self.pins[square[self.pins[:, 0] - 1, self.pins[:, 1] - 1] != self.pins[:, 2]]
+        lost = self.pins[self.broken_givens(square)]
         found += wrong[:MOST_VIOLATIONS]
         return found + [
             f"the clue {cell_name(c)}={c[2]} is not kept" for c in lost[:MOST_VIOLATIONS]

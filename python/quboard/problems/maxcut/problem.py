@@ -99,7 +99,7 @@ class MaxCut(TwoValued):
         return {**super().describe(), "name": self.name, "edges": len(self.pairs.values)}
 
     def record(self) -> dict[str, Any]:
-        return {"kind": self.kind, "name": self.name, "edges": pairs_record(self.pairs)}
+        return {"name": self.name, "edges": pairs_record(self.pairs)}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

@@ -168,7 +168,7 @@ class Qap(Problem):
 
     def record(self) -> dict[str, Any]:
         matrices = {"flow": packed(self.flow), "distance": packed(self.distance)}
-        return {"kind": self.kind, "name": self.name, **matrices}
+        return {"name": self.name, **matrices}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

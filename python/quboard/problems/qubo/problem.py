@@ -134,7 +134,6 @@ class QuboProblem(TwoValued):
 
     def record(self) -> dict[str, Any]:
         return {
-            "kind": self.kind,
             "name": self.name,
             "entries": pairs_record(self.pairs),
             "offset": self.offset,

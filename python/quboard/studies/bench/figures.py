@@ -10,6 +10,7 @@ from fractions import Fraction
 from scipy.special import gammaincinv
 
 from quboard.core.problem import Problem
+from quboard.core.solver import PROOFS
 from quboard.studies.bench.instances import Reference
 from quboard.studies.bench.record import Record, best_of, tightest_of
 
@@ -82,7 +83,7 @@ def summarise(
         runs=len(records),
         valid=len(valid),
         valid_share=len(valid) / len(records),
-        proved=sum(r.status in ("solved", "infeasible", "unbounded") for r in records),
+        proved=sum(r.status in PROOFS for r in records),
         failed=sum(record.status == "failed" for record in records),
         best=as_number(best),
         median=as_number(median),
