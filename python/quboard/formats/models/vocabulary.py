@@ -85,9 +85,12 @@ def _winners(cells: Array, generator: np.random.Generator) -> Array:
     factors = generator.integers(2**64, size=halves.shape[1], dtype=np.uint64)
     table, slots = np.empty(1 << bits, np.int32), np.empty(len(cells), np.int32)
     for part in _parts(cells):
-        slots[part] = (halves[part] @ factors) >> np.uint64(64 - bits)
-    table[slots] = np.arange(len(cells), dtype=np.int32)
-    return table[slots]
+        hashes = ((halves[part] @ factors) >> np.uint64(64 - bits)).view(np.int64)
+        table[hashes] = np.arange(part.start, part.start + len(hashes), dtype=np.int32)
+        slots[part] = hashes
+    for part in _parts(cells):
+        slots[part] = table.take(slots[part])
+    return slots
 
 
 def _parts(cells: Array) -> list[slice]:
