@@ -79,6 +79,7 @@ def edges(problem):
         ("source,target\nsource,a\n", None, [("source", "target"), ("source", "a")]),
         ("a,b\nb,c\n", None, [("a", "b"), ("b", "c")]),
         ("a,b\nc,d\n", "edges", [("a", "b"), ("c", "d")]),
+        ("p col 1\ncol q 2\n", "edges", [("p", "col"), ("col", "q")]),
         ('a,b\nb,c\n#5" pipe\n', None, [("a", "b"), ("b", "c")]),
         (",a,b,1\n,b,c,2\n#note\n", None, [("a", "b"), ("b", "c")]),
         (",source,target\n0,5,6\n1,6,7\n", None, [(5, 6), (6, 7)]),

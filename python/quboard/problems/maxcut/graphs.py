@@ -98,7 +98,7 @@ def read_edges(source: PathLike, layout: str | None) -> Pairs:
         data = _NETWORKX_WEIGHT.sub(rb"\1", data).replace(b"{}", b"1")
     table = Table.of(data, name)
     del data
-    if b"p" in table.data and _DIMACS.search(table.data):
+    if layout != "edges" and b"p" in table.data and _DIMACS.search(table.data):
         return _read_dimacs(table)
     table = table.without_titles()
     layout = layout or _evident_layout(table)
