@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import dimod
@@ -13,8 +14,9 @@ from quboard import limits
 from quboard.core.clock import Clock
 from quboard.core.model import Model
 from quboard.core.solver import Outcome, Settings
+from quboard.engines.dwave import hybrid_job
 from quboard.engines.dwave.options import JobOptions
-from quboard.engines.dwave.remote import LABEL, connected, finished, require_time
+from quboard.engines.dwave.remote import connected
 from quboard.errors import InputError
 
 
@@ -33,17 +35,12 @@ def solve(model: Model, settings: Settings) -> Outcome:
     with connected(LeapHybridCQMSampler, "cqm") as sampler:
         _require_within_limits(cqm, sampler.properties)
         seconds = max(float(sampler.min_time_limit(cqm)), settings.options.run_time or 0.0)
-        plan = {"chip": sampler.solver.name, "jobs": 1, "estimated_access_seconds": seconds}
+        plan = hybrid_job.plan(sampler, seconds)
         if settings.options.dry_run:
             return Outcome("unknown", "dry_run", info=plan)
-        require_time(clock, seconds)
-        upload = sampler.solver.upload_cqm(cqm).result()
-        require_time(clock, seconds)
-        future = sampler.solver.sample_cqm(upload, time_limit=seconds, label=LABEL)
-        with finished(future, clock) as sampleset:
-            charged = sampleset.info.get("charge_time", seconds * 1e6) / 1e6
-            facts = {**plan, "problem_ids": [future.id], "access_seconds": charged}
-            outcome = _best(model, sampleset, facts)
+        upload, submit = partial(sampler.solver.upload_cqm, cqm), sampler.solver.sample_cqm
+        with hybrid_job.sent(upload, submit, seconds, clock) as (sampleset, charge):
+            outcome = _best(model, sampleset, plan | charge)
             settings.report(outcome)
     return outcome
 

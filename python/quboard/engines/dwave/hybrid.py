@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from dwave.system import LeapHybridSampler
@@ -10,9 +11,10 @@ from dwave.system import LeapHybridSampler
 from quboard.core.clock import Clock
 from quboard.core.solver import Batch, Settings
 from quboard.engines.batches import states_of
+from quboard.engines.dwave import hybrid_job
 from quboard.engines.dwave.chains import nothing_drawn
 from quboard.engines.dwave.options import JobOptions as Options
-from quboard.engines.dwave.remote import LABEL, connected, finished, require_time
+from quboard.engines.dwave.remote import connected
 from quboard.errors import InputError
 
 __all__ = ["Options", "sample_bqm"]
@@ -28,17 +30,12 @@ def _on_hybrid(sampler: Any, bqm: Any, settings: Settings, clock: Clock) -> Iter
     if settings.reads not in (None, 1):
         raise InputError("dwave-hybrid takes no --reads: a job gives one. Leave it out.")
     seconds = float(sampler.min_time_limit(bqm))
-    plan = {"chip": sampler.solver.name, "jobs": 1, "estimated_access_seconds": seconds}
+    plan = hybrid_job.plan(sampler, seconds)
     if settings.options.dry_run:
         yield nothing_drawn(bqm, **plan)
         return
-    require_time(clock, seconds)
     # Through the solver: for a large model the sampler's own method hides the id until the end.
     with bqm.to_file(version=2) as file:
-        upload = sampler.solver.upload_bqm(file).result()
-    require_time(clock, seconds)
-    future = sampler.solver.sample_bqm(upload, time_limit=seconds, label=LABEL)
-    with finished(future, clock) as sampleset:
-        charged = sampleset.info.get("charge_time", seconds * 1e6) / 1e6
-        facts = {**plan, "problem_ids": [future.id], "access_seconds": charged}
-        yield Batch(states_of(sampleset, bqm), charged, info=facts)
+        upload, submit = partial(sampler.solver.upload_bqm, file), sampler.solver.sample_bqm
+        with hybrid_job.sent(upload, submit, seconds, clock) as (sampleset, charge):
+            yield Batch(states_of(sampleset, bqm), charge["access_seconds"], info=plan | charge)
