@@ -125,10 +125,8 @@ def test_improvements_come_in_order_on_the_callers_thread():
     assert set(threads) == {threading.current_thread()}
 
 
-def test_a_past_deadline_a_stop_or_a_target_ends_it_with_a_permutation():
+def test_a_past_deadline_or_a_target_ends_it_with_a_permutation():
     flow, distance = np.random.default_rng(8).integers(0, 100, (2, 300, 300))
-    stop = threading.Event()
-    stop.set()
-    for ending in ({"deadline": 0.0}, {"stop": stop}, {"target": 1e12}):
+    for ending in ({"deadline": 0.0}, {"target": 1e12}):
         best = minimise(flow, distance, patient=True, threads=2, **ending)
         assert sorted(best.point) == list(range(300))

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import threading
 
 import numpy as np
 import pytest
@@ -302,21 +301,17 @@ def test_other_products_on_an_assignment_are_annealed():
     assert best.value == pytest.approx(best_assignment(model, 7, 7))
 
 
-def test_only_feasible_improvements_are_reported_beginning_with_the_start():
-    model, reports, stop = set_cover(300, 600), [], threading.Event()
+def test_only_feasible_improvements_are_reported():
+    model, reports = set_cover(300, 600), []
 
     def note(point, value):
         assert not misses(model, [point]).any()
         assert value == point @ model.linear
         reports.append(value)
-        if len(reports) == 3:
-            stop.set()
 
-    best = minimise(model, threads=2, start=np.ones(300), on_improvement=note, stop=stop)
+    best = minimise(model, threads=2, on_improvement=note)
     assert reports == sorted(set(reports), reverse=True)
     assert reports[-1] == best.value < model.linear.sum()
-    again = minimise(model, start=best.point, patient=True, deadline=0.0, seed=2)
-    assert again.value <= best.value
     assert minimise(model, patient=True, target=1.2 * best.value).value <= 1.2 * best.value
 
 

@@ -347,23 +347,8 @@ def test_a_patient_search_goes_on_to_the_deadline(monkeypatch):
     assert next(clock) >= 300
 
 
-def test_a_search_without_time_returns_no_worse_than_its_start():
-    ising = model(60)
-    good = search(ising)
-    hurried = search(ising, deadline=0, start=good.state)
-    assert (hurried.energy, hurried.method) == (good.energy, "the starting state")
-    assert search(ising, deadline=0).method == "descent"
-
-
-def test_stop_ends_a_search_that_has_no_other_end():
-    stop = threading.Event()
-
-    def stop_in_a_worker(state, energy):
-        if threading.current_thread() is not threading.main_thread():
-            stop.set()
-
-    best = search(model(100), patient=True, threads=2, stop=stop, on_improvement=stop_in_a_worker)
-    assert "annealing" in best.method
+def test_a_search_without_time_returns_a_descent():
+    assert search(model(60), deadline=0).method == "descent"
 
 
 def test_an_error_in_the_callback_ends_the_search():

@@ -37,7 +37,6 @@ class Best:
 
     point: Array | None
     value: float
-    seconds_to_best: float
     method: str
     """What found the point."""
 
@@ -50,9 +49,8 @@ class Incumbent:
     """
 
     def __init__(self, goal: float = -math.inf) -> None:
-        self.best = Best(point=None, value=math.inf, seconds_to_best=0.0, method="")
+        self.best = Best(point=None, value=math.inf, method="")
         self.goal = goal
-        self._began = time.monotonic()
         self._lock = threading.Lock()
         self._finds: Counter[int] = Counter()
 
@@ -66,12 +64,7 @@ class Incumbent:
         with self._lock:
             if value < self.best.value:
                 self._finds[threading.get_ident()] += 1
-                self.best = Best(
-                    point=point.copy(),
-                    value=float(value),
-                    seconds_to_best=time.monotonic() - self._began,
-                    method=method,
-                )
+                self.best = Best(point=point.copy(), value=float(value), method=method)
 
     @property
     def meets_goal(self) -> bool:
@@ -92,7 +85,6 @@ def run(
     deadline: float,
     patience: Callable[[], float],
     on_improvement: Callable[[Array, float], None],
-    stop: threading.Event | None,
 ) -> Best:
     """Run each search on a thread, the first on this one, which also makes the reports.
 
@@ -102,13 +94,11 @@ def run(
         deadline: A value of ``time.monotonic``. Each search gets one slice even if it is past.
         patience: Gives the least work without improvement after which the run ends.
         on_improvement: Called with each better point and its value.
-        stop: Ends the run when it is set.
     """
     finished = threading.Event()
 
     def is_over() -> bool:
-        stopped = finished.is_set() or (stop is not None and stop.is_set())
-        return stopped or incumbent.meets_goal or time.monotonic() >= deadline
+        return finished.is_set() or incumbent.meets_goal or time.monotonic() >= deadline
 
     def follow(search: Search) -> None:
         try:

@@ -23,8 +23,8 @@ _WIDEST_BOUND = 1e9
 _BATCH_SECONDS = 0.5
 _NOTICEABLE_SECONDS = 0.2
 
-Search = Callable[[dict[str, Any], Callable[[Array, float], None]], tuple[Array | None, str]]
-"""Runs with these limits, reports each better point, and gives the best and what found it."""
+Search = Callable[[dict[str, Any], Callable[[Array, float], None]], str]
+"""Runs with these limits, reports each better point, and names the method that found the best."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,11 @@ def solve(model: Model, settings: Settings) -> Outcome:
     if not len(rows) and variables.binary.all():
         ising = _ising(objective)
 
-        def search_spins(limits: dict[str, Any], report: Any) -> tuple[Array, str]:
+        def search_spins(limits: dict[str, Any], report: Any) -> str:
             def on_improvement(state: Array, energy: float) -> None:
                 report((state + 1) // 2, energy)
 
-            best = spins.minimise(ising, on_improvement=on_improvement, **limits)
-            return (best.state + 1) // 2, best.method
+            return spins.minimise(ising, on_improvement=on_improvement, **limits).method
 
         return _anytime(search_spins, settings, constant)
 
@@ -64,13 +63,12 @@ def solve(model: Model, settings: Settings) -> Outcome:
         row_upper=model.upper[rows],
     )
 
-    def search_program(limits: dict[str, Any], report: Any) -> tuple[Array | None, str]:
+    def search_program(limits: dict[str, Any], report: Any) -> str:
         # A cover or a packing has an answer at a corner, long before a large search is set up.
         for corner in (variables.lower, variables.upper):
             if np.isfinite(corner).all() and program.is_feasible(corner):
                 report(corner, program.value(corner))
-        best = constrained.minimise(program, on_improvement=report, **limits)
-        return best.point, best.method
+        return constrained.minimise(program, on_improvement=report, **limits).method
 
     return _anytime(search_program, settings, constant)
 
@@ -78,9 +76,9 @@ def solve(model: Model, settings: Settings) -> Outcome:
 def solve_problem(problem: Qap, settings: Settings) -> Outcome:
     """Search a quadratic assignment from its two matrices, which are far smaller than its model."""
 
-    def search(limits: dict[str, Any], report: Any) -> tuple[Array | None, str]:
+    def search(limits: dict[str, Any], report: Any) -> str:
         best = assignment.minimise(problem.flow, problem.distance, on_improvement=report, **limits)
-        return best.point, best.method
+        return best.method
 
     def as_solution(found: Outcome) -> Outcome:
         return (
@@ -125,7 +123,7 @@ def _anytime(search: Search, settings: Settings, constant: float) -> Outcome:
             "patient": settings.use_all_time,
             "target": None if settings.target is None else settings.target - constant,
         }
-        _, found_by = search(limits, report)
+        found_by = search(limits, report)
         method = found_by if lowest < before else method
         met_deadline = attempt.spent + attempt.excluded >= attempt.limit
         if not met_deadline or clock.left < _NOTICEABLE_SECONDS:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -30,7 +29,6 @@ def minimise(
     patient: bool,
     target: float | None,
     on_improvement: Callable[[Array, float], None],
-    stop: threading.Event | None = None,
 ) -> Best:
     """Look for the permutation p, counted from 0, of least cost.
 
@@ -46,7 +44,6 @@ def minimise(
         patient: Whether to go on when the search has long stopped improving.
         target: Stop at this cost or a lower one.
         on_improvement: Called on the caller's thread with each better permutation and its cost.
-        stop: Ends the search when it is set.
     """
     problem = Problem.of(flow, distance, linear)
     incumbent = Incumbent(max(problem.lower_bound(), -math.inf if target is None else target))
@@ -56,7 +53,6 @@ def minimise(
         deadline=deadline,
         patience=lambda: math.inf if patient else patience(problem),
         on_improvement=on_improvement,
-        stop=stop,
     )
 
 

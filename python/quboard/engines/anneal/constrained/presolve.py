@@ -160,7 +160,7 @@ def reduce(program: Program) -> Reduction | None:
     expansion = placing @ stacked
 
     products = expansion.T @ program.quadratic @ expansion
-    slope = program.linear + program.quadratic @ shift + program.quadratic.T @ shift
+    slope = program.gradient(shift)
     reduced = Program(
         lower=program.lower[kept],
         upper=program.upper[kept],

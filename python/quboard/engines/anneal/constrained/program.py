@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import per_row
 from quboard.core.model import Array
 
 
@@ -53,6 +54,12 @@ class Program:
         """The objective at a point."""
         return float(((self.linear + self.quadratic @ point) * point).sum())
 
+    def gradient(self, point: Array) -> Array:
+        """The objective's slope in each variable at a point."""
+        if not self.quadratic.nnz:
+            return self.linear.copy()
+        return self.linear + self.quadratic @ point + self.quadratic.T @ point
+
     def is_feasible(self, point: Array) -> bool:
         """Whether a point keeps every bound and constraint."""
         activity = self.matrix @ point
@@ -64,10 +71,7 @@ class Program:
 
 def by_row(operation: np.ufunc, matrix: sparse.csr_array, values: Array) -> Array:
     """Reduce a value for each of a matrix's entries to one for each row, 0 for an empty row."""
-    filled = np.flatnonzero(np.diff(matrix.indptr))
-    result = np.zeros(matrix.shape[0], values.dtype)
-    result[filled] = operation.reduceat(values, matrix.indptr[filled])
-    return result
+    return per_row(operation, values, matrix.indptr, empty=0)
 
 
 def row_of_entries(matrix: sparse.csr_array) -> Array:

@@ -35,7 +35,7 @@ class Relaxation:
         is_free = is_inside | (np.abs(self.point - rounded) > 0.02)
         if best is not None:
             is_free |= best != rounded
-        reduced_costs = _gradient(program, self.point) + program.matrix.T @ self.multipliers
+        reduced_costs = program.gradient(self.point) + program.matrix.T @ self.multipliers
         doubt = np.abs(reduced_costs) * random.lognormal(sigma=0.3, size=program.size)
         fixed = np.flatnonzero(~is_free)
         more = int(breadth * max(20, int(np.count_nonzero(np.abs(self.point) > 0.02))))
@@ -49,12 +49,6 @@ class Relaxation:
             upper=np.where(is_free, program.upper, rounded),
             linear=program.linear + program.matrix.T @ shifts,
         )
-
-
-def _gradient(program: Program, point: Array) -> Array:
-    if not program.quadratic.nnz:
-        return program.linear
-    return program.linear + program.quadratic @ point + program.quadratic.T @ point
 
 
 def relax(program: Program) -> Generator[float, None, Relaxation]:
@@ -75,7 +69,7 @@ def relax(program: Program) -> Generator[float, None, Relaxation]:
         first_point, first_multipliers = point, multipliers
         point_sum, multiplier_sum = np.zeros_like(point), np.zeros_like(multipliers)
         for _ in range(_STEPS_BETWEEN_RESTARTS):
-            slope = _gradient(program, point) + transposed @ multipliers
+            slope = program.gradient(point) + transposed @ multipliers
             previous, point = (
                 point,
                 (point - primal_step * slope).clip(program.lower, program.upper),

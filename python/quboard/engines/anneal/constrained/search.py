@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -29,9 +28,7 @@ def minimise(
     deadline: float,
     patient: bool,
     target: float | None,
-    start: Array | None = None,
     on_improvement: Callable[[Array, float], None],
-    stop: threading.Event | None = None,
 ) -> Best:
     """Look for the feasible point of least value. With no objective, any will do.
 
@@ -42,15 +39,13 @@ def minimise(
         deadline: When to stop, as a value of ``time.monotonic``.
         patient: Whether to go on when the search has long stopped improving.
         target: Stop at this value or a lower one.
-        start: A point to search from. If it is feasible, the result is no worse.
         on_improvement: Called on the caller's thread with each better point and its value.
-        stop: Ends the search when it is set.
     """
     incumbent = Incumbent()
     reduction = presolve.reduce(program)
     if reduction is None:
         return incumbent.best
-    task = _task(program, incumbent, start).through(reduction)
+    task = _task(program, incumbent).through(reduction)
     bound = program.value(reduction.shift) + groups.lower_bound(
         task.program, groups.one_hot_family(task.program)
     )
@@ -82,11 +77,10 @@ def minimise(
         deadline=deadline,
         patience=patience,
         on_improvement=on_improvement,
-        stop=stop,
     )
 
 
-def _task(program: Program, incumbent: Incumbent, start: Array | None) -> Task:
+def _task(program: Program, incumbent: Incumbent) -> Task:
     """The task whose points, once checked against the program itself, go to the incumbent."""
 
     def offer(point: Array, method: str) -> None:
@@ -94,14 +88,11 @@ def _task(program: Program, incumbent: Incumbent, start: Array | None) -> Task:
         if value < incumbent.best.value and program.is_feasible(point):
             incumbent.offer(point, value, method)
 
-    if start is not None:
-        start = np.rint(start).astype(float)
-        offer(start, "the starting point")
     return Task(
         program=program,
         offer=offer,
         best_point=lambda: incumbent.best.point,
-        start=np.zeros(program.size) if start is None else start,
+        start=np.zeros(program.size),
     )
 
 

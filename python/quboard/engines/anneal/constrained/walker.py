@@ -112,7 +112,7 @@ def at_origin(program: Program, layout: Layout, prices: Array | None = None) -> 
     return Walker(
         status=status,
         point=point,
-        gradient=program.linear + program.quadratic @ point + program.quadratic.T @ point,
+        gradient=program.gradient(point),
         rows=rows,
         broken=np.pad(broken, (0, len(rows) - len(broken))).astype(np.uint32),
         move=np.zeros(LONGEST_MOVE, CHANGE),

@@ -42,7 +42,7 @@ def sample(
         initial_states: A row of ±1 for each read. Without it the reads start at random.
     """
     if initial_states is not None:
-        initial_states = checked_states(initial_states, (reads, ising.size))
+        initial_states = _checked_states(initial_states, (reads, ising.size))
     if schedule is None:
         annealer = Annealer(ising)
         temperatures = annealer.temperatures.falling(sweeps)
@@ -92,7 +92,7 @@ def sample(
     return states[: max(finished, 1)]
 
 
-def checked_states(states: Array, shape: tuple[int, ...]) -> Array:
+def _checked_states(states: Array, shape: tuple[int, ...]) -> Array:
     """The states as int8, refused unless they have the shape and hold only ±1."""
     states = np.asarray(states)
     if states.shape != shape:

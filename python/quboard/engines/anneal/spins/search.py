@@ -17,7 +17,6 @@ from quboard.engines.anneal.spins.batches import Annealer
 from quboard.engines.anneal.spins.ising import Array, Ising, random_states
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.methods import Attempt, Found, Method
-from quboard.engines.anneal.spins.reads import checked_states
 from quboard.engines.anneal.spins.reduction import Elimination, eliminate
 
 _FIRST_SWEEPS = 32
@@ -33,11 +32,10 @@ _FAIR_TRY = 500_000_000
 
 
 class Best(NamedTuple):
-    """The best state found, its energy, when it was found, and by which method."""
+    """The best state found, its energy, and the method that found it."""
 
     state: Array
     energy: float
-    seconds_to_best: float
     method: str
 
 
@@ -49,9 +47,7 @@ def minimise(
     deadline: float | None,
     patient: bool,
     target: float | None = None,
-    start: Array | None = None,
     on_improvement: Callable[[Array, float], None] | None = None,
-    stop: threading.Event | None = None,
 ) -> Best:
     """Search for the state of least energy, and return the best so far whenever it has to end.
 
@@ -64,19 +60,12 @@ def minimise(
         deadline: A value of `time.monotonic` at which to end.
         patient: Whether to go on after the search has long stopped improving.
         target: An energy that is low enough to end at.
-        start: A state of ±1 to improve on.
         on_improvement: Is called with each better state and its energy. The calls come one at a
             time, from any of the search's threads.
-        stop: Ends the search when it is set.
     """
-    progress = _Progress(ising, deadline, target, on_improvement, stop)
+    progress = _Progress(ising, deadline, target, on_improvement)
     random = np.random.default_rng(seed)
-    if start is None:
-        start = random_states(random, ising.size)
-    else:
-        start = checked_states(start, (ising.size,))
-        progress.offer(start, "the starting state")
-    start = ising.descend(start)
+    start = ising.descend(random_states(random, ising.size))
     progress.offer(start, "descent")
 
     elimination = eliminate(ising, progress.halted)
@@ -96,22 +85,19 @@ class _Progress:
         deadline: float | None,
         target: float | None,
         on_improvement: Callable[[Array, float], None] | None,
-        stop: threading.Event | None,
     ) -> None:
-        self.began = time.monotonic()
         self.ising, self.on_improvement = ising, on_improvement
         self.deadline = math.inf if deadline is None else deadline
         self.target = -math.inf if target is None else target + ising.rounding
-        self.stop = stop or threading.Event()
         self.abandoned = False
-        self.best = Best(np.ones(ising.size, np.int8), math.inf, 0.0, "")
+        self.best = Best(np.ones(ising.size, np.int8), math.inf, "")
         self.lock = threading.Lock()
 
     def offer(self, state: Array, method: str) -> None:
         energy = self.ising.energy(state)
         with self.lock:
             if energy < self.best.energy:
-                self.best = Best(state, energy, time.monotonic() - self.began, method)
+                self.best = Best(state, energy, method)
                 if self.on_improvement is not None:
                     self.on_improvement(state.copy(), energy)
 
@@ -119,8 +105,7 @@ class _Progress:
         return self.deadline - time.monotonic()
 
     def halted(self) -> bool:
-        ended = self.abandoned or self.stop.is_set() or self.seconds_left() <= 0
-        return ended or self.best.energy <= self.target
+        return self.abandoned or self.seconds_left() <= 0 or self.best.energy <= self.target
 
 
 class _Rounds:
