@@ -105,6 +105,7 @@ def test_symbols_simplify_themselves():
         (s + x, "mixes"),
         (s * sympy.Symbol("a"), "neither"),
         (sympy.sin(x), "polynomial"),
+        (Queens(4), "formulate"),
     ]:
         with pytest.raises(InputError, match=message):
             quboard.to_bqm(bad)

@@ -48,7 +48,13 @@ def to_bqm(expression: Any) -> dimod.BinaryQuadraticModel:
     Args:
         expression: At most quadratic, in Spin symbols or in Binary symbols.
     """
-    expression = sympy.sympify(expression, strict=True)
+    try:
+        expression = sympy.sympify(expression, strict=True)
+    except sympy.SympifyError:
+        raise InputError(
+            f"to_bqm takes a SymPy expression, not a {type(expression).__name__}. "
+            "For a problem, use formulate(problem).to_bqm()."
+        ) from None
     symbols = sorted(expression.free_symbols, key=str)
     for symbol in symbols:
         if not isinstance(symbol, Spin | Binary):
