@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from quboard.errors import InputError, TooLarge
 from quboard.formats import tables
 from quboard.problems.maxcut import MaxCut
+from quboard.runtime.events import listening
 from scipy import sparse
 
 EDGES = "1 2 1.5\n2 3 -2\n3 4 1\n4 1 0.25\n"
@@ -91,6 +92,14 @@ def edges(problem):
 )
 def test_a_first_line_is_taken_for_what_it_is(tmp_path, content, layout, expected):
     assert edges(MaxCut.read(saved(tmp_path, content), layout=layout)) == expected
+
+
+def test_names_that_differ_in_case_are_two_nodes_and_a_note_says_so(tmp_path):
+    notes = []
+    with listening(notes.append):
+        graph = MaxCut.read(saved(tmp_path, "ANN,bob,1\nbob,ann,2\n"))
+    assert edges(graph) == [("ANN", "bob"), ("bob", "ann")]
+    assert ["'ANN' and 'ann'" in note.text for note in notes] == [True]
 
 
 @pytest.mark.parametrize(

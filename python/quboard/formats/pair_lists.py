@@ -17,6 +17,7 @@ from quboard.core.exact import Array
 from quboard.errors import InputError, counted
 from quboard.formats.pairs import Pairs, labels_from
 from quboard.formats.tables import CELL_ERROR, Numbers, Row, Table, is_number, quoted
+from quboard.runtime.events import Note, emit
 
 _FIRST = re.compile(r"source|src|from|tail|start|origin|row|u|i|(node|vertex|var(iable)?)[1aiu]")
 _SECOND = re.compile(
@@ -216,6 +217,7 @@ def _with_names(table: Table, names: list[str], first: Any, second: Any, values:
     labels = labels_from(names)
     if labels and not isinstance(labels[0], str):
         return _with_sorted_labels(np.array(labels)[np.concatenate([first, second])], values)
+    _note_names_that_differ_in_case(table, names)
     return Pairs.of(labels, first, second, values)
 
 
@@ -231,3 +233,13 @@ def _refuse_lookalikes(table: Table, names: list[str]) -> None:
                 f"{table.name} has {quoted(other)} and {quoted(name)}, which look alike but are "
                 "different characters. Spell them the same, or rename one."
             )
+
+
+def _note_names_that_differ_in_case(table: Table, names: list[str]) -> None:
+    """They may be meant, as a and A on two sides of a graph, or be a slip of the keys."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(name.casefold(), name)
+        if other != name:
+            emit(Note(f"{table.name}: {quoted(other)} and {quoted(name)} are two different names."))
+            return
