@@ -134,7 +134,8 @@ class Objective:
     def values(self, points: Array) -> Array:
         """The objective at each of a stack of points, in floats."""
         points = points.astype(float)
-        total = float(self.constant) + points @ self.linear
+        # Not with @: BLAS's threads would spin on, and slow the sampler that is timed next.
+        total = float(self.constant) + np.einsum("...j,j->...", points, self.linear)
         if self.is_quadratic:
             total += ((self.quadratic @ points.T).T * points).sum(axis=1)
         return total
