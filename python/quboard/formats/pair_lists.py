@@ -7,7 +7,9 @@ import itertools
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -225,21 +227,24 @@ def _refuse_lookalikes(table: Table, names: list[str]) -> None:
     """Refuse names that look the same, such as é as one character and as two."""
     if all(map(str.isascii, names)):
         return
-    seen: dict[str, str] = {}
-    for name in names:
-        other = seen.setdefault(unicodedata.normalize("NFKC", name), name)
-        if other != name:
-            raise InputError(
-                f"{table.name} has {quoted(other)} and {quoted(name)}, which look alike but are "
-                "different characters. Spell them the same, or rename one."
-            )
+    if both := _two_alike(names, partial(unicodedata.normalize, "NFKC")):
+        raise InputError(
+            f"{table.name} has {both}, which look alike but are different characters. "
+            "Spell them the same, or rename one."
+        )
 
 
 def _note_names_that_differ_in_case(table: Table, names: list[str]) -> None:
     """They may be meant, as a and A on two sides of a graph, or be a slip of the keys."""
+    if both := _two_alike(names, str.casefold):
+        emit(Note(f"{table.name}: {both} are two different names."))
+
+
+def _two_alike(names: list[str], plain: Callable[[str], str]) -> str | None:
+    """The first two names with one plain form, as a message quotes them."""
     seen: dict[str, str] = {}
     for name in names:
-        other = seen.setdefault(name.casefold(), name)
+        other = seen.setdefault(plain(name), name)
         if other != name:
-            emit(Note(f"{table.name}: {quoted(other)} and {quoted(name)} are two different names."))
-            return
+            return f"{quoted(other)} and {quoted(name)}"
+    return None
