@@ -37,6 +37,8 @@ def rational(number: float) -> Fraction:
 def _ratio(number: float) -> tuple[int, int]:
     if number.is_integer():
         return int(number), 1
+    if _is_large_amount(number):
+        return Decimal(repr(number)).as_integer_ratio()
     if short := _decimal(number, digits=10):
         return short
     fraction = _simple_fraction(number)
@@ -44,6 +46,16 @@ def _ratio(number: float) -> tuple[int, int]:
     if fraction and _agrees(fraction[0] / fraction[1], number):
         return fraction
     return _decimal(number, digits=14) or fraction or Decimal(repr(number)).as_integer_ratio()
+
+
+def _is_large_amount(number: float) -> bool:
+    """Whether all 16 digits are meant, as in 30000000000000.01 or a date with microseconds."""
+    if abs(number) < 1e9:
+        return False
+    whole, _, decimals = repr(abs(number)).partition(".")
+    if len(whole) + len(decimals) != 16:
+        return False
+    return len(decimals) <= 2 or abs(float(f"{number:.14g}") - number) > math.ulp(number)
 
 
 def _agrees(other: float, number: float) -> bool:
@@ -173,3 +185,10 @@ def exact_dot(numbers: Array, values: Array) -> Fraction:
     multiples, step = whole_multiples(np.asarray(numbers, float)[used])
     counts, unit = whole_multiples(np.asarray(values, float)[used])
     return step * unit * int(multiples @ counts)
+
+
+def exact_activity(coefficients: Array, values: Array, continuous: Array) -> Fraction:
+    """``exact_dot``, with each continuous value as the float that it is, to its last bit."""
+    pairs = zip(coefficients[continuous].tolist(), values[continuous].tolist(), strict=True)
+    others = exact_dot(coefficients[~continuous], values[~continuous])
+    return sum((rational(coefficient) * Fraction(value) for coefficient, value in pairs), others)

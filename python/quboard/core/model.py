@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quboard.core.exact import EXACT, Array, are_whole, exact_dot, rational
+from quboard.core.arrays import per_row
+from quboard.core.exact import EXACT, Array, are_whole, exact_activity, rational
 from quboard.core.objective import Objective
+from quboard.core.tolerance import TOLERANCE, has_more_decimals, tolerance, unit_beside
 
 if TYPE_CHECKING:
     from scipy import sparse
 
 __all__ = ["TOLERANCE", "Array", "Family", "Model", "Objective", "Rows", "Variables"]
 
-TOLERANCE = 1e-6
-"""By how much a continuous variable may miss a bound or a row.
-
-It is relative to the row's largest continuous term where that is above 1. Everything over
-integers is exact.
-"""
+_FIXED_NOISE = 1e-5
+"""How far from a whole number solvers leave an integer, which a user may then have fixed."""
 
 
 @dataclass(frozen=True)
@@ -105,12 +103,16 @@ class Variables:
         integer: Array,
         own_labels: Sequence[Hashable] | None = None,
     ) -> Variables:
-        """Named variables. An integer's bounds are rounded inward."""
+        """Named variables. An integer's bounds are rounded inward, and its fixed value off."""
         integer = np.asarray(integer, bool)
+        lower, upper = np.array(lower, float), np.array(upper, float)
+        with np.errstate(invalid="ignore"):
+            noisy = integer & (lower == upper) & (np.abs(lower - np.rint(lower)) <= _FIXED_NOISE)
+        lower[noisy] = upper[noisy] = np.rint(lower[noisy]) + 0.0
         return cls(
             Family.named("x", names),
-            _rounded(np.asarray(lower, float), integer, up=True),
-            _rounded(np.asarray(upper, float), integer, up=False),
+            _rounded(lower, integer, up=True),
+            _rounded(upper, integer, up=False),
             integer,
             None if own_labels is None else tuple(own_labels),
         )
@@ -134,6 +136,11 @@ class Variables:
         return self.integer & (self.lower >= 0) & (self.upper <= 1)
 
     @property
+    def continuous(self) -> Array:
+        """The variables that are no integers and are free to move."""
+        return ~self.integer & ~self.fixed
+
+    @property
     def reach(self) -> Array:
         """The largest magnitude that each variable can have."""
         return np.maximum(-self.lower, self.upper)
@@ -146,13 +153,17 @@ class Variables:
     def outside(self, point: Array) -> Array:
         """Which values are not in their variable's domain."""
         with np.errstate(invalid="ignore"):
-            allowed = np.where(self.integer, 0, TOLERANCE * np.maximum(1, np.abs(point)))
+            allowed = 0 if self.integer.all() else self._tolerances(np.abs(point))
             within = (point >= self.lower - allowed) & (point <= self.upper + allowed)
         return ~(within & np.isfinite(point) & (~self.integer | (point == np.rint(point))))
 
+    def _tolerances(self, sizes: Array) -> Array:
+        unit = unit_beside(self.lower, self.upper)
+        unit = np.where(self.fixed, unit, np.minimum(unit, self.reach))
+        return np.where(self.integer, 0, tolerance(np.maximum(sizes, unit)) + np.spacing(sizes))
+
 
 def _rounded(bounds: Array, integer: Array, *, up: bool) -> Array:
-    bounds = bounds.copy()
     for k in np.flatnonzero(integer & (bounds != np.rint(bounds)) & np.isfinite(bounds)):
         bounds[k] = math.ceil(rational(bounds[k])) if up else math.floor(rational(bounds[k]))
     return bounds
@@ -271,32 +282,63 @@ class Model:
         """For each row, its group's position in ``groups``."""
         return np.repeat(np.arange(len(self.groups)), [len(group) for group in self.groups])
 
-    def broken(self, point: Array) -> Array:
-        """Which rows a point breaks: exactly over integers, and otherwise beyond TOLERANCE."""
-        point = point.astype(float)
+    def broken(self, point: Array, strictness: float = 1.0) -> Array:
+        """Which rows a point breaks: exactly over integers, and otherwise beyond ``tolerances``."""
+        point, variables = point.astype(float), self.variables
+        if not variables.integer.all():
+            # Beside a large coefficient, the tolerance on a bound would be worth much more.
+            within = np.clip(point, variables.lower, variables.upper)
+            point = np.where(variables.outside(point), point, within)
         activity, size = self.matrix @ point, abs(self.matrix) @ np.abs(point)
-        allowed = self._tolerances(point)
+        allowed = self.tolerances(point, strictness)
         broken = (activity < self.lower - allowed) | (activity > self.upper + allowed)
+        continuous = variables.continuous
         for row in self._too_close_for_floats(point, activity, size, allowed):
-            variables, coefficients = self.row(row)
-            total, margin = exact_dot(coefficients, point[variables]), rational(allowed[row])
-            lower, upper = self.lower[row], self.upper[row]
+            members, coefficients = self.row(row)
+            total = exact_activity(coefficients, point[members], continuous[members])
+            lower, upper, margin = self.lower[row], self.upper[row], rational(allowed[row])
             broken[row] = (math.isfinite(lower) and total < rational(lower) - margin) or (
                 math.isfinite(upper) and total > rational(upper) + margin
             )
         return broken
 
-    def admits(self, point: Array) -> bool:
+    def admits(self, point: Array, strictness: float = 1.0) -> bool:
         """Whether a point is within every domain and keeps every row."""
-        return not self.variables.outside(point).any() and not self.broken(point).any()
+        return not self.variables.outside(point).any() and not self.broken(point, strictness).any()
 
-    def _tolerances(self, point: Array) -> Array:
-        continuous = ~self.variables.integer & ~self.variables.fixed
-        if not continuous.any() or not len(self.lower):
+    def tolerances(self, point: Array, strictness: float = 1.0) -> Array:
+        """By how much each row may be missed at a point.
+
+        It is the tolerance on the row's largest continuous term, divided by ``strictness``, with
+        the last bit of each continuous value and the ``fixed_rounding`` on top.
+        """
+        variables, matrix = self.variables, self.matrix
+        if variables.integer.all():
             return np.zeros(len(self.lower))
-        entries = abs(self.matrix[:, continuous])
-        largest = entries.multiply(np.abs(point[continuous])).max(axis=1).toarray().ravel()
-        return np.where(np.diff(entries.indptr) > 0, TOLERANCE * np.maximum(1, largest), 0)
+
+        def largest(amounts: Array) -> Array:
+            terms = np.abs(matrix.data) * np.where(variables.continuous, amounts, 0)[matrix.indices]
+            return per_row(np.maximum, terms, matrix.indptr, empty=0)
+
+        unit = largest(np.minimum(1, np.abs(variables.reach)))
+        size = np.maximum(
+            largest(np.abs(point)), np.minimum(unit, unit_beside(self.lower, self.upper))
+        )
+        last_bits = abs(matrix) @ np.where(variables.continuous, np.spacing(np.abs(point)), 0)
+        return tolerance(size) / strictness + last_bits + self.fixed_rounding()
+
+    def fixed_rounding(self) -> Array:
+        """By how much each row may be missed because a continuous variable in it is fixed.
+
+        A value such as 0.33333333 or 3e-13 comes from an earlier solve, and is no more exact than
+        that solver was.
+        """
+        variables = self.variables
+        rounded = ~variables.integer & variables.fixed & has_more_decimals(variables.lower)
+        if not rounded.any():
+            return np.zeros(len(self.lower))
+        error = np.where(rounded, np.minimum(2 * np.abs(variables.lower), TOLERANCE), 0)
+        return np.minimum(abs(self.matrix) @ error, TOLERANCE)
 
     def _too_close_for_floats(
         self, point: Array, activity: Array, size: Array, allowed: Array
