@@ -35,6 +35,7 @@ class Leap(ThreadingHTTPServer):
         self.hybrid = mocks.hybrid_bqm_solver_data()
         self.constrained = mocks.hybrid_cqm_solver_data()
         self.fates, self.submitted, self.jobs, self.upload, self.requests = [], [], {}, b"", 0
+        self.lock = threading.Lock()
 
     def lose_qubits(self, lost):
         properties = self.chip["properties"]
@@ -126,7 +127,7 @@ class Handler(BaseHTTPRequestHandler):
             case "GET", ["solvers", "remote", name] if name in solvers:
                 return self.reply(solvers[name])
             case "POST", ["problems"]:
-                return self.submit(json.loads(zlib.decompress(body))[0])
+                return self.submit(json.loads(zlib.decompress(body)))
             case "DELETE", ["problems"]:
                 jobs = [leap.jobs[job] for job in json.loads(body)]
                 for job in jobs:
@@ -134,8 +135,8 @@ class Handler(BaseHTTPRequestHandler):
                 return self.reply(jobs)
             case "GET", ["problems"]:
                 time.sleep(0.02)
-                job = leap.jobs[parse_qs(url.query)["id"][0]]
-                return self.reply([{key: value for key, value in job.items() if key != "answer"}])
+                jobs = [leap.jobs[job] for job in parse_qs(url.query)["id"][0].split(",")]
+                return self.reply([{k: v for k, v in job.items() if k != "answer"} for job in jobs])
             case "GET", ["problems", job]:
                 return self.reply(leap.jobs[job])
             case "POST", ["bqm", "multipart"]:
@@ -153,31 +154,30 @@ class Handler(BaseHTTPRequestHandler):
                 return self.reply({})
         return self.reply("not found", 404)
 
-    def submit(self, problem):
-        leap = self.server
-        leap.submitted.append(problem)
-        fate = leap.fates.pop(0) if leap.fates else "COMPLETED"
-        if fate == "hang up":
-            return None
-        if fate == "no quota":
-            cause = (
-                "Problem not accepted because user has insufficient remaining solver access time"
+    def submit(self, problems):
+        """The client sends together what its threads have queued."""
+        leap, replies = self.server, []
+        for problem in problems:
+            with leap.lock:
+                leap.submitted.append(problem)
+                name = f"job-{len(leap.submitted)}"
+            fate = leap.fates.pop(0) if leap.fates else "COMPLETED"
+            if fate == "hang up":
+                return None
+            if fate == "no quota":
+                cause = "Problem not accepted because user has insufficient remaining solver access"
+                return self.reply([{"error_code": 403, "error_msg": cause}])
+            if isinstance(fate, int):
+                return self.reply(f"trouble with {TOKEN}", fate)
+            job = {"id": name, "type": problem["type"], "solver": problem["solver"]}
+            outcome = (
+                {"answer": leap.answer(problem)}
+                if fate == "COMPLETED"
+                else {"error_message": "it broke"}
             )
-            return self.reply([{"error_code": 403, "error_msg": cause}])
-        if isinstance(fate, int):
-            return self.reply(f"trouble with {TOKEN}", fate)
-        job = {
-            "id": f"job-{len(leap.submitted)}",
-            "type": problem["type"],
-            "solver": problem["solver"],
-        }
-        outcome = (
-            {"answer": leap.answer(problem)}
-            if fate == "COMPLETED"
-            else {"error_message": "it broke"}
-        )
-        leap.jobs[job["id"]] = {**job, "status": fate, **outcome}
-        return self.reply([{**job, "status": "PENDING"}])
+            leap.jobs[name] = {**job, "status": fate, **outcome}
+            replies.append({**job, "status": "PENDING"})
+        return self.reply(replies)
 
     do_DELETE = do_GET = do_POST = do_PUT = serve
 

@@ -36,6 +36,9 @@ class BenchSolverFlags(flags.SolverFlags):
         list[str] | None, flag(SOLVER, "[SOLVER.]KEY=VALUE", _OPTION_HELP, "--option")
     ] = None
     threads: Annotated[int | None, flag(STUDY, "N", "Cores for each run; 1 by default.")] = None
+    paid_jobs: Annotated[
+        int | None, flag(STUDY, "N", "Let paid solvers send this many jobs; none by default.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,6 @@ def bench(
         bool, switch(STUDY, "--retry-failed", "Run again what the store has as failed.")
     ] = False,
     scheduler: Annotated[str | None, flag(STUDY, "ADDRESS", "Run on this Dask scheduler.")] = None,
-    paid_jobs: Annotated[int, flag(STUDY, "N", "Let paid solvers send this many jobs.")] = 0,
     outputs: OutputFlags,
     as_json: flags.Json = False,
 ) -> None:
@@ -143,7 +145,6 @@ def bench(
             store=store,
             retry_failed=retry_failed,
             scheduler=scheduler,
-            paid_jobs=paid_jobs,
         )
         study = quboard.bench(problems, solvers or "auto", **keywords)
         outputs.write(study)

@@ -191,6 +191,9 @@ class SolverFlags:
     threads: Threads = None
     reads: Annotated[int | None, flag(SOLVER, "N", "How many reads to draw.")] = None
     sweeps: Annotated[int | None, flag(SOLVER, "N", "Sweeps in a read.")] = None
+    paid_jobs: Annotated[
+        int | None, flag(SOLVER, "N", "The most jobs to send to D-Wave, in all.")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         own_flags = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "options"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
-from quboard.errors import printable
+from quboard.errors import one_line, printable
 
 if TYPE_CHECKING:
     from quboard.runs.result import Result
@@ -61,6 +61,22 @@ def _progress_bar() -> Any:
         redirect_stdout=False,
         speed_estimate_period=600,
     )
+
+
+def deliver(*outputs: Callable[[], object]) -> None:
+    """Write every output, whichever fail. The last failure is raised, and the others are told."""
+    failures: list[Exception] = []
+    for write in outputs:
+        try:
+            write()
+        except Exception as error:
+            failures.append(error)
+    # A reader that has closed its pipe is no news beside a file that is missing.
+    failures = [each for each in failures if not isinstance(each, BrokenPipeError)] or failures[:1]
+    for failure in failures[:-1]:
+        print(f"quboard: {printable(one_line(failure))}", file=sys.stderr)
+    if failures:
+        raise failures[-1]
 
 
 def show(result: Any, view: Callable[[Any], Any], as_json: bool) -> None:

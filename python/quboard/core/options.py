@@ -42,6 +42,10 @@ class Options:
         """Whether these options make a free solver send jobs that cost money."""
         return False
 
+    def paid_jobs(self) -> int | None:
+        """The jobs that a paid run may send without ``--paid-jobs``. With None, all it plans."""
+        return None
+
 
 def unknown_option(solver: str, name: str, known: list[str]) -> InputError:
     """The error for an option that a solver would ignore."""

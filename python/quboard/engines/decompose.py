@@ -23,6 +23,7 @@ from quboard.core.solver import Batch, Settings, Solver, merge_info
 from quboard.engines import registry
 from quboard.engines.batches import biases_and_couplers
 from quboard.errors import InputError
+from quboard.runtime import leap_gate
 from quboard.runtime.events import Progress, emit
 
 _PATIENCE = 2
@@ -55,14 +56,24 @@ class Options(options.Options):
         if parts is not None:
             limits.whole_number("--parts", parts, 1, limits.READS)
         elif part.paid:
-            raise InputError(
-                f"Each part sent to {part.name} is paid for. Give the most to send with --parts."
-            )
+            raise _parts_needed(part)
         return cls(part.require(), part.parse_options(rest), size, parts)
 
     @property
     def paid(self) -> bool:
         return self.part_solver.paid
+
+    def paid_jobs(self) -> int | None:
+        if self.parts is None:
+            raise _parts_needed(self.part_solver)
+        each = self.part_options.paid_jobs()
+        return None if each is None else each * self.parts
+
+
+def _parts_needed(part: Solver) -> InputError:
+    return InputError(
+        f"Each part sent to {part.name} is paid for. Give the most to send with --parts."
+    )
 
 
 class _Split(hybrid.traits.ProblemDecomposer, hybrid.traits.SISO, hybrid.Runnable):
@@ -116,7 +127,8 @@ class _SamplePart(hybrid.traits.SubproblemSampler, hybrid.traits.SISO, hybrid.Ru
 
     def _sample(self, part: Any, seed: int) -> Iterator[Batch]:
         solver, own = self.settings.options.part_solver, self.settings.options.part_options
-        reads = solver.reads or (_EMBEDDED_READS if solver.simulated else _PART_READS)
+        free_reads = _EMBEDDED_READS if solver.simulated else _PART_READS
+        reads = solver.reads or (registry.PAID_READS if leap_gate.is_paid_run() else free_reads)
         settings = replace(
             self.settings.within(self.clock),
             seed=seed,

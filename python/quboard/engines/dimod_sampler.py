@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import inspect
 import pkgutil
@@ -24,7 +23,7 @@ from quboard.engines.batches import (
     states_of,
 )
 from quboard.errors import InputError, one_line
-from quboard.runtime import leap_account
+from quboard.runtime import leap_gate
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,10 @@ class Options(options.Options):
         if "sweeps" in keywords:
             keywords["num_sweeps"] = keywords.pop("sweeps")
         return cls(keywords)
+
+    def paid_jobs(self) -> int:
+        """One, as a chip needs. Nothing tells how many a sampler that iterates would send."""
+        return 1
 
 
 def start(backend: Any) -> None:
@@ -80,12 +83,6 @@ def _accepted(sampler: Any) -> list[str]:
 
 
 def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
-    paid = leap_account.is_client(settings.backend)
-    with leap_account.guarded() if paid else contextlib.nullcontext():
-        yield from _batches(bqm, settings, paid)
-
-
-def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
     sampler, keywords = _sampler(settings.backend), dict(settings.options.keywords)
     accepted = _accepted(sampler)
     for name in keywords:
@@ -96,18 +93,19 @@ def _batches(bqm: Any, settings: Settings, paid: bool) -> Iterator[Batch]:
         clock = Clock()
         ours = {"num_reads": reads, "seed": seed}
         given = {name: value for name, value in ours.items() if name in accepted}
-        sampleset = sampler.sample(bqm.copy(), **given, **keywords)
+        with leap_gate.following_jobs() as ids:
+            sampleset = sampler.sample(bqm.copy(), **given, **keywords)
+            sampleset.resolve()
         if not np.isin(sampleset.record.sample, list(sampleset.vartype.value)).all():
             raise foreign_reads()
-        # The id of D-Wave's job is what marks stored reads as paid for.
-        job = sampleset.info.get("problem_id")
-        info = {} if job is None else {"problem_ids": [str(job)]}
+        # The ids of D-Wave's jobs are what marks stored reads as paid for.
+        info = {"problem_ids": ids} if ids else {}
         return Batch(states_of(sampleset, bqm), clock.spent, info=info)
 
     if "num_reads" not in accepted:
         # Such a sampler decides for itself how many reads are enough.
         sizes: Iterable[tuple[int, int]] = [(1, settings.seed)]
-    elif paid:
+    elif leap_gate.is_paid_run():
         # Every call is a job that costs money.
         sizes = [(settings.reads or 1, settings.seed)]
     else:

@@ -11,10 +11,11 @@ from quboard.core.solver import Solver, Takes
 from quboard.engines import readiness
 from quboard.engines.milp import TAKES
 from quboard.errors import InputError, unknown_name
-from quboard.runtime import leap_account
 from quboard.runtime.plugins import entry_points, load_plugin
 
 ENTRY_POINTS = "quboard.solvers"
+PAID_READS = 100
+"""The default number of reads where they cost money."""
 
 _PUZZLES = ("queens", "magic")
 _OCEAN = ("dwave-ocean-sdk",)
@@ -112,7 +113,7 @@ _BUILT_IN = (
         reads=10,
     ),
     _ocean("dwave-sim", "a simulated chip", "dwave.simulated", suited=(0, 25), simulated=True),
-    _leap("dwave-qpu", "a D-Wave chip", "dwave.qpu", reads=100),
+    _leap("dwave-qpu", "a D-Wave chip", "dwave.qpu", reads=PAID_READS),
     _leap("dwave-hybrid", "Leap's hybrid solver", "dwave.hybrid", reads=1),
     replace(_leap("dwave-cqm", "Leap's constrained solver", "dwave.cqm"), kind="heuristic"),
 )
@@ -168,8 +169,7 @@ def _dimod_sampler(given: Any) -> Solver:
         raise InputError(
             f"The type {type(given).__name__} is not a solver. Give a name or a dimod sampler."
         )
-    paid = leap_account.is_client(given)
-    facts = {"backend": given, "paid": paid, "reads": 100 if paid else None, "packages": ("dimod",)}
+    facts = {"backend": given, "packages": ("dimod",)}
     return _engine(name, "a dimod sampler", "sampler", "dimod_sampler", **facts)
 
 

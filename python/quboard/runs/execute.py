@@ -13,10 +13,12 @@ from quboard.core.model import Model
 from quboard.core.solver import OUT_OF_TIME, Outcome
 from quboard.errors import NoVerdict, SolverError, naming_solver
 from quboard.runs.check import beats, checked_solution, exact_objective, wrong_answer
+from quboard.runs.paid import FoundPaid, as_paid
 from quboard.runs.result import Result
 from quboard.runs.run import Run, software_versions
 from quboard.runs.work import Update, work
 from quboard.runtime import process
+from quboard.runtime.budget import UnexpectedJob
 from quboard.runtime.events import Progress, emit
 
 T = TypeVar("T")
@@ -31,15 +33,23 @@ def launch(
 ) -> process.Finished[T]:
     """Run ``job(run)`` in a worker of the solver's runtime, under the run's deadline."""
     with naming_solver(run.solver.name):
-        return process.run(
-            partial(job, run),
-            run.settings.time_limit,
-            run.solver.runtime,
-            on_data,
-            on_start=on_start,
-            cancel=cancel,
-            ask_first=run.paid,
-        )
+        try:
+            return process.run(
+                partial(job, run),
+                run.settings.time_limit,
+                run.solver.runtime,
+                on_data,
+                on_start=on_start,
+                cancel=cancel,
+                budget=run.paid_jobs() if run.paid else None,
+            )
+        except UnexpectedJob as error:
+            # A solver that plans its own jobs has no limit, so it must say that it is paid.
+            if run.dry_run or not run.paid_jobs().most:
+                raise
+            found = FoundPaid(*error.args)
+            found.solver = as_paid(run.solver)
+            raise found from None
 
 
 class Trail:
@@ -94,6 +104,8 @@ def execute(
     clock = Clock()
     try:
         finished = launch(run, work, trail.add, cancel, trail.start)
+    except FoundPaid as found:
+        return execute(replace(run, solver=found.solver), trail=trail, cancel=cancel)
     except (SolverError, NoVerdict) as error:
         if not (run.paid and trail.latest.has_answer):
             raise

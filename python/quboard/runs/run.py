@@ -17,6 +17,7 @@ from quboard.core.recipe import Recipe
 from quboard.core.solver import Kind, Method, Settings, Solver
 from quboard.engines import registry
 from quboard.errors import InputError
+from quboard.runtime.budget import Budget
 
 if TYPE_CHECKING:
     from quboard.core.qubo import Qubo
@@ -41,6 +42,8 @@ class Run:
     recipe: Recipe = field(default_factory=Recipe)
     qubo: Qubo | None = None
     """The QUBO to sample, where the caller has built it from the recipe already."""
+    budget: Budget | None = None
+    """The user's limit on paid jobs, which all runs of a command share."""
 
     @classmethod
     def of(
@@ -64,11 +67,12 @@ class Run:
             seed: The solver's seed.
             full: Give a MILP solver the whole model, however large.
             recipe: How to build the QUBO, for the solvers that take one.
-            options: ``threads``, ``reads``, ``target`` and the solver's own. One that the solver
-                would ignore is refused.
+            options: ``threads``, ``reads``, ``target``, ``paid_jobs`` and the solver's own. One
+                that the solver would ignore is refused.
         """
         chosen = registry.find(solver)
         given = options_for(chosen.name, options or {})
+        budget = Budget.of(given.pop("paid_jobs", None))
         own = dict(given)
         if "reads" in own and chosen.kind != "sampler":
             raise unknown_option(chosen.name, "reads", [])
@@ -88,7 +92,9 @@ class Run:
             )
         chosen.require()
         parsed = chosen.parse_options(own) if own else None
-        return cls(problem, chosen, settings, given, parsed, full, recipe or Recipe())
+        return cls(
+            problem, chosen, settings, given, parsed, full, recipe or Recipe(), budget=budget
+        )
 
     def with_option(self, name: str, value: Any) -> Run:
         """This run with one of the solver's own options changed."""
@@ -109,6 +115,11 @@ class Run:
     def paid(self) -> bool:
         """Whether it sends jobs that cost money."""
         return not self.dry_run and (self.solver.paid or bool(self.options and self.options.paid))
+
+    def paid_jobs(self) -> Budget:
+        """What it may send if it costs money: the user's limit, or else its solver's own."""
+        unasked = (self.options or self.solver.parse_options({})).paid_jobs()
+        return self.budget or Budget(unasked)
 
     @property
     def skips_qubo(self) -> bool:
@@ -143,6 +154,7 @@ def options_for(solver: str, options: Mapping[str, Any]) -> dict[str, Any]:
 def options_by_solver(solvers: Sequence[Solver], options: Mapping[str, Any]) -> dict[str, Any]:
     """Each solver's options: ``SOLVER.KEY`` goes to one, and ``KEY`` to all that take it."""
     shares: dict[str, dict[str, Any]] = {solver.name: {} for solver in solvers}
+    options = {**options, "paid_jobs": Budget.of(options.get("paid_jobs"))}
     for key, value in sorted(options.items(), key=lambda pair: "." in pair[0]):
         owner, _, name = key.rpartition(".")
         if value is None:
@@ -157,7 +169,7 @@ def options_by_solver(solvers: Sequence[Solver], options: Mapping[str, Any]) -> 
 
 
 def _takes(solver: Solver, name: str, value: Any) -> bool:
-    if name in _SHARED:
+    if name in (*_SHARED, "paid_jobs"):
         return name != "reads" or solver.kind == "sampler"
     try:
         solver.parse_options({name: value})

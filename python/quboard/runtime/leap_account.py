@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from quboard.errors import QuboardError, SolverError, SolverUnavailable, one_line
+from quboard.errors import SolverUnavailable
 
 _ROUTING = {"endpoint", "metadata_api_endpoint", "leap_api_endpoint", "proxy", "permissive_ssl"}
 
@@ -26,14 +26,17 @@ def silenced() -> Iterator[None]:
         logging.disable(before)
 
 
-def token() -> str:
-    """The API token, without the white space that a paste leaves around it."""
+def token(*arguments: Any, **settings: Any) -> str:
+    """The API token, without the white space that a paste leaves around it.
+
+    The arguments are those of Ocean's ``load_config``.
+    """
     with silenced():
         from dwave.cloud.config import load_config
         from dwave.cloud.exceptions import ConfigFileError
 
         try:
-            found = str(load_config().get("token") or "").strip()
+            found = str(load_config(*arguments, **settings).get("token") or "").strip()
             local = _local_settings()
         except (ConfigFileError, configparser.Error, ValueError):
             # The parser's own message quotes the line, which may be the token's.
@@ -73,30 +76,3 @@ def missing() -> str | None:
     except SolverUnavailable as error:
         return str(error)
     return None
-
-
-def is_client(sampler: Any) -> bool:
-    """Whether a dimod sampler, a class of one or its ``module:Class`` reaches D-Wave's service."""
-    if isinstance(sampler, str):
-        module = sampler.partition(":")[0]
-    elif isinstance(sampler, type):
-        module = sampler.__module__
-    elif children := getattr(sampler, "children", None):
-        return any(map(is_client, children))
-    else:
-        module = type(sampler).__module__
-    return f"{module}.".startswith(("dwave.system.", "hybrid.")) and "testing" not in module
-
-
-@contextlib.contextmanager
-def guarded() -> Iterator[None]:
-    """Run another library's client under a safe configuration, and never show the token."""
-    secret = token()
-    try:
-        with silenced():
-            yield
-    except Exception as error:
-        cause = one_line(str(error).replace(secret, "***"))
-        if isinstance(error, QuboardError):
-            raise type(error)(cause) from None
-        raise SolverError(f"failed with {type(error).__name__}: {cause}") from None

@@ -17,6 +17,7 @@ import cloudpickle
 
 from quboard.errors import InputError, SolverError, one_line
 from quboard.runtime import pool
+from quboard.runtime.budget import Budget, UnexpectedJob
 from quboard.runtime.events import Compiled, Compiling, Note, Progress, Started, emit
 
 T = TypeVar("T")
@@ -73,7 +74,7 @@ def run(
     on_start: Callable[[], object] = lambda: None,
     cancel: threading.Event | None = None,
     reuse: bool = True,
-    ask_first: bool = False,
+    budget: Budget | None = None,
 ) -> Finished[T]:
     """Run ``job`` in a worker.
 
@@ -85,24 +86,30 @@ def run(
         on_start: Called when the time limit begins to run.
         cancel: Ends the job as the deadline would, when another thread sets it.
         reuse: Whether the worker may be kept for the next job.
-        ask_first: Interrupt the job, and wait for it, before its worker is ended. A job that has
-            sent paid work can then withdraw it.
+        budget: The paid jobs that it may send. With one, it is interrupted and waited for before
+            its worker is ended, so that it can withdraw them.
+
+    Raises:
+        UnexpectedJob: It has no budget, and tried to send a paid job.
     """
-    request = sys.path, Path.cwd(), dict(os.environ), pickled(job, "The problem or the solver")
+    is_paid, what = budget is not None, "The problem or the solver"
+    request = sys.path, Path.cwd(), dict(os.environ), is_paid, pickled(job, what)
     allowance = _allowance.get() or Allowance()
-    seconds = time_limit + (_WITHDRAW_SECONDS if ask_first else GRACE)
-    exchange = _Exchange(pool.acquire(runtime, allowance.cores), seconds, on_data, on_start)
+    seconds = time_limit + (_WITHDRAW_SECONDS if is_paid else GRACE)
+    worker = pool.acquire(runtime, allowance.cores)
+    exchange = _Exchange(worker, seconds, on_data, on_start, budget)
     try:
         exchange.send(request)
         # It holds a copy of the problem, which may be large.
         del request
         exchange.follow(cancel or threading.Event(), allowance)
     finally:
-        # Memory that one job has left behind must not count against the next.
+        # Neither memory nor a thread that one job has left behind may count against the next.
+        reuse = reuse and not exchange.was_refused
         if exchange.answered and reuse and allowance.share_held(exchange.worker) < 0.5:
             pool.release(exchange.worker)
         else:
-            exchange.end(ask_first)
+            exchange.end()
     return exchange.finished()
 
 
@@ -126,8 +133,10 @@ class _Exchange:
         time_limit: float,
         on_data: Callable[[Any], object],
         on_start: Callable[[], object],
+        budget: Budget | None,
     ) -> None:
-        self.worker, self.answered = worker, False
+        self.worker, self.answered, self.was_refused = worker, False, False
+        self._budget, self._is_ending = budget, False
         self._time_limit, self._on_data, self._on_start = time_limit, on_data, on_start
         self._value: Any = None
         self._begun = self._stopped = time.monotonic()
@@ -150,15 +159,16 @@ class _Exchange:
                     raise SolverError(f"went past its {allowance.gigabytes:g} GB of memory.")
             if self.worker.connection.poll(_POLL_SECONDS):
                 self._receive()
-        self._stopped = time.monotonic()
+        self._stopped, self._is_ending = time.monotonic(), True
         if not cancel.is_set():
             self._catch_up()
         if self._started is None and not self.answered and not cancel.is_set():
             raise SolverError(f"did not start within {_STARTUP_LIMITS[self.worker.runtime]:g} s.")
 
-    def end(self, ask_first: bool) -> None:
+    def end(self) -> None:
+        self._is_ending = True
         try:
-            if ask_first and not self.answered:
+            if self._budget is not None and not self.answered:
                 self.worker.interrupt()
                 self._drain()
         finally:
@@ -193,13 +203,26 @@ class _Exchange:
             kind, payload = self.worker.connection.recv()
         except (EOFError, OSError):
             raise self.worker.crash() from None
-        self.answered = kind != "event"
+        self.answered = kind in ("value", "error")
         if kind == "error":
             raise payload
         if kind == "value":
             self._value = payload
+        elif kind == "paid jobs":
+            self._decide_on(payload)
         else:
             self._on_event(payload)
+
+    def _decide_on(self, jobs: int) -> None:
+        """Tell the worker whether jobs may leave for the service. It waits for the word."""
+        if self._budget is None:
+            raise UnexpectedJob(
+                "tried to send a paid job to D-Wave, which was held back. "
+                "Allow it with --paid-jobs N."
+            )
+        refusal = "was ended before its next job." if self._is_ending else self._budget.spend(jobs)
+        self.was_refused |= refusal is not None
+        self.send(refusal)
 
     def _on_event(self, event: object) -> None:
         match event:

@@ -16,6 +16,7 @@ import traceback
 from multiprocessing.connection import Connection
 
 from quboard.errors import QuboardError, SolverError, one_line
+from quboard.runtime import leap_gate
 from quboard.runtime.events import listen_everywhere
 
 _ORPHAN_SECONDS = 3.0
@@ -61,8 +62,10 @@ def _as_quboard_error(error: BaseException) -> QuboardError:
     elif isinstance(error, MemoryError):
         sent = SolverError("ran out of memory. Use a smaller problem.")
     else:
-        sent = SolverError(f"failed with {type(error).__name__}: {one_line(error)}")
-    sent.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
+        cause = one_line(leap_gate.without_tokens(str(error)))
+        sent = SolverError(f"failed with {type(error).__name__}: {cause}")
+    trace = leap_gate.without_tokens("".join(traceback.format_exception(error)))
+    sent.add_note(f"In the worker:\n{trace}")
     return sent
 
 
@@ -82,11 +85,18 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list
         with sending:
             connection.send((kind, payload))
 
+    def permit(jobs: int) -> str | None:
+        with sending:
+            connection.send(("paid jobs", jobs))
+            refusal: str | None = connection.recv()
+        return refusal
+
+    leap_gate.install()
     for module in modules:
         importlib.import_module(module)
     listen_everywhere(lambda event: send("event", event))
     while True:
-        sys.path[:], folder, environment, job = connection.recv()
+        sys.path[:], folder, environment, is_paid, job = connection.recv()
         _follow_environment(inherited, environment)
         inherited = environment
         try:
@@ -96,8 +106,11 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list
 
                 # Before the job brings NumPy, whose libstdc++ can be too old for Julia.
                 session.package()
-            job = pickle.loads(job)
-            send("value", job())
+            with leap_gate.opened(permit, is_paid):
+                job = pickle.loads(job)
+                value = job()
+            send("value", value)
+            del value
         except Exception as error:
             send("error", _as_quboard_error(error))
 

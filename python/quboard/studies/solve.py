@@ -45,8 +45,8 @@ def solve(
         weights: Penalty weights by constraint, by group of constraints or for ``all``.
         encoding: How integers become bits: one name for all, or a dict by variable or group.
         step: The grid of continuous variables: one for all, or a dict by variable or group.
-        **options: ``threads``, ``reads``, ``target`` (stop at this objective or better), and the
-            solver's own, such as ``sweeps``.
+        **options: ``threads``, ``reads``, ``target`` (stop at this objective or better),
+            ``paid_jobs`` (the most to send to D-Wave), and the solver's own, such as ``sweeps``.
 
     >>> import quboard
     >>> solve(quboard.Queens(4, pins=[(1, 2)])).solution.tolist()

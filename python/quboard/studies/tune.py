@@ -19,6 +19,7 @@ from quboard.core.recipe import Recipe
 from quboard.errors import InputError, NoVerdict
 from quboard.problems.registry import as_problem
 from quboard.runs.formulation import qubo_of
+from quboard.runs.paid import again_if_paid
 from quboard.runs.reads import draw_reads, for_sampling, no_reads_yet
 from quboard.runs.run import Run, find_kind
 from quboard.runtime.events import Progress, emit
@@ -40,6 +41,7 @@ Ranges = dict[str, tuple[float, float]]
 Measure = Callable[[Sequence[Score], float], list[Score]]
 
 
+@again_if_paid
 def tune(
     problem: Any,
     solver: Any = "ocean-sa",
@@ -67,7 +69,7 @@ def tune(
         time_limit: Seconds for the whole search.
         seed: The same seed repeats the search, unless the time limit cuts it short.
         scheduler: A Dask address or Client, in place of this machine's cores.
-        **options: ``reads`` of a trial, ``target`` and the solver's own.
+        **options: ``reads`` of a trial, ``target``, ``paid_jobs`` and the solver's own.
     """
     problem = as_problem(problem)
     chosen = find_kind(solver, "sampler", "ocean-sa")

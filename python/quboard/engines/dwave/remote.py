@@ -15,12 +15,11 @@ from quboard.core.clock import Clock
 from quboard.errors import NoVerdict, QuboardError, SolverError, one_line
 from quboard.runtime import leap_account
 from quboard.runtime.events import Note, emit
+from quboard.runtime.leap_gate import CANCEL_SECONDS
 
 LABEL = "quboard"
 _CHECK = "It was not sent again; look in the Leap dashboard before you repeat it."
 _POLL_SECONDS = 0.02
-_CANCEL_SECONDS = 6.0
-"""How long the service may take to confirm a cancellation, or to finish a job that is running."""
 
 
 @contextlib.contextmanager
@@ -100,7 +99,7 @@ def finished(future: Any, clock: Clock) -> Iterator[Any]:
         interrupted = True
     if not future.done():
         future.cancel()
-        job.wait(Clock(_CANCEL_SECONDS))
+        job.wait(Clock(CANCEL_SECONDS))
     try:
         sampleset = job.sampleset()
     except QuboardError as error:

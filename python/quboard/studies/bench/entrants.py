@@ -23,7 +23,7 @@ _RECIPE_TYPES = {
     "encoding": str | dict[str, str],
     "step": float | dict[str, float],
 }
-_SAME_FOR_ALL = ("threads", "target", "time_limit", "seed")
+_SAME_FOR_ALL = ("threads", "target", "time_limit", "seed", "paid_jobs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,8 @@ class Entrant:
     @cached_property
     def parsed_options(self) -> Options:
         own = {key: value for key, value in self.options.items() if key != "reads"}
-        return self.option_taker.parse_options(own) if own else Options()
+        is_needed = own or self.option_taker.paid
+        return self.option_taker.parse_options(own) if is_needed else Options()
 
     @cached_property
     def recipe(self) -> Recipe:

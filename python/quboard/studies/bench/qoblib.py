@@ -42,7 +42,8 @@ def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
     problem, first = series.instance.problem, records[0]
     seconds = statistics.fmean(record.seconds for record in records)
     access = [r.info["access_seconds"] for r in records if "access_seconds" in r.info]
-    remote = sum(access) / len(records) if access and entrant.paid else _NONE
+    paid = entrant.paid or any("paid_jobs" in record.info for record in records)
+    remote = sum(access) / len(records) if access and paid else _NONE
     on_chip = any("chain_break_fraction" in record.info for record in records)
     formulation = next((r.info["formulation"] for r in records if "formulation" in r.info), None)
     workflow = f"quboard bench with {entrant.name} {settings_text(first.options)}".strip()
@@ -67,7 +68,7 @@ def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
         "Success Threshold": 0,
         "Hardware Specifications": " / ".join(machines),
         "Total Runtime": seconds,
-        "CPU Runtime": _NONE if entrant.paid else seconds,
+        "CPU Runtime": _NONE if paid else seconds,
         "GPU Runtime": _NONE,
         "QPU Runtime": remote if on_chip else _NONE,
         "Other HW Runtime": _NONE if on_chip else remote,

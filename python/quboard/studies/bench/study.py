@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from quboard import limits
-from quboard.errors import InputError
+from quboard.errors import InputError, counted
 from quboard.formats.files import PathLike, require_writable
 from quboard.runtime import cores
 from quboard.runtime.events import Note, emit
@@ -17,10 +17,10 @@ from quboard.studies.bench.benchmark import Benchmark, collect
 from quboard.studies.bench.best_known import with_best_known
 from quboard.studies.bench.entrants import entrants_of
 from quboard.studies.bench.instances import Instance, instances_of
-from quboard.studies.bench.paid import require_confirmed
+from quboard.studies.bench.paid import found_paid, with_budgets
 from quboard.studies.bench.schedule import Cluster, Schedule, Tally, ThisMachine
 from quboard.studies.bench.store import Store, opened
-from quboard.studies.bench.trial import Conditions, Trial
+from quboard.studies.bench.trial import Conditions, Trial, Unconfirmed
 
 
 def bench(
@@ -59,7 +59,7 @@ def bench(
         store: The SQLite file that keeps each run as it ends. What it has is not run again.
         retry_failed: Run again those that the store has as failed.
         scheduler: A Dask scheduler's address, or a Client.
-        paid_jobs: The most jobs that paid solvers may send. With too few, nothing is run.
+        paid_jobs: The most jobs that paid solvers may send. With too few, none is sent.
         **options: Settings for all solvers that take them, or for one as ``LABEL.KEY``.
 
     >>> import quboard
@@ -92,9 +92,9 @@ def bench(
     # Seed by seed, so that a study that is cut short has as much of one solver as of another.
     trials = [own[k] for k in range(len(chosen_seeds)) for row in plan for own in row.values()]
     with opened(store) as kept:
-        needed = _needed(trials, kept, retry_failed=retry_failed, paid_jobs=paid_jobs)
+        needed = _needed(trials, kept, retry_failed=retry_failed)
         try:
-            new_runs = _run(needed, kept, scheduler, parallel)
+            new_runs = _run(needed, kept, scheduler, parallel, paid_jobs)
         except KeyboardInterrupt:
             emit(Note(_after_interruption(trials, kept, store)))
             raise
@@ -140,36 +140,54 @@ def _require_usable_target(
             )
 
 
-def _needed(
-    trials: list[Trial], store: Store, *, retry_failed: bool, paid_jobs: int
-) -> list[Trial]:
-    """The trials to do, once any that cost money are confirmed. Equal ones are done once."""
+def _needed(trials: list[Trial], store: Store, *, retry_failed: bool) -> list[Trial]:
+    """The trials to do. Equal ones are done once."""
     distinct: dict[str, Trial] = {}
     for trial in trials:
         distinct.setdefault(trial.key, trial)
     open_statuses = (None, "failed") if retry_failed else (None,)
-    needed = [trial for key, trial in distinct.items() if store.status(key) in open_statuses]
-    require_confirmed([trial for trial in needed if trial.entrant.paid], paid_jobs)
-    if retry_failed and needed:
-        with store.transaction():
-            store.forget_failed(trial.key for trial in needed)
-    return needed
+    return [trial for key, trial in distinct.items() if store.status(key) in open_statuses]
 
 
-def _run(trials: list[Trial], store: Store, scheduler: Any, parallel: int | None) -> int:
-    """Bring the trials into the store, and tell how many were done by this call."""
+def _run(
+    trials: list[Trial], store: Store, scheduler: Any, parallel: int | None, paid_jobs: int
+) -> int:
+    """Bring the trials into the store, and tell how many were done by this call.
+
+    The free ones come first. If one of them tries to send a job, the rest are planned afresh.
+    """
     tally = Tally(len(trials))
-    # Dask repeats the task of a worker that dies, which would pay for a job twice.
-    remote = [trial for trial in trials if scheduler is not None and not trial.entrant.paid]
-    local = [trial for trial in trials if scheduler is None or trial.entrant.paid]
-    if remote:
-        with cluster(scheduler) as client:
-            Schedule(remote, store, Cluster(client, parallel), tally.count).complete()
-    if local:
-        fitting = cores.side_by_side(local[0].conditions.threads)
-        place = ThisMachine(min(fitting, parallel or fitting))
-        Schedule(local, store, place, tally.count).complete()
+    while True:
+        paid = with_budgets([trial for trial in trials if trial.entrant.paid], paid_jobs)
+        with store.transaction():
+            store.forget_failed(trial.key for trial in trials)
+        free = [trial for trial in trials if not trial.entrant.paid]
+        try:
+            _complete(free, store, scheduler, parallel, tally)
+            break
+        except Unconfirmed as entrant:
+            trials = found_paid(trials, label=entrant.args[0])
+            trials = [trial for trial in trials if store.status(trial.key) is None]
+    try:
+        # Not on Dask, which repeats the task of a worker that dies, and would pay for it twice.
+        _complete(paid, store, None, parallel, tally)
+    finally:
+        if paid:
+            sent = sum(trial.budget.spent for trial in paid)
+            emit(Note(f"Sent {counted(sent, 'paid job')} of the {paid_jobs:,} allowed."))
     return tally.done_here
+
+
+def _complete(
+    trials: list[Trial], store: Store, scheduler: Any, parallel: int | None, tally: Tally
+) -> None:
+    if trials and scheduler is not None:
+        with cluster(scheduler) as client:
+            Schedule(trials, store, Cluster(client, parallel), tally.count).complete()
+    elif trials:
+        fitting = cores.side_by_side(trials[0].conditions.threads)
+        place = ThisMachine(min(fitting, parallel or fitting))
+        Schedule(trials, store, place, tally.count).complete()
 
 
 def _after_interruption(trials: list[Trial], kept: Store, path: PathLike | None) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from quboard.formats.files import json_bytes
 from quboard.runs.result import Result
 from quboard.runs.run import DEFAULT_TIME_LIMIT, software_versions
 from quboard.runtime import cores, process
+from quboard.runtime.budget import Budget, UnexpectedJob
 from quboard.studies.bench.entrants import Entrant
 from quboard.studies.bench.identity import digest
 from quboard.studies.bench.instances import Instance, Reference
@@ -57,6 +58,10 @@ class Conditions:
         return instance.best_known if self.stop_at_best else None
 
 
+class Unconfirmed(UnexpectedJob):
+    """An entrant that was taken to be free tried to send a job. The argument is its label."""
+
+
 class Done(NamedTuple):
     record: Record
     solution: bytes | None = None
@@ -70,6 +75,8 @@ class Trial:
     entrant: Entrant
     seed: int
     conditions: Conditions
+    budget: Budget = field(default_factory=lambda: Budget(0))
+    """Its share of the paid jobs that the user has confirmed."""
 
     @property
     def target(self) -> float | None:
@@ -85,7 +92,7 @@ class Trial:
 
     def solve(self, cancel: threading.Event | None = None, **more_options: Any) -> Result:
         entrant, conditions = self.entrant, self.conditions
-        shared = {"threads": conditions.threads, "target": self.target}
+        shared = {"threads": conditions.threads, "target": self.target, "paid_jobs": self.budget}
         return solve_as_described(
             self.instance.problem,
             entrant.solver or entrant.name,
@@ -126,12 +133,18 @@ def perform(trial: Trial, cancel: threading.Event | None = None) -> Done | None:
         try:
             with process.confined(process.Allowance(leased, trial.conditions.memory)):
                 result = trial.solve(cancel)
+        except UnexpectedJob as error:
+            if not trial.entrant.parsed_options.is_dry_run:
+                raise Unconfirmed(trial.entrant.label) from None
+            outcome = _failure(trial, error, clock.spent)
         except (QuboardError, MemoryError) as error:
             outcome = _failure(trial, error, clock.spent)
         else:
             outcome, solution = _outcome(trial, result), result.solution
     if cancel.is_set():
         return None
+    if trial.budget.spent:
+        outcome["info"] = {**outcome.get("info", {}), "paid_jobs": trial.budget.spent}
     record = trial.record(machine=this_machine(), cores=list(leased), **outcome)
     return Done(record, packed_solution(trial.instance.problem, solution) if record.valid else None)
 
