@@ -14,9 +14,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import orjson
-
 from quboard import limits
+from quboard.core.json_data import json_bytes
 from quboard.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -91,7 +90,11 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        raise _cannot_write(path, error) from None
+
+
+def _cannot_write(path: PathLike, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror}. Choose another place.")
 
 
 def _replacing(target: Path) -> Iterator[IO[bytes]]:
@@ -117,12 +120,22 @@ def require_writable(path: PathLike, *inputs: PathLike | None) -> None:
     target = Path(path)
     if str(path) == "-":
         return
-    if target.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
+    try:
+        # This raises for a name that is too long, or a folder that may not be entered.
+        with contextlib.suppress(FileNotFoundError):
+            target.stat()
+        if target.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if target.exists() and not target.is_file():
+            is_writable = os.access(target, os.W_OK)
+        else:
+            folder = target.resolve().parent
+            is_writable = folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)
+    except OSError as error:
+        raise _cannot_write(path, error) from None
     if any(source is not None and _is_same_file(target, source) for source in inputs):
         raise InputError(f"Writing {path} would replace an input. Give the output another name.")
-    place = target if target.exists() and not target.is_file() else target.resolve().parent
-    if not os.access(place, os.W_OK):
+    if not is_writable:
         raise InputError(
             f"Cannot write {path}: its folder is missing or read-only. Choose another."
         )
@@ -144,18 +157,6 @@ def _is_same_file(target: Path, source: PathLike) -> bool:
         return target.is_file() and os.path.samestat(target.stat(), read)
     except OSError:
         return False
-
-
-def json_bytes(value: object) -> bytes:
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
-    return orjson.dumps(value, default=_plain, option=options)
-
-
-def _plain(value: Any) -> Any:
-    """What JSON has no type for: a result, an array, or an option's value of any kind."""
-    if hasattr(value, "to_json"):
-        return value.to_json()
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def write_json(path: PathLike, value: object) -> None:

@@ -32,7 +32,9 @@ class OutsideReads:
 
 
 @dataclass(frozen=True)
-class _Columns:
+class Columns:
+    """Reads as their source has them: a row each, under the columns' labels if there are any."""
+
     labels: list[str] | None
     values: Array
     counts: Array | None = None
@@ -49,6 +51,11 @@ def read_outside_reads(path: PathLike, names: list[str]) -> OutsideReads:
         columns = _from_json(parse_json(decode(data, name), name), name)
     else:
         columns = _from_table(Table.of(data, name), names)
+    return ordered_reads(columns, names, name)
+
+
+def ordered_reads(columns: Columns, names: list[str], name: str) -> OutsideReads:
+    """The reads in these columns, once they are checked against the QUBO's variables."""
     if not len(columns.values):
         raise InputError(f"{name} holds no reads. Give a file with at least one.")
     states = _bits(columns.values[:, _order(columns, names, name)], name)
@@ -57,13 +64,13 @@ def read_outside_reads(path: PathLike, names: list[str]) -> OutsideReads:
     return OutsideReads(np.repeat(states, counts, axis=0), energies, columns.info or {})
 
 
-def _from_numpy(array: Array, name: str) -> _Columns:
+def _from_numpy(array: Array, name: str) -> Columns:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} does not hold real numbers. Save the reads as 0s and 1s.")
-    return _Columns(None, np.atleast_2d(array))
+    return Columns(None, np.atleast_2d(array))
 
 
-def _from_json(record: Any, name: str) -> _Columns:
+def _from_json(record: Any, name: str) -> Columns:
     import dimod
 
     try:
@@ -71,12 +78,12 @@ def _from_json(record: Any, name: str) -> _Columns:
             sampleset = dimod.SampleSet.from_serializable(record)
             found, labels = sampleset.record, [str(label) for label in sampleset.variables]
             info = sampleset.info if isinstance(sampleset.info, dict) else {}
-            return _Columns(labels, found.sample, found.num_occurrences, found.energy, info)
+            return Columns(labels, found.sample, found.num_occurrences, found.energy, info)
         if all(isinstance(read, dict) for read in record):
             labels = list(record[0])
             if all(len(read) == len(labels) for read in record):
-                return _Columns(labels, np.array([[r[k] for k in labels] for r in record], float))
-        return _Columns(None, np.array(record, float).reshape(len(record), -1))
+                return Columns(labels, np.array([[r[k] for k in labels] for r in record], float))
+        return Columns(None, np.array(record, float).reshape(len(record), -1))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise InputError(
             f"{name} is neither a dimod SampleSet nor a list of reads of one length. "
@@ -84,7 +91,7 @@ def _from_json(record: Any, name: str) -> _Columns:
         ) from None
 
 
-def _from_table(table: Table, names: list[str]) -> _Columns:
+def _from_table(table: Table, names: list[str]) -> Columns:
     if len(names) > 1:
         table = table.without_titles()
     first, size = table.head(1)[0], len(names)
@@ -94,7 +101,7 @@ def _from_table(table: Table, names: list[str]) -> _Columns:
         size > 2 and set(names) <= set(first.cells)
     )
     if is_read:
-        return _Columns(None, table.numbers(len(first.cells), counted(len(first.cells), "value")))
+        return Columns(None, table.numbers(len(first.cells), counted(len(first.cells), "value")))
     headings = first.cells
     values = table.after(first).numbers(len(headings), f"{len(headings):,} values")
     known = set(names)
@@ -103,10 +110,10 @@ def _from_table(table: Table, names: list[str]) -> _Columns:
     energies = values[:, extra[_ENERGY]] if _ENERGY in extra else None
     about_reads = {extra[h] for h in (_ENERGY, *_COUNTS, *_PASSED_OVER) if h in extra}
     kept = [k for k in range(len(headings)) if k not in about_reads]
-    return _Columns([headings[k] for k in kept], values[:, kept], counts, energies)
+    return Columns([headings[k] for k in kept], values[:, kept], counts, energies)
 
 
-def _from_bit_strings(table: Table, size: int) -> _Columns:
+def _from_bit_strings(table: Table, size: int) -> Columns:
     lines = []
     for row in table.rows():
         if len(row.cells) > 1 or len(row.cells[0]) != size or row.cells[0].strip("01"):
@@ -115,10 +122,10 @@ def _from_bit_strings(table: Table, size: int) -> _Columns:
             )
         lines.append(row.cells[0])
     digits = np.frombuffer("".join(lines).encode(), np.uint8)
-    return _Columns(None, (digits - ord("0")).reshape(-1, size))
+    return Columns(None, (digits - ord("0")).reshape(-1, size))
 
 
-def _order(columns: _Columns, names: list[str], name: str) -> list[int]:
+def _order(columns: Columns, names: list[str], name: str) -> list[int]:
     """For each of the QUBO's variables, its column."""
     remedy = "Give the problem and the QUBO's flags as they were given to export."
     if columns.labels is None:
@@ -152,7 +159,7 @@ def _bits(values: Array, name: str) -> Array:
     return (values > 0).astype(np.int8)
 
 
-def _checked_counts(columns: _Columns, size: int, name: str) -> Array:
+def _checked_counts(columns: Columns, size: int, name: str) -> Array:
     counts = np.ones(len(columns.values)) if columns.counts is None else columns.counts
     if ((counts < 0) | (counts != np.rint(counts))).any() or not counts.any():
         raise InputError(f"{name} has a count of reads that is not a whole number. Correct it.")

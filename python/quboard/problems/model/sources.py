@@ -11,7 +11,7 @@ from quboard.formats.files import read_input, shown_name
 from quboard.formats.libraries import is_instance, is_pulp, is_pyomo
 from quboard.problems.model.problem import ModelProblem
 
-_SCRIPT = re.compile(r"(?P<path>.+\.(?:py|jl))(?::(?P<name>\w+))?", re.DOTALL)
+_SCRIPT = re.compile(r"(?P<path>.+\.(?:py|jl))(?::(?P<name>\w+(?:\.\w+)*))?", re.DOTALL)
 
 
 def from_file(source: str) -> ModelProblem:
@@ -39,7 +39,7 @@ def from_object(given: Any) -> ModelProblem | None:
 
         origin = getattr(given, "quboard_problem", None)
         # Pyomo's default name would read as a status.
-        name = "from Pyomo" if given.name == "unknown" else given.name
+        name = "from Pyomo" if given.name in ("unknown", None) else given.name
         return ModelProblem(name, model_of_pyomo(given), origin=origin)
     if is_pulp(given):
         from quboard.formats.from_pulp import model_of_pulp
