@@ -30,6 +30,9 @@ LARGEST = 1e15
 INFINITE = 1e20
 """A bound of this size or more is no bound, as in the solvers."""
 
+INTEGRALITY = 1e-5
+"""By how much another solver's value for an integer may miss a whole number."""
+
 
 def within(what: str, size: int, limit: int, remedy: str) -> None:
     """Refuse a size past its limit."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 from quboard.core.model import Model
@@ -15,7 +16,7 @@ _PLACEHOLDER = "__dummy"
 def model_of_pulp(problem: Any) -> Model:
     import pulp
 
-    if problem.sos1 or problem.sos2:
+    if _has_sos(problem):
         raise InputError(f"{problem.name} has an SOS constraint. Write it with binaries.")
     assembly = Assembly()
     position = {
@@ -31,12 +32,7 @@ def model_of_pulp(problem: Any) -> Model:
     def terms(expression: Any) -> list[tuple[int, float]]:
         return [(position[v.name], c) for v, c in expression.items() if v.name != _PLACEHOLDER]
 
-    # PuLP 4 lists its constraints by a call, and earlier versions keep them in a dict.
-    listed = (
-        problem.constraints() if callable(problem.constraints) else problem.constraints.values()
-    )
-    for number, row in enumerate(listed, 1):
-        name = row.name or f"_C{number}"
+    for name, row in _named_constraints(problem):
         lower = None if row.sense == pulp.LpConstraintLE else 0
         upper = None if row.sense == pulp.LpConstraintGE else 0
         constant = exact_constant(f"Constraint {name}", row.constant)
@@ -48,6 +44,20 @@ def model_of_pulp(problem: Any) -> Model:
         constant=exact_constant("The objective", problem.objective.constant),
         maximise=problem.sense == pulp.LpMaximize,
     )
+
+
+def _has_sos(problem: Any) -> bool:
+    """PuLP 4 has a method for this, and earlier versions two dicts."""
+    return bool(problem.has_sos() if hasattr(problem, "has_sos") else problem.sos1 or problem.sos2)
+
+
+def _named_constraints(problem: Any) -> list[tuple[str, Any]]:
+    """The constraints under PuLP's names. It numbers only those that were given none."""
+    if not hasattr(problem.constraints, "items"):
+        return [(row.name, row) for row in problem.constraints()]
+    # Before PuLP 4 only this dict has those numbers, and PuLP 3.3 warns of its use.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return list(problem.constraints.items())
 
 
 def pulp_variables(problem: Any) -> list[Any]:

@@ -18,7 +18,18 @@ def is_sparse(given: Any) -> bool:
 
 
 def is_pyomo(given: Any) -> bool:
-    return is_instance(given, "pyomo.core.base.block", "BlockData")
+    return is_instance(given, "pyomo.core.base.block", "BlockData") or is_pyomo_kernel(given)
+
+
+def is_pyomo_kernel(given: Any) -> bool:
+    return is_instance(given, "pyomo.core.kernel.block", "IBlock")
+
+
+def is_whole_pyomo(given: Any) -> bool:
+    """An abstract model is only the template of an instance, and a block only part of one."""
+    if is_pyomo_kernel(given):
+        return given.parent is None
+    return is_pyomo(given) and bool(given.is_constructed()) and given.parent_block() is None
 
 
 def is_pulp(given: Any) -> bool:

@@ -11,17 +11,18 @@ from quboard.formats.libraries import is_pulp, is_pyomo
 
 def load_values(model: Any, problem: Problem, solution: Solution) -> None:
     """Match variables by name. If one has no value, none is set."""
-    variables, values = _variables(model), _values_by_name(problem, solution, is_pyomo(model))
-    for variable in variables:
+    required, settable = _variables(model)
+    values = _values_by_name(problem, solution, is_pyomo(model))
+    for variable in required:
         if variable.name not in values:
             raise InputError(
                 f"The solution has no value for {variable.name}. Give the model that was solved."
             )
-    for variable in variables:
-        if is_pyomo(model):
-            variable.set_value(values[variable.name], skip_validation=True)
-        else:
+    for variable in settable:
+        if is_pulp(model):
             variable.varValue = values[variable.name]
+        elif variable.name in values:
+            variable.set_value(values[variable.name], skip_validation=True)
 
 
 def _values_by_name(problem: Problem, solution: Solution, for_pyomo: bool) -> dict[str, Any]:
@@ -37,15 +38,17 @@ def _values_by_name(problem: Problem, solution: Solution, for_pyomo: bool) -> di
     return named
 
 
-def _variables(model: Any) -> list[Any]:
+def _variables(model: Any) -> tuple[list[Any], list[Any]]:
+    """The variables that every solution of the model has, and all that one may have."""
     if is_pyomo(model):
-        from pyomo.environ import Var
+        from quboard.formats.from_pyomo import own_variables, reachable_variables
 
-        return list(model.component_data_objects(Var, active=True))
+        return own_variables(model), reachable_variables(model)
     if is_pulp(model):
         from quboard.formats.from_pulp import pulp_variables
 
-        return pulp_variables(model)
+        variables = pulp_variables(model)
+        return variables, variables
     raise InputError(
         f"Cannot load a solution into a {type(model).__name__}. Give a Pyomo or PuLP model."
     )

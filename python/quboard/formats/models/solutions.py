@@ -17,10 +17,8 @@ from quboard.formats.models.names import variable_spellings
 from quboard.formats.models.solution_layouts import Entry, Listing, json_listing, solver_listing
 from quboard.formats.models.words import to_float
 from quboard.formats.records import parse_json
+from quboard.limits import INTEGRALITY
 from quboard.runtime.events import Note, emit
-
-INTEGRALITY = 1e-5
-"""By how much a solver's value for an integer may miss a whole number."""
 
 _GUROBI_COMMENTS = ("# Objective value =", "# Solution for model", "# MIP start")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[-0-9\[\]{"]|\{\s*$)')
