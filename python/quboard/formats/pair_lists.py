@@ -18,7 +18,7 @@ from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError, counted
 from quboard.formats.pairs import Pairs, labels_from
-from quboard.formats.tables import CELL_ERROR, Numbers, Row, Table, is_number, quoted
+from quboard.formats.tables import CELL_ERROR, Numbers, Row, Table, is_number, number_in, quoted
 from quboard.runtime.events import Note, emit
 
 _FIRST = re.compile(r"source|src|from|tail|start|origin|row|u|i|(node|vertex|var(iable)?)[1aiu]")
@@ -26,6 +26,11 @@ _SECOND = re.compile(
     r"target|dst|dest(ination)?|to|head|end|col(umn)?|v|j|(node|vertex|var(iable)?)[2bjv]"
 )
 _VALUE = re.compile(r"(edge)?weights?|w|value|bias|coefficient|cost")
+_MEASURE = re.compile(rf"{_VALUE.pattern}|dist(ance)?|length|km|miles|capacity|strength|score")
+_FIRST_MARK = re.compile(rf"{_FIRST.pattern}|1|a|x|first|left")
+_SECOND_MARK = re.compile(rf"{_SECOND.pattern}|2|b|y|second|right")
+_HEADING_WORD = re.compile(r"[0-9]+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+_COMMENT_OR_NAME = re.compile(rb"\n[ \t]*+(([#%])[^\s#%][^\n]{0,1000})")
 _IGNORED = re.compile(r"|id|index|no|nr|unnamed0|edge(id)?|key|label|type|name|notes?|comments?")
 _NOT_PLAIN = re.compile(rb'["#%]')
 # 007 and +7 are names of their own, which NumPy would read as 7.
@@ -56,6 +61,12 @@ def listed_pairs(
         certain: Take a first line that could be a heading or a pair for a pair.
         valued: Refuse pairs without a value. Otherwise such have the value 1.
     """
+    pairs, body = _listed_pairs(table, certain, valued)
+    _refuse_commented_names(body, pairs)
+    return pairs, body
+
+
+def _listed_pairs(table: Table, certain: bool, valued: bool) -> tuple[Pairs, Table]:
     top, *below = table.head(2)
     # R leaves the index column without a heading.
     cells = top.cells
@@ -64,19 +75,23 @@ def listed_pairs(
     body = table.after(top)
     if not cells[0] or not any(map(is_number, cells)):
         named, skipped = _columns_by_heading(cells), 0 if cells[0] else 1
-        columns = named or _Columns.in_order(len(cells), skipped)
-        if len(cells) < 2 + skipped or (not named and len(cells) > 3 + skipped):
+        evident = named or _columns_by_kind(cells)
+        columns = evident or _Columns.in_order(len(cells), skipped)
+        if len(cells) < 2 + skipped or (not evident and len(cells) > 3 + skipped):
             raise _unclear_columns(table, top)
         if valued and columns.value is None:
             table.require_width(top, columns.width + 1, "two labels and a number")
         pairs = _pairs(body, columns)
         if _is_heading(table, top, pairs, columns, named=named is not None, certain=certain):
+            if not evident and not certain and columns.value is not None:
+                _refuse_doubtful_order(table, top, pairs)
             return pairs, body
     if valued:
         table.require_width(top, 3, "two labels and a number")
     if len(top.cells) not in (2, 3):
         raise _unclear_columns(table, top)
-    return _pairs(table, _Columns.in_order(len(top.cells))), table
+    columns = _columns_by_comment(table, top) or _Columns.in_order(len(top.cells))
+    return _pairs(table, columns), table
 
 
 def _unclear_columns(table: Table, top: Row) -> InputError:
@@ -106,6 +121,85 @@ def _columns_by_heading(cells: list[str]) -> _Columns | None:
     if len(values) > 1:
         return None
     return _Columns(len(cells), first[0], second[0], values[0] if values else None)
+
+
+def _columns_by_kind(cells: list[str]) -> _Columns | None:
+    """The columns under headings of the user's own, such as km, city1, city2."""
+    words = [[word.lower() for word in _HEADING_WORD.findall(cell)] for cell in cells]
+    used = [k for k, each in enumerate(words) if not _IGNORED.fullmatch("".join(each))]
+    if len(used) not in (2, 3) or len(cells) < 3:
+        return None
+    for first, second in itertools.permutations(used, 2):
+        rest = [k for k in used if k not in (first, second)]
+        # In col0, col1, col2 the numbers only count the columns.
+        is_series = any(_differences(words[first], words[k]) for k in rest)
+        marks = _differences(words[first], words[second])
+        are_ends = marks and _FIRST_MARK.fullmatch(marks[0]) and _SECOND_MARK.fullmatch(marks[1])
+        if are_ends and not is_series:
+            return _Columns(len(cells), first, second, rest[0] if rest else None)
+    measures = [k for k in used if any(map(_MEASURE.fullmatch, words[k]))]
+    if len(used) == 3 and len(measures) == 1:
+        first, second = (k for k in used if k not in measures)
+        return _Columns(len(cells), first, second, measures[0])
+    return None
+
+
+def _differences(one: list[str], other: list[str]) -> tuple[str, str] | None:
+    """The one word in which two headings of several words differ, if they are so alike."""
+    if len(one) != len(other) or len(one) < 2:
+        return None
+    differing = [pair for pair in zip(one, other, strict=True) if pair[0] != pair[1]]
+    return differing[0] if len(differing) == 1 else None
+
+
+def _columns_by_comment(table: Table, top: Row) -> _Columns | None:
+    """The columns that a comment just above the first line names, as NumPy's savetxt has it."""
+    above = table.data[table.start : top.end].rstrip(b"\n").rpartition(b"\n")[0]
+    cells = table.comment_cells(above.rpartition(b"\n")[2])
+    if len(cells) != len(top.cells) or len(cells) != 3:
+        return None
+    # Prose may have a word such as cost in it, so both ends must be named.
+    named = _columns_by_heading(cells)
+    return named if named and named.value is not None else None
+
+
+def _refuse_doubtful_order(table: Table, top: Row, pairs: Pairs) -> None:
+    """Refuse unknown headings where the last column shares far more with another than they do."""
+    labels: Any = pairs.labels
+    if not labels or _MEASURE.fullmatch(top.cells[-1].lower()):
+        return
+    if isinstance(labels[0], str):
+        if not all(map(is_number, labels)):
+            return
+        labels = list(map(number_in, labels))
+    first, second = (np.take(labels, np.unique(ends)) for ends in (pairs.first, pairs.second))
+    with_last = max(np.isin(ends, pairs.values).sum() for ends in (first, second))
+    if with_last > 2 * np.isin(first, second).sum():
+        raise table.fault(
+            top.line,
+            f"{quoted(' '.join(top.cells))} does not say which column is the weight, and the last "
+            "one looks like labels. Call the columns source, target and weight, in their order.",
+        )
+
+
+def _refuse_commented_names(body: Table, pairs: Pairs) -> None:
+    """A line such as ``#a,b`` may be a pair as well as a comment."""
+    if not len(pairs.values) or not any(mark in body.data for mark in b"#%"):
+        return
+    top, are_named = body.head(1)[0], isinstance(pairs.labels[0], str)
+    data = b"\n" + body.data
+    for found in _COMMENT_OR_NAME.finditer(data, body.start):
+        cells, mark = body.comment_cells(found[1]), found[2].decode()
+        if len(cells) != len(top.cells) or is_pair_heading(cells):
+            continue
+        is_alike = any(map(is_number, cells[1:])) or not any(map(is_number, top.cells[2:]))
+        # Among numbered nodes, #1 2 is a pair that someone has commented out.
+        if is_alike and (are_named or cells[1].startswith(("#", "%"))):
+            raise body.fault(
+                data.count(b"\n", 0, found.start(1)),
+                f"{mark} may start a comment or a node's name here. Put a name in "
+                f"double quotes, or a space after the {mark} of a comment.",
+            )
 
 
 def _is_heading(

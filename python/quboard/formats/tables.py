@@ -8,6 +8,7 @@ import csv
 import io
 import itertools
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -106,6 +107,16 @@ class Table:
             raise self.fault(line, f"it cannot be split into cells ({error}). Check it.") from None
         return [cell.strip() for cell in cells]
 
+    def comment_cells(self, line: bytes) -> list[str]:
+        """The cells that a comment would have without its first mark, if it could be a row."""
+        try:
+            cells = self._cells(0, line.decode(errors="ignore").lstrip()[1:])
+        except InputError:
+            return []
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
     def head(self, count: int) -> list[Row]:
         """The first rows."""
         return list(itertools.islice(self.rows(), count))
@@ -141,9 +152,11 @@ class Table:
         stream.seek(self.start)
         delimiter = None if self.separator == " " else self.separator
         try:
-            found = np.loadtxt(
-                stream, dtype, delimiter=delimiter, comments=None, ndmin=2, encoding="utf-8"
-            )
+            # Below NumPy 2.3, reading 1.5 as the integer 1 is only deprecated.
+            with warnings.catch_warnings(action="error", category=DeprecationWarning):
+                found = np.loadtxt(
+                    stream, dtype, delimiter=delimiter, comments=None, ndmin=2, encoding="utf-8"
+                )
         except ValueError:
             return None
         columns = [found[field] for field in found.dtype.names] if found.dtype.names else [found]
@@ -224,7 +237,7 @@ class Numbers:
             self._comma_is_decimal = self._comma_is_decimal or not _THOUSANDS.fullmatch(cell)
         elif "." in cell:
             self._point = self._point or (line, cell)
-        value = _value(cell)
+        value = number_in(cell)
         if abs(value) >= EXACT:
             raise self._table.fault(
                 line, f"{quoted(cell)} is too large to hold exactly. Scale the numbers below 9e15."
@@ -265,7 +278,7 @@ def _separator(lines: list[str]) -> str:
     return " "
 
 
-def _value(cell: str) -> float:
+def number_in(cell: str) -> float:
     return float(cell.replace(",", ".").replace("−", "-"))
 
 
@@ -277,7 +290,7 @@ def whole_number(cell: str) -> int | None:
     """The whole number in a cell, also if it is written as 3.0, or None if there is none."""
     if not is_number(cell) or _THOUSANDS.fullmatch(cell):
         return None
-    value = _value(cell)
+    value = number_in(cell)
     return int(value) if value.is_integer() and abs(value) < EXACT else None
 
 

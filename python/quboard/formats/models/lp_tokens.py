@@ -183,7 +183,7 @@ class Lexer:
                 found[kind].append(range(contents, end))
             elif contents < end:
                 raise self.words.error(start, unsupported(kind))
-            if kind == "end" and contents < len(self.words):
+            if kind == "end" and (end < len(self.words) or self._goes_on(contents)):
                 raise self.words.error(contents, "{word} stands after End. Remove it or End.")
             if kind in ("minimize", "maximize") and start > 0:
                 raise self.words.error(start, "an objective must come first, and only one.")
@@ -193,6 +193,14 @@ class Lexer:
                 "Get the whole file, or end it with End."
             )
         return found
+
+    def _goes_on(self, start: int) -> bool:
+        """Whether the words after End may be more of the model, and not a note or a signature."""
+        rest, ids = self.kind[start:], self.words.ids
+        if not len(rest):
+            return False
+        compares = (rest >= AT_MOST) & (rest <= EQUAL)
+        return bool(compares.any() or ids[start] in ids[:start])
 
     def _headings(self) -> Iterator[tuple[str, int, int]]:
         """Each section's kind, the position of its heading, and that of its contents."""

@@ -27,6 +27,9 @@ NEGATED = "quboard-negated: this is a maximisation, written as the minimisation 
 """The comment by which Quboard's own export keeps its sense."""
 
 _PULP_MAXIMISES = re.compile(rb"\*SENSE: *Max", re.IGNORECASE)
+_PULP_3_NUMBER = re.compile(rb"\.[0-9]{12}e(?:\+|-0)")
+_PULP_4_NUMBER = re.compile(rb"\.[0-9]{12}e(?:[0-9]|-[1-9]\s)")
+_PULP_TINY_NUMBER = re.compile(rb"\.[0-9]{12}e-")
 _GLPK_HEADER = re.compile(rb"\* Non-zeros: +[0-9]+\s+\* Format: +(Free|Fixed) MPS")
 _SENSES = {
     **dict.fromkeys(("MAX", "MAXIMIZE", "MAXIMISE", "MAXIMUM", "-1"), True),
@@ -112,14 +115,15 @@ def _draft(words: Words, data: bytes) -> Draft:
     draft = _without_quadratic_rows(draft, sections, columns)
     if free := words.spelt(rows.ids[np.setdiff1d(np.flatnonzero(~constrains), [objective])]):
         emit(Note(f"{words.name}: {some(free)} left out, as a free row constrains nothing."))
-    if NEGATED.encode() in data[:_HEAD_BYTES]:
+    is_own_negation = NEGATED.encode() in data[:_HEAD_BYTES]
+    if is_own_negation or _is_negated_by_pulp(sections["OBJSENSE"], data):
         first, second, products = draft.products
         return replace(
             draft,
             costs=0 - draft.costs,
             products=(first, second, -products),
             constant=-draft.constant,
-            maximise=not draft.maximise,
+            maximise=draft.maximise != is_own_negation,
         )
     return draft
 
@@ -135,6 +139,23 @@ def _maximises(lines: Lines, data: bytes) -> bool:
         if len(senses) > 1:
             raise words.error(position, "the file gives both senses. Keep one.")
     return senses.pop() if senses else bool(_PULP_MAXIMISES.search(data[:_HEAD_BYTES]))
+
+
+def _is_negated_by_pulp(senses: Lines, data: bytes) -> bool:
+    """Under ``*SENSE:Maximize``, PuLP 4 negates the costs and PuLP 3 does not.
+
+    Only their exponents tell the two apart: PuLP 3 writes e+00 and e-02, and PuLP 4 e0 and e-2.
+    """
+    if len(senses.start) or not _PULP_MAXIMISES.search(data[:_HEAD_BYTES]):
+        return False
+    if _PULP_4_NUMBER.search(data):
+        return True
+    if not _PULP_3_NUMBER.search(data) and _PULP_TINY_NUMBER.search(data):
+        raise InputError(
+            f"{senses.words.name} does not show whether PuLP negated its costs. "
+            "Write it with writeMPS(path, with_objsense=True)."
+        )
+    return False
 
 
 def _rows(lines: Lines) -> tuple[_Index, Array]:
@@ -250,14 +271,14 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
     # By the format's old rule, a marked integer with no bound at all is binary.
     upper[marked] = 1
     upper[column] = np.inf
-    sets_lower = of_type("LO", "LI", "FX", "FR", "MI", "BV")
-    sets_upper = of_type("UP", "UI", "FX", "FR", "PL", "BV")
-    lowest = np.where(valued, value, np.where(of_type("BV"), 0, -np.inf))
-    highest = np.where(valued, value, np.where(of_type("BV"), 1, np.inf))
-    upper[column[sets_upper]] = highest[sets_upper]
+    sets_lower = of_type("LO", "LI", "FX", "FR", "MI")
+    sets_upper = of_type("UP", "UI", "FX", "FR", "PL")
+    upper[column[sets_upper]] = np.where(valued, value, np.inf)[sets_upper]
     lower[upper < 0] = -np.inf
-    lower[column[sets_lower]] = lowest[sets_lower]
-    lifted = np.setdiff1d(np.flatnonzero(upper < 0), column[sets_lower])
+    lower[column[sets_lower]] = np.where(valued, value, -np.inf)[sets_lower]
+    binary = column[of_type("BV")]
+    lower[binary], upper[binary] = np.maximum(lower[binary], 0), np.minimum(upper[binary], 1)
+    lifted = np.setdiff1d(np.flatnonzero(upper < 0), np.append(column[sets_lower], binary))
     if names := words.spelt(columns.ids[lifted]):
         cause = "with a negative upper bound and no lower one"
         emit(Note(f"{words.name}: {cause}, {some(names)} taken to be unbounded below."))

@@ -11,7 +11,7 @@ import numpy as np
 from quboard.core.exact import Array
 from quboard.errors import InputError
 from quboard.formats.models.draft import unsupported
-from quboard.formats.models.words import Words, blocks
+from quboard.formats.models.words import Words, blocks, to_floats
 
 _SECTIONS = {
     **{name: name for name in ("NAME", "ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")},
@@ -30,9 +30,14 @@ _UNSUPPORTED = {
 }
 _ROW_NAMES = ("QSECTION ROW", "QCMATRIX ROW")
 """The rows that are named beside those headings."""
+_TAKES_WORD = ("OBJSENSE", "OBJSENS", "SENSE", "OBJNAME", "QSECTION", "QCMATRIX")
+_AFTER_END = "{word} stands after ENDATA. Move ENDATA to the end."
 _HEADINGS = (*_SECTIONS, *_UNSUPPORTED)
 _COMMENT_LINE = re.compile(rb"\n\*[^\n]*")
-_COMMENT_FIELD = re.compile(rb"[ \t]\$[ \t][^\n]*")
+_COMMENT_FIELD = re.compile(rb"[ \t]\$[^\n]*")
+_SPACED_COMMENT_FIELD = re.compile(rb"[ \t]\$(?=\s)[^\n]*")
+# A row, a column or a set is declared as a line's first word, or as the word after a type.
+_DOLLAR_NAME = re.compile(rb"[\r\n][ \t]*+(?:(?:[NLGE]|[A-Z]{2})[ \t]++)?\$\S")
 _FIXED_LINE = re.compile(r" (..) (.{8})  (.{8})  (.{12})   (.{8})  (.{12}) *")
 _FIXED_WIDTH = 61
 _INNER_BLANK = "\0"
@@ -61,12 +66,17 @@ Sections = dict[str, Lines]
 
 
 def without_comments(data: bytes, name: str) -> Iterator[bytes]:
-    """An MPS file's blocks of lines, with the comments blanked out."""
+    """An MPS file's blocks of lines, with the comments blanked out.
+
+    ``$note`` is a comment, unless the file has names that begin with a dollar sign.
+    """
+    has_dollar_names = b"$" in data and _DOLLAR_NAME.search(data)
+    comment_field = _SPACED_COMMENT_FIELD if has_dollar_names else _COMMENT_FIELD
     for block in blocks(data, name):
         if b"*" in block:
             block = _COMMENT_LINE.sub(b"\n", b"\n" + block)[1:]
         if b"$" in block:
-            block = _COMMENT_FIELD.sub(b"", block)
+            block = comment_field.sub(b"", block)
         yield block
 
 
@@ -109,7 +119,11 @@ def sections_of(words: Words) -> Sections:
         beside = Lines(words, np.array([start + 1]), np.array([lines.count[heading] - 1]))
         beside = beside[beside.count > 0]
         if parts["ENDATA"]:
-            raise words.error(start, "{word} stands after ENDATA. Move ENDATA to the end.")
+            # What follows may be priorities, a log or a signature, but no part of the model.
+            is_section = len(contents.start) if not len(beside.start) else title in _TAKES_WORD
+            if is_section and title not in ("NAME", "ENDATA"):
+                raise words.error(start, _AFTER_END)
+            continue
         if title in _UNSUPPORTED:
             if len(contents.start):
                 raise words.error(start, unsupported(_UNSUPPORTED[title]))
@@ -122,7 +136,7 @@ def sections_of(words: Words) -> Sections:
         if title in ("QSECTION", "QCMATRIX"):
             parts[f"{title} ROW"].append(beside)
         if kind == "ENDATA":
-            words.refuse(contents.start, "{word} stands after ENDATA. Move ENDATA to the end.")
+            _refuse_entry_after(start, contents)
         if kind == "NAME":
             words.refuse(contents.start, "{word} is not a section that Quboard knows. Check it.")
         parts[kind].append(contents)
@@ -132,6 +146,18 @@ def sections_of(words: Words) -> Sections:
             "Get the whole file, or end it with ENDATA."
         )
     return {kind: _joined(words, found) for kind, found in parts.items()}
+
+
+def _refuse_entry_after(end: int, rest: Lines) -> None:
+    """Refuse a line that goes on with the section before ENDATA, as a bound added by hand does."""
+    if not len(rest.start):
+        return
+    words, start, count = rest.words, int(rest.start[0]), int(rest.count[0])
+    is_aligned = words.indented[words.line(start)] >= words.indented[words.line(end - 1)]
+    last_two = words.ids[start + count - 2 : start + count]
+    names = last_two[np.isnan(to_floats(words.spelt(last_two)))]
+    if is_aligned and 3 <= count <= 5 and np.isin(words.ids[:end], names).any():
+        raise words.error(start, _AFTER_END)
 
 
 def _headings(lines: Lines, indented: Array) -> list[int]:

@@ -17,7 +17,7 @@ from quboard.formats.models.draft import (
     sparse_matrix,
     unsupported,
 )
-from quboard.formats.models.words import Words, blocks, to_floats, words_a_line
+from quboard.formats.models.words import Words, blocks, fortran_floats, words_a_line
 
 _COMMENT = re.compile(rb"(?<!\S)[#!%][^\n]*")
 _START = re.compile(
@@ -160,13 +160,13 @@ def _require_few_entries(data: bytes, name: str) -> None:
 
 def _infinity(words: Words, position: Array) -> float:
     """The size from which the file means a bound to be infinite."""
-    number = words.mapped(position, to_floats)
+    number = words.mapped(position, fortran_floats)
     words.refuse(position[~(number > 0)], "{word} cannot stand for infinity. Write 1e30.")
     return float(number[0])
 
 
 def _bounds(words: Words, positions: Array, infinity: float) -> Array:
-    numbers = words.mapped(positions, to_floats)
+    numbers = words.mapped(positions, fortran_floats)
     numbers = np.where(np.abs(numbers) >= infinity, np.copysign(np.inf, numbers), numbers)
     return words.checked(numbers, positions, bounds=True)
 

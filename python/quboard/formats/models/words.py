@@ -116,6 +116,14 @@ def to_floats(texts: Sequence[str]) -> Array:
     return np.array([to_float(text) for text in texts], float)
 
 
+def fortran_floats(texts: Sequence[str]) -> Array:
+    """The number that each word spells, also with an exponent as in 1.0D3, or NaN."""
+    numbers = to_floats(texts)
+    for k in np.flatnonzero(np.isnan(numbers)).tolist():
+        numbers[k] = to_float(texts[k].lower().replace("d", "e"))
+    return numbers
+
+
 def as_bounds(numbers: Array) -> Array:
     """The numbers, with those that stand for no bound made infinite."""
     unbounded = (np.abs(numbers) >= INFINITE) | (np.abs(numbers) == _DIMOD_UNBOUNDED)
@@ -223,4 +231,4 @@ class Words:
 
     def numbers(self, positions: Array, *, bounds: bool = False) -> Array:
         """The numbers at these positions. Only ``bounds`` may be infinite."""
-        return self.checked(self.mapped(positions, to_floats), positions, bounds=bounds)
+        return self.checked(self.mapped(positions, fortran_floats), positions, bounds=bounds)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ _LAYOUTS = ("gset", "edges", "matrix")
 _ONCE = "List each edge once, in one direction, with its whole weight."
 _NETWORKX_WEIGHT = re.compile(rb"\{'weight': (?:np\.\w+\()?([-+.\w]+)\)?\}")
 _DIMACS = re.compile(rb"(?m)^p[ \t]+(?:edges?|col)[ \t]")
-_HASH_LABEL = re.compile(rb"\n#[^\s#]")
 
 
 def edges_of(graph: Any, weight: str) -> Pairs:
@@ -109,7 +107,6 @@ def read_edges(source: PathLike, layout: str | None) -> Pairs:
     edges, body = listed_pairs(table, certain=layout == "edges")
     if layout is None and body is table and _starts_with_header(table, edges):
         return _read_gset(table)
-    _refuse_commented_names(body, edges)
     edges.require_once(body, _ONCE)
     return edges
 
@@ -197,23 +194,3 @@ def _read_dimacs(table: Table) -> Pairs:
     table = table.without_letter_comments()
     data = re.sub(rb"(?m)^e[ \t]", b"", _DIMACS.sub(b"", table.data))
     return _read_gset(Table.of(data, table.name))
-
-
-def _refuse_commented_names(body: Table, edges: Pairs) -> None:
-    """Among named nodes, a line such as ``#a,b`` may be an edge as well as a comment."""
-    if not edges.labels or not isinstance(edges.labels[0], str):
-        return
-    top = body.head(1)[0]
-    for found in _HASH_LABEL.finditer(body.data, max(body.start - 1, 0)):
-        text = body.data[found.start() + 2 : found.start() + 1000].partition(b"\n")[0]
-        try:
-            rows = replace(body, data=text.decode(errors="ignore").encode(), start=0).head(1)
-        except InputError:
-            # What cannot be a row can only be a comment.
-            continue
-        if rows and len(rows[0].cells) == len(top.cells):
-            raise body.fault(
-                body.data.count(b"\n", 0, found.start()) + 2,
-                "# may start a comment or a node's name here. Put a name in double quotes, or a "
-                "space after the # of a comment.",
-            )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +13,7 @@ from quboard.errors import InputError, counted
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.records import parse_json
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
+from quboard.runtime.events import Note, emit
 
 _FACILITY = re.compile(r"facility|department|item|i", re.IGNORECASE)
 _PLACE = re.compile(r"location|place|site|position|p", re.IGNORECASE)
@@ -63,6 +65,18 @@ def _is_title(row: Row) -> bool:
 
 def read_assignment(path: PathLike, size: int) -> tuple[list[Any], Fraction | None]:
     """Each facility's location, and the cost if the file is one of QAPLIB's, which state it."""
+    places, cost = _read_places(path, size)
+    if _counts_from_zero(places, size):
+        emit(Note(f"{shown_name(path)} counts its locations from 0, so 1 is added to each."))
+        places = [place + 1 for place in places]
+    return places, cost
+
+
+def _counts_from_zero(numbers: Sequence[Any], size: int) -> bool:
+    return len(numbers) == size and all(number in numbers for number in range(size))
+
+
+def _read_places(path: PathLike, size: int) -> tuple[list[Any], Fraction | None]:
     data, name = read_input(path), shown_name(path)
     text = decode(data, name).strip()
     if text.startswith("{") or (text.startswith("[") and "," in text):
@@ -86,6 +100,7 @@ def read_assignment(path: PathLike, size: int) -> tuple[list[Any], Fraction | No
         return listed, None
     # With n = 2, QAPLIB's layout is two lines of two numbers, and so is a table.
     is_table = len(rows) > 2 or sorted(listed[1::2]) == list(range(1, size + 1))
+    is_table |= _counts_from_zero(listed[::2], size) and _counts_from_zero(listed[1::2], size)
     if is_table and all(len(row.cells) == 2 for row in rows):
         return _by_facility(table, rows, (0, 1), size), None
     if len(rows) == 1:
@@ -137,16 +152,17 @@ def _number(table: Table, row: Row, cell: str) -> int | float:
 
 def _by_facility(table: Table, rows: list[Row], columns: tuple[int, int], size: int) -> list[Any]:
     places: dict[float, Any] = {}
-    for row in rows:
-        facility, place = (_number(table, row, row.cells[k]) for k in columns)
-        if facility not in range(1, size + 1):
+    listed = [[_number(table, row, row.cells[k]) for k in columns] for row in rows]
+    first = 0 if all(_counts_from_zero(column, size) for column in zip(*listed, strict=True)) else 1
+    for row, (facility, place) in zip(rows, listed, strict=True):
+        if facility not in range(first, size + first):
             raise table.fault(
                 row.line, f"there is no facility {facility}. Count them from 1 to {size}."
             )
         if facility in places:
             raise table.fault(row.line, f"facility {facility} is listed twice. Keep one line.")
         places[facility] = place
-    return [places.get(facility, 0) for facility in range(1, size + 1)]
+    return [places.get(facility, 0) for facility in range(first, size + first)]
 
 
 def _from_json(text: str, name: str) -> list[Any]:
@@ -155,8 +171,11 @@ def _from_json(text: str, name: str) -> list[Any]:
         found = found["solution"]
         if found is None:
             raise InputError(f"{name} is a result with no solution in it. Give an assignment.")
-    if isinstance(found, dict) and set(found) == {str(k + 1) for k in range(len(found))}:
-        return [found[str(k + 1)] for k in range(len(found))]
+    if isinstance(found, dict):
+        first = 0 if "0" in found else 1
+        facilities = [str(first + k) for k in range(len(found))]
+        if set(found) == set(facilities):
+            return [found[facility] for facility in facilities]
     if not isinstance(found, list):
         raise InputError(f"{name} has no list of locations. Write it as in [2, 3, 1].")
     return found
