@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from quboard.core.json_data import for_the_record
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem, Solution
 from quboard.core.solver import Method, Status, Stop
@@ -102,6 +103,8 @@ class Result(Printable):
             **{key: value for key, value in vars(self).items() if key != "exact_objective"},
             "problem": self.problem.describe(),
             "solution": solution,
+            "options": for_the_record(self.options),
+            "info": for_the_record(self.info),
             "objective": self.objective,
             "gap": self.gap,
             "checked": self.checked,
