@@ -124,7 +124,7 @@ def test_version_1_files_load():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":3', "Upgrade"),
+        ('"version":1', '"version":99', "Upgrade"),
         ('"rowcol":1.7', '"rowcol":9', "energies"),
         ('"batches"', '"b"', "damaged"),
     ],

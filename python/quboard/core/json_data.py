@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from fractions import Fraction
@@ -35,6 +36,16 @@ def _simpler(value: object) -> object:
     if isinstance(value, tuple | range):
         return list(value)
     raise TypeError
+
+
+def is_json_scalar(value: object) -> bool:
+    """Whether JSON holds a value as it is."""
+    if isinstance(value, int):
+        # JSON readers and writers hold no wider integer.
+        return -(2**63) <= value < 2**63
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return value is None or isinstance(value, str)
 
 
 def json_data(value: object) -> Any:

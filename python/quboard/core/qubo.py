@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -19,6 +19,8 @@ from quboard.errors import TooLarge
 
 if TYPE_CHECKING:
     import dimod
+
+    from quboard.core.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Qubo:
         encodings: How many integers have each encoding.
         restricted: Why some of the model's solutions may have no valid state. A grid goes before
             rounding.
+        problem: The problem whose labels and spins its variables have, if any.
     """
 
     model: Model
@@ -57,6 +60,7 @@ class Qubo:
     notes: tuple[str, ...] = ()
     encodings: dict[str, int] = field(default_factory=dict)
     restricted: Literal["grid", "rounded"] | None = None
+    problem: Problem | None = None
 
     def __repr__(self) -> str:
         return f"Qubo({self.formulation!r}, size={self.size}, safe={self.safe})"
@@ -83,6 +87,31 @@ class Qubo:
             for row, bits in zip(self.penalties.source, np.diff(slack.indptr), strict=True):
                 names += [f"{stem}[{rows[row]},{k + 1}]" for k in range(bits)]
         return names
+
+    def labels(self) -> list[Hashable]:
+        """Its variables by the problem's own labels. A bit that is none of those has its name."""
+        labelled = self.model.variables
+        if labelled.own_labels is None and self._written:
+            labelled = self._written[0].variables
+        label_of = dict(zip(labelled.names(), labelled.labels(), strict=True))
+        return [label_of.get(name, name) for name in self.names()]
+
+    @property
+    def spins(self) -> Array:
+        """Which of its variables the user knows as -1 or +1. In a model of spins alone, all."""
+        if not self._written:
+            return np.zeros(self.size, bool)
+        model, spins = self._written
+        if spins.all() or not spins.any():
+            return np.full(self.size, spins.any())
+        return np.isin(self.names(), np.array(model.variables.names())[spins])
+
+    @cached_property
+    def _written(self) -> tuple[Model, Array] | None:
+        # A family's own formulations have variables of their own.
+        if self.problem is None or self.problem.formulations:
+            return None
+        return self.problem.as_written()
 
     @cached_property
     def row_groups(self) -> tuple[list[str], Array]:
@@ -157,22 +186,26 @@ class Qubo:
                 "with fewer digits, or the solver anneal."
             )
 
-    def to_bqm(self, *, spin: bool = False, named: bool = True) -> dimod.BinaryQuadraticModel:
+    def to_bqm(self, *, spin: bool | None = None, named: bool = True) -> dimod.BinaryQuadraticModel:
         """The QUBO as a dimod model, with its offset.
 
         Args:
-            spin: Give the Ising model instead, which has the same energies.
-            named: Label the variables by name, not by position.
+            spin: Give the Ising model, which has the same energies, or with False the one in
+                bits. By default it is in spins if the problem is.
+            named: Speak in the problem's labels and vartype. With False, the variables are
+                numbered from 0, and are bits unless ``spin`` is set.
         """
         import dimod
 
+        if spin is None:
+            spin = named and self.size > 0 and bool(self.spins.all())
         biases, couplers, offset = self.expand()
         bqm = dimod.BinaryQuadraticModel.from_numpy_vectors(
             biases,
             (couplers.row, couplers.col, couplers.data),
             offset,
             dimod.BINARY,
-            variable_order=self.names() if named else None,
+            variable_order=self.labels() if named else None,
         )
         return bqm.change_vartype(dimod.SPIN) if spin else bqm
 

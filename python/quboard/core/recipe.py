@@ -61,7 +61,10 @@ class Recipe:
 def _by_name(given: Any) -> dict[str, Any]:
     if given is None:
         return {}
-    return dict(given) if isinstance(given, Mapping) else {"all": given}
+    if not isinstance(given, Mapping):
+        return {"all": given}
+    # The name of a variable or a constraint is the text of its label.
+    return {str(label): value for label, value in given.items()}
 
 
 def _positive_by_name(what: str, given: Any, most: float) -> dict[str, float]:

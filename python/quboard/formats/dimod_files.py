@@ -1,22 +1,36 @@
-"""Recognise and load the files that dimod saves. Nothing here unpickles."""
+"""Recognise and load the files that dimod saves, and label ours. Nothing here unpickles."""
 
 from __future__ import annotations
 
 import codecs
 import io
 import re
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import orjson
 
 from quboard.core.exact import Array
+from quboard.core.json_data import is_json_scalar
 from quboard.errors import InputError, one_line
 
 _JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _JSON_TYPE = re.compile(rb'"type"\s*:\s*"BinaryQuadraticModel"')
 _VARTYPES = 4
 """Binary, spin, integer and real."""
+
+
+def dimod_label(label: Hashable) -> Hashable:
+    """A label as it stands in dimod's JSON, which holds text, numbers and flat tuples of those.
+
+    Any other stands as its variable's name, as it does in an LP file.
+    """
+    parts = label if isinstance(label, tuple) else (label,)
+    plain = tuple(each.item() if isinstance(each, np.number | np.str_) else each for each in parts)
+    if not all(map(is_json_scalar, plain)) or label is None:
+        return str(label)
+    return plain if isinstance(label, tuple) else plain[0]
 
 
 def read_dimod(data: bytes, name: str) -> Any | None:

@@ -5,17 +5,43 @@ from __future__ import annotations
 import base64
 import math
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
 from quboard import limits
+from quboard.core.json_data import is_json_scalar
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.objective import WholeCosts
+from quboard.errors import InputError, shown
 
 _TYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
+
+
+def fraction_from_record(text: str) -> Fraction:
+    """A fraction from its text. Fraction's own parser would also take 1e999999999."""
+    numerator, _, denominator = text.partition("/")
+    return Fraction(int(numerator), int(denominator or 1))
+
+
+_AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Hashable]]] = {
+    "int": (int, str, int),
+    "float": (float, str, float),
+    "complex": (complex, str, complex),
+    "fraction": (Fraction, str, fraction_from_record),
+    "decimal": (Decimal, str, Decimal),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "uuid": (UUID, str, UUID),
+    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+}
+"""The types of label that are stored as text, each with the way there and the way back."""
 
 
 def packed(array: Array) -> dict[str, Any]:
@@ -40,23 +66,44 @@ def unpacked(record: dict[str, Any]) -> Array:
 
 
 def labels_record(labels: Sequence[Hashable]) -> list[Any]:
-    """Labels as JSON data: a tuple is a list, and what JSON has no type for is its text."""
+    """Labels as JSON data. One that would not come back equal is refused.
+
+    A tuple is a list, and a type that JSON lacks is an object such as ``{"date": "2026-01-31"}``.
+    """
     return [_label_record(label) for label in labels]
 
 
 def _label_record(label: Hashable) -> Any:
-    if isinstance(label, tuple):
-        return labels_record(label)
-    if isinstance(label, np.generic):
-        return label.item()
-    if isinstance(label, int) and not -(2**63) <= label < 2**63:
-        # JSON readers and writers hold no wider integer.
-        return str(label)
-    return label if isinstance(label, str | int | float) else str(label)
+    value = label.item() if isinstance(label, np.generic) else label
+    if isinstance(value, tuple):
+        return labels_record(value)
+    if isinstance(value, frozenset):
+        return {"frozenset": labels_record(tuple(value))}
+    if is_json_scalar(value) and value == label:
+        return value
+    for name, (kind, write, read) in _AS_TEXT.items():
+        if isinstance(value, kind) and read(write(value)) == label:
+            return {name: write(value)}
+    raise InputError(
+        f"The label {shown(repr(label))} cannot be stored. Relabel the variables with text, "
+        "numbers, dates, or tuples of those."
+    )
 
 
 def labels_from_record(record: list[Any]) -> tuple[Hashable, ...]:
-    return tuple(labels_from_record(x) if isinstance(x, list) else x for x in record)
+    return tuple(map(_label, record))
+
+
+def _label(record: Any) -> Hashable:
+    if isinstance(record, list):
+        return labels_from_record(record)
+    if not isinstance(record, dict):
+        return record
+    [(name, content)] = record.items()
+    if name == "frozenset":
+        return frozenset(labels_from_record(content))
+    _, _, read = _AS_TEXT[name]
+    return read(content)
 
 
 def matrix_record(matrix: Any) -> dict[str, Any]:
@@ -78,18 +125,23 @@ def model_record(model: Model) -> dict[str, Any]:
     variables = model.variables
     return {
         "variables": {
-            "family": vars(variables.family),
+            "family": _family_record(variables.family),
             "lower": packed(variables.lower),
             "upper": packed(variables.upper),
             "integer": packed(variables.integer),
             "labels": labels_record(variables.own_labels) if variables.own_labels else None,
         },
-        "groups": [vars(group) for group in model.groups],
+        "groups": [_family_record(group) for group in model.groups],
         "matrix": matrix_record(model.matrix),
         "lower": packed(model.lower),
         "upper": packed(model.upper),
         "objective": _objective_record(model.objective),
     }
+
+
+def _family_record(family: Family) -> dict[str, Any]:
+    members = None if family.members is None else family.names()
+    return {"name": family.name, "shape": family.shape, "members": members}
 
 
 def _objective_record(objective: Objective) -> dict[str, Any]:
@@ -159,9 +211,3 @@ def _objective(record: dict[str, Any]) -> Objective:
         fraction_from_record(exact["step"]),
     )
     return Objective.from_whole(costs, first, second, constant=constant, maximise=maximise)
-
-
-def fraction_from_record(text: str) -> Fraction:
-    """A fraction from its text. Fraction's own parser would also take 1e999999999."""
-    numerator, _, denominator = text.partition("/")
-    return Fraction(int(numerator), int(denominator or 1))

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from quboard.errors import InputError, TooLarge, one_line
 from quboard.formats.files import PathLike, decode, read_bytes, shown_name
 
 
-def parse_json(text: str, name: str) -> Any:
+def _number(literal: str) -> float | int:
+    # Some writers give every number a decimal point.
+    value = float(literal)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def parse_json(text: str, name: str, parse_float: Callable[[str], object] = _number) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:
@@ -20,13 +26,8 @@ def parse_json(text: str, name: str) -> Any:
             found[key] = value
         return found
 
-    def number(literal: str) -> float | int:
-        # Some writers give every number a decimal point.
-        value = float(literal)
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value
-
     try:
-        return json.loads(text, object_pairs_hook=unique, parse_float=number)
+        return json.loads(text, object_pairs_hook=unique, parse_float=parse_float)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}: this is not JSON ({error.msg}). Correct it."
@@ -44,7 +45,7 @@ def parse_json(text: str, name: str) -> Any:
 def read_record(path: PathLike, format: str, newest: int) -> dict[str, Any]:
     """A file that Quboard wrote in this format, in any version up to the newest."""
     name = shown_name(path)
-    record = parse_json(decode(read_bytes(path), name), name)
+    record = parse_json(decode(read_bytes(path), name), name, parse_float=float)
     if not isinstance(record, dict) or record.get("format") != format:
         raise InputError(f"{name} is not a {format} file. Give one that Quboard wrote.")
     if record.get("version") not in range(1, newest + 1):

@@ -13,7 +13,7 @@ from quboard.transforms.formulate import formulate_model
 
 def qubo_of(problem: Problem, recipe: Recipe) -> Qubo:
     if not problem.formulations:
-        return formulate_model(problem.model(), recipe)
+        return replace(formulate_model(problem.model(), recipe), problem=problem)
     name = recipe.formulation or problem.formulations[0]
     if name not in problem.formulations:
         raise unknown_name(f"{problem.kind} formulation", name, problem.formulations)

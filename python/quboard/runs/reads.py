@@ -63,6 +63,18 @@ class Reads:
     def chip_energies(self) -> Array | None:
         return _joined([batch.chip_energies for batch in self.batches])
 
+    def sampleset(self) -> Any:
+        """A dimod SampleSet in the problem's labels and vartype, with the QUBO's energies."""
+        import dimod
+
+        qubo, states, spins = self.qubo, self.states, self.qubo.spins
+        # As for dimod's constrained models, INTEGER holds spins beside bits.
+        vartype = "BINARY" if not spins.any() else "SPIN" if spins.all() else "INTEGER"
+        samples = np.where(spins, 2 * states - 1, states), qubo.labels()
+        return dimod.SampleSet.from_samples(
+            samples, vartype, qubo.energies(states), info=self.info, sort_labels=False
+        )
+
 
 def _joined(parts: list[Any]) -> Array | None:
     return None if any(part is None for part in parts) else np.concatenate(parts)

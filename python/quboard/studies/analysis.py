@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from quboard.core.json_data import for_the_record
 from quboard.core.model import Array
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem
@@ -94,14 +95,8 @@ class SampleResult(Printable):
 
     @property
     def sampleset(self) -> Any:
-        """The raw reads as a dimod SampleSet, with the formulation's own energies."""
-        import dimod
-
-        qubo, states = self.run.qubo, self.run.states
-        samples = states, qubo.names()
-        return dimod.SampleSet.from_samples(
-            samples, "BINARY", qubo.energies(states), info=self.run.info, sort_labels=False
-        )
+        """The raw reads as a dimod SampleSet, in the problem's own labels and vartype."""
+        return self.run.sampleset()
 
     def to_json(self) -> dict[str, Any]:
         run = self.run
@@ -119,7 +114,7 @@ class SampleResult(Printable):
             "qubo": run.qubo.describe(),
             "valid_share": self.valid_share,
             "best": self.best.to_json(),
-            "info": run.info,
+            "info": for_the_record(run.info),
             "failure": None if self.failure is None else str(self.failure),
         }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import decimal
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -54,10 +54,15 @@ class Counterexample:
         values: Every variable that is not 0.
     """
 
-    ones: list[str]
+    ones: list[Hashable]
     energy: float
     broken: list[str]
-    values: dict[str, float]
+    values: dict[Hashable, float]
+
+    def by_name(self) -> Counterexample:
+        """The same with each label as its text, which JSON's keys are."""
+        values: dict[Hashable, float] = {str(label): value for label, value in self.values.items()}
+        return replace(self, ones=list(map(str, self.ones)), values=values)
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,8 @@ class Audit(Printable):
 
     def to_json(self) -> dict[str, Any]:
         named = {"problem": self.problem.describe(), "weights": self.weights, "units": self.units}
-        return {"schema": 1, **vars(self), **named}
+        example = self.counterexample and self.counterexample.by_name()
+        return {"schema": 1, **vars(self), **named, "counterexample": example}
 
 
 def audit(
@@ -276,16 +282,18 @@ class _Auditor:
 
     def _counterexample(self, state: Array, energy: Fraction) -> Counterexample:
         qubo, states = self._qubo, state[None]
-        point = qubo.decoding.points(states)[0].tolist()
-        names, rows = self._run.problem.model().variables.names(), qubo.model.row_names()
+        point = qubo.decoding.points(states)[0]
+        written, spins = self._run.problem.as_written()
+        point = np.where(spins, 2 * point - 1, point)
         values = {
-            name: int(value) if value.is_integer() else value
-            for name, value in zip(names, point, strict=True)
+            label: int(value) if value.is_integer() else value
+            for label, value in zip(written.variables.labels(), point.tolist(), strict=True)
             if value
         }
+        rows = qubo.model.row_names()
         broken = qubo.penalties.source[np.flatnonzero(qubo.penalties.misses(states)[0])]
         return Counterexample(
-            ones=[name for name, value in values.items() if value == 1],
+            ones=[label for label, value in values.items() if value == 1],
             energy=float(energy),
             broken=[rows[row] for row in broken],
             values=values,

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
+from quboard.core.json_data import json_bytes
 from quboard.core.model import Model
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
-from quboard.errors import InputError, unknown_name
+from quboard.errors import InputError, some_names, unknown_name
 from quboard.formats import files, models
+from quboard.formats.dimod_files import dimod_label
 from quboard.formats.latex import latex
 from quboard.formats.models.readable import readable
 from quboard.problems.registry import as_problem
@@ -30,9 +33,18 @@ def _write_latex(qubo: Qubo, stream: IO[bytes]) -> None:
 
 
 def _write_bqm(qubo: Qubo, stream: IO[bytes], *, spin: bool) -> None:
-    # dimod would sort the names, and reads without names come back in the QUBO's own order.
+    # dimod would sort the labels, and reads without names come back in the QUBO's own order.
     record = qubo.to_bqm(spin=spin, named=False).to_serializable()
-    stream.write(files.json_bytes({**record, "variable_labels": qubo.names()}))
+    labels = list(map(dimod_label, qubo.labels()))
+    stream.write(json_bytes({**record, "variable_labels": labels}))
+
+
+def _noting_renamed(qubo: Qubo) -> Qubo:
+    renamed = [str(label) for label in qubo.labels() if dimod_label(label) != label]
+    if not renamed:
+        return qubo
+    note = f"dimod's JSON holds these labels only as their text: {some_names(renamed)}."
+    return replace(qubo, notes=(*qubo.notes, note))
 
 
 _MODEL_WRITERS = {
@@ -83,7 +95,7 @@ def export(
         qubo = chosen_qubo(problem, recipe, tight, time_limit)
         with files.writing(path) as stream:
             _QUBO_WRITERS[format](qubo, stream)
-        return qubo.describe()
+        return (qubo if format == "latex" else _noting_renamed(qubo)).describe()
     if tight or not recipe.is_default:
         raise InputError(
             f"The format {format} has no penalties. Use qubo, ising or latex for those."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Batch
 from quboard.errors import InputError, printable
+from quboard.formats.dimod_files import dimod_label
 from quboard.formats.files import PathLike, require_writable, shown_name
 from quboard.formats.outside_reads import OutsideReads, read_outside_reads
 from quboard.problems.registry import as_problem
@@ -55,7 +57,7 @@ def sample_from(
     if save:
         require_writable(save, problem.source, path)
     qubo = chosen_qubo(problem, recipe, tight, time_limit)
-    found = read_outside_reads(path, qubo.names())
+    found = read_outside_reads(path, [str(dimod_label(label)) for label in qubo.labels()])
     _require_same_energies(qubo, found, shown_name(path))
     reads = Reads(
         qubo=qubo,
@@ -70,9 +72,14 @@ def sample_from(
         source=str(path),
     )
     reference = reference_for(problem, time_limit)
-    if save:
-        SampleFile(save, problem, reference).save([reads])
-    return analyse(problem, reads, reference, repair)
+    file = SampleFile(save, problem, reference) if save else None
+    result = analyse(problem, reads, reference, repair)
+    try:
+        if file:
+            file.save([reads])
+    except InputError as error:
+        return replace(result, failure=error)
+    return result
 
 
 def _require_same_energies(qubo: Qubo, found: OutsideReads, name: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,19 +11,20 @@ import numpy as np
 import orjson
 
 from quboard.core.clock import Clock
+from quboard.core.json_data import for_the_record, json_bytes
 from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch
 from quboard.errors import InputError
-from quboard.formats.files import PathLike, json_bytes, write_json
+from quboard.formats.files import PathLike, write_json
 from quboard.formats.model_record import fraction_from_record
 from quboard.formats.qubo_record import qubo_from_record, qubo_record
 from quboard.formats.records import damaged, read_record
 from quboard.problems.registry import problem_from_record, problem_record
 from quboard.runs.reads import Reads
-from quboard.runs.stored import version_1
+from quboard.runs.stored import version_1, version_2
 
-FORMAT, VERSION = "quboard-samples", 2
+FORMAT, VERSION = "quboard-samples", 3
 
 _LEAST_PAUSE = 0.5
 _PAUSE_FACTOR = 5
@@ -75,6 +76,7 @@ class SampleFile:
                 self._batches[id(batch)] = _serialised(_batch_record(reads.qubo, batch))
         return {
             **vars(reads),
+            "options": for_the_record(reads.options),
             "qubo": self._qubos[id(reads)],
             "batches": [self._batches[id(batch)] for batch in reads.batches],
         }
@@ -86,7 +88,8 @@ def _serialised(value: object) -> orjson.Fragment:
 
 def _batch_record(qubo: Qubo, batch: Batch) -> dict[str, Any]:
     states = base64.b64encode(np.packbits(batch.states, axis=1).tobytes()).decode()
-    return {**vars(batch), "states": states, "energies": qubo.energies(batch.states)}
+    energies, info = qubo.energies(batch.states), for_the_record(batch.info)
+    return {**vars(batch), "states": states, "energies": energies, "info": info}
 
 
 def read_samples(path: PathLike) -> tuple[Problem, list[Reads], Reference]:
@@ -95,6 +98,8 @@ def read_samples(path: PathLike) -> tuple[Problem, list[Reads], Reference]:
     with damaged(path):
         if record["version"] == 1:
             record = version_1.upgraded(record)
+        elif record["version"] == 2:
+            record = version_2.upgraded(record)
         problem = problem_from_record(record["problem"])
         runs = [_reads(problem, entry) for entry in record["runs"]]
         if not runs or not all(reads.count for reads in runs):
@@ -110,7 +115,7 @@ def _reference(record: dict[str, Any]) -> Reference:
 
 
 def _reads(problem: Problem, entry: dict[str, Any]) -> Reads:
-    qubo = qubo_from_record(entry["qubo"])
+    qubo = replace(qubo_from_record(entry["qubo"]), problem=problem)
     if len(qubo.decoding.base) != problem.variable_count:
         raise InputError("its QUBO is not of its problem")
     return Reads(

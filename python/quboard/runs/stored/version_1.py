@@ -1,4 +1,4 @@
-"""Upgrade version 1 of the stored reads, which held no QUBO, to version 2.
+"""Upgrade version 1 of the stored reads, which held no QUBO, to the current one.
 
 A model's QUBO is derived here as release 0.1.0 derived it: with no presolve, one weight for all
 rows, and its way of reading a float. None of this may follow later changes to the transforms.
