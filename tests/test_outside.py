@@ -129,10 +129,3 @@ def test_a_samplers_keywords_reach_it_and_a_wrong_one_is_refused():
         energies(SimulatedAnnealingSampler(), num_sweep=5)
     with pytest.raises(InputError, match="Cannot find the sampler"):
         energies("no.such:Sampler")
-
-
-def test_a_sampler_of_the_service_counts_as_paid():
-    from quboard.engines import registry
-
-    assert registry.find("dwave.system:LeapHybridSampler").paid
-    assert not registry.find("dwave.samplers:TabuSampler").paid

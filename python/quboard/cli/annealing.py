@@ -9,7 +9,7 @@ from typer import Context
 import quboard
 from quboard.cli import flags
 from quboard.cli.flags import OUTPUT, PROBLEM, SOLVER, flag, switch, together
-from quboard.cli.output import leave, show, working
+from quboard.cli.output import deliver, leave, show, working
 from quboard.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ def sample(
     """
     from quboard.formats.files import require_outputs
 
+    if report == "-" and as_json:
+        raise InputError("Standard output is for the JSON. Give --report a file name.")
     if load:
         if given_flags(context) - _ANALYSIS_FLAGS - {"load"}:
             raise InputError(
@@ -100,9 +102,11 @@ def given_flags(context: Context) -> set[str]:
 def _finish(study: "Study", as_json: bool, report: str | None, command: str | None) -> NoReturn:
     from quboard.report import samples
 
-    show(study, samples.study, as_json)
-    if report:
-        quboard.write_report(study, report, command)
+    def write_report() -> None:
+        if report:
+            quboard.write_report(study, report, command)
+
+    deliver(lambda: show(study, samples.study, as_json), write_report)
     if failure := study.runs[0].failure:
         raise failure
     leave(0 if any(run.valid or run.best.stop == "dry_run" for run in study.runs) else 3)

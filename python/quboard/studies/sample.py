@@ -17,6 +17,7 @@ from quboard.core.recipe import Recipe
 from quboard.errors import InputError, NoVerdict, QuboardError
 from quboard.formats.files import PathLike, read_bytes, require_writable
 from quboard.problems.registry import as_problem
+from quboard.runs.paid import again_if_paid
 from quboard.runs.reads import Reads, draw_reads, for_sampling, no_reads_yet
 from quboard.runs.run import Run, find_kind
 from quboard.runs.stored.samples import Reference, SampleFile, read_samples
@@ -47,6 +48,7 @@ def sample(
     return sample_each(problem, [formulation], solver, **options).runs[0]
 
 
+@again_if_paid
 def sample_each(
     problem: Any,
     formulations: Sequence[str | None],
@@ -78,7 +80,7 @@ def sample_each(
         save: A file in which the reads are stored as they come. Paid reads are always stored.
         time_limit: Seconds for each formulation.
         seed: The same seed gives the same reads.
-        **options: ``reads``, ``threads`` and the solver's own, such as ``sweeps``.
+        **options: ``reads``, ``threads``, ``paid_jobs`` and the solver's own, such as ``sweeps``.
     """
     problem = as_problem(problem)
     if options.get("target") is not None:
@@ -128,20 +130,24 @@ def _draw_all(
         elif file:
             file.save_if_due(runs)
 
+    def draw(plan: Run) -> None:
+        runs.append(no_reads_yet(plan))
+        limited = replace(plan, settings=replace(plan.settings, time_limit=seconds))
+        try:
+            draw_reads(limited, runs[-1], on_batch)
+        finally:
+            if file:
+                file.save(runs)
+        if not runs[-1].count and not plan.dry_run:
+            raise NoVerdict("No read was finished in time. Raise --time-limit.")
+
     try:
         for plan in plans:
-            runs.append(no_reads_yet(plan))
-            limited = replace(plan, settings=replace(plan.settings, time_limit=seconds))
-            draw_reads(limited, runs[-1], on_batch)
-            if not runs[-1].count and not plan.dry_run:
-                raise NoVerdict("No read was finished in time. Raise --time-limit.")
+            draw(plan)
     except QuboardError as error:
         if not any(reads.count for reads in runs):
             raise
         failure = error
-    finally:
-        if file:
-            file.save(runs)
     return [reads for reads in runs if reads.count or (plans[0].dry_run and reads.batches)], failure
 
 
