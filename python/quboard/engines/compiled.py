@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from numba.core import event
 
 from quboard.core import clock
 from quboard.core.model import Array
+from quboard.engines.kernel_cache import KernelCache
 from quboard.runtime.events import Compiled, Compiling, emit
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,18 +23,18 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compile a function that runs without the GIL, and cache it where a folder is writable."""
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        # Neither the install folder nor the home folder can be written.
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # It may be that neither the install folder nor the home folder can be written.
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = KernelCache(function)
+    return cast(F, compiled)
 
 
 def helper(function: F) -> F:
     """Compile a small function that allocates nothing, for kernels alone to call."""
     # Without reference counting, which costs more than these functions' own work, and without
     # the wrappers for calls from Python, which take over a third of the time to compile.
+    # Numba has no public option for the first, so pyproject.toml bounds its version.
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(forceinline=True, error_model="numpy", **options)(function))
 
