@@ -49,6 +49,12 @@ def solve(model, settings):
             raise ZeroDivisionError("division\nby zero")
         case "crashes":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "crashes-with-a-start" if settings.start is not None:
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "crashes-after-an-answer":
+            best = honest(model, replace(settings, report=lambda _: None))
+            settings.report(replace(best, status="feasible", bound=None))
+            os.kill(os.getpid(), signal.SIGKILL)
         case "chatters":
             os.write(1, b"noise\n")
             return honest(model, settings)

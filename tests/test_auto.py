@@ -7,7 +7,9 @@ import networkx as nx
 import pytest
 import quboard
 from quboard.engines import registry
+from quboard.runs import portfolio
 from quboard.runs.combine import combined
+from quboard.runs.execute import execute
 from support import knapsack
 
 
@@ -38,6 +40,40 @@ def test_a_proof_that_the_annealer_refutes_is_not_believed(monkeypatch):
     replace_solver(monkeypatch, "highs", "denies-a-start")
     result = quboard.solve(knapsack(), threads=1)
     assert (result.status, result.stop, result.objective) == ("feasible", "precision", 23)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("death", ["crashes", "raises", "crashes-with-a-start"])
+def test_the_annealers_answer_outlives_the_exact_solver(monkeypatch, death, threads):
+    replace_solver(monkeypatch, "highs", death)
+    result = quboard.solve(knapsack(), threads=threads)
+    assert (result.status, result.objective, result.bound) == ("feasible", 23, None)
+    assert result.detail.startswith(("highs crashed", "highs failed")) and "stands" in result.detail
+
+
+def test_the_exact_solvers_answer_outlives_the_annealer(monkeypatch):
+    replace_solver(monkeypatch, "anneal", "crashes")
+    replace_solver(monkeypatch, "highs", "crashes-after-an-answer")
+    result = quboard.solve(knapsack())
+    assert (result.status, result.stop, result.objective) == ("feasible", "failed", 23)
+    assert "anneal crashed" in result.detail and "highs crashed" in result.detail
+    replace_solver(monkeypatch, "highs", "crashes")
+    with pytest.raises(quboard.SolverError, match="highs crashed"):
+        quboard.solve(knapsack())
+
+
+@pytest.mark.parametrize(("bound", "kept"), [(22, None), (23, 23), (25, 25)])
+def test_a_bound_is_held_against_the_other_halfs_point(monkeypatch, bound, kept):
+    def with_a_bound(run, **how):
+        if run.solver.name == "anneal":
+            return execute(run, **how)
+        facts = {"problem": run.problem, "solver": "highs", "seed": 0, "bound": bound}
+        return quboard.Result(status="unknown", stop="time_limit", **facts)
+
+    monkeypatch.setattr(portfolio, "execute", with_a_bound)
+    result = quboard.solve(knapsack())
+    assert (result.status, result.objective, result.bound) == ("feasible", 23, kept)
+    assert ("no solution is better than 22" in result.detail) == (kept is None)
 
 
 def test_the_target_ends_both_and_the_history_only_improves():

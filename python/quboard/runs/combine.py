@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from quboard.core.solver import PROOFS
+from quboard.core.solver import PROOFS, Status
 from quboard.errors import naming_solver
-from quboard.runs.check import beats, false_proof
+from quboard.runs.check import beats, false_proof, passes_bound
 from quboard.runs.result import Result
 
 Leg = tuple[float, Result]
@@ -14,7 +14,11 @@ Leg = tuple[float, Result]
 
 
 def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
-    """One record under ``name``. A lone run keeps its own."""
+    """One record under ``name``. A lone run keeps its own.
+
+    Raises:
+        FalseProof: One run's solution refutes another's proof or bound.
+    """
     results = [result for _, result in legs]
     if len(results) == 1:
         return replace(results[0], time_limit=time_limit)
@@ -36,8 +40,8 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
     if not answered or record.status == "unbounded":
         return record
     seconds, best = min(answered, key=lambda leg: (sign * (leg[1].exact_objective or 0), leg[0]))
-    if proof is not None:
-        _require_unrefuted(proof, best)
+    for result in results:
+        _require_unrefuted(result, best)
     method = best.info.get("found_by")
     return replace(
         record,
@@ -58,15 +62,24 @@ def _best_bound(results: list[Result], sign: int) -> Result | None:
     return max(bounded, key=lambda result: sign * (result.bound or 0), default=None)
 
 
-def _require_unrefuted(proof: Result, best: Result) -> None:
-    if not proof.checked:
+def _require_unrefuted(claimant: Result, best: Result) -> None:
+    problem, value, bound = best.problem, best.exact_objective or 0, claimant.bound
+    if claimant.status == "infeasible":
         claim = "that there is no solution"
-    elif beats(best.problem, best.exact_objective or 0, proof.exact_objective or 0):
-        claim = f"that {proof.objective:.15g} is best"
+    elif claimant.status == "solved" and beats(problem, value, claimant.exact_objective or 0):
+        claim = f"that {claimant.objective:.15g} is best"
+    elif bound is not None and passes_bound(problem, float(value), bound):
+        claim = f"that no solution is better than {bound:.15g}"
     else:
         return
-    with naming_solver(proof.solver):
+    with naming_solver(claimant.solver):
         raise false_proof(f"it claims {claim}, yet {best.solver} found {best.objective:.15g}")
+
+
+def without_claims(result: Result) -> Result:
+    """What is left of a run whose proofs are not believed: its checked solution, if it has one."""
+    status: Status = "feasible" if result.checked else "unknown"
+    return replace(result, status=status, bound=None)
 
 
 def _merged_history(legs: list[Leg], sign: int) -> list[tuple[float, float]]:

@@ -89,7 +89,11 @@ class Trail:
 
 
 def execute(
-    run: Run, *, trail: Trail | None = None, cancel: threading.Event | None = None
+    run: Run,
+    *,
+    trail: Trail | None = None,
+    cancel: threading.Event | None = None,
+    keep_answer: bool = False,
 ) -> Result:
     """Run a solver for one answer.
 
@@ -97,6 +101,8 @@ def execute(
         run: What to run.
         trail: Takes the run's reports, where another thread wants to watch them.
         cancel: Ends the run as its deadline would.
+        keep_answer: If the solver fails after it has reported an answer, give that, with the stop
+            ``failed``. An answer that was paid for is always kept.
     """
     trail = trail or Trail(run)
     if run.method == "full" and not run.takes_problem:
@@ -107,13 +113,17 @@ def execute(
     except FoundPaid as found:
         return execute(replace(run, solver=found.solver), trail=trail, cancel=cancel)
     except (SolverError, NoVerdict) as error:
-        if not (run.paid and trail.latest.has_answer):
+        if not ((keep_answer or run.paid) and trail.latest.has_answer):
             raise
-        # An answer that was paid for outlives a later job's failure.
-        kept = replace(trail.latest, stop="failed", detail=str(error))
-        finished = process.Finished(kept, 0.0, clock.spent)
+        trail.latest = replace(
+            trail.latest, status="feasible", stop="failed", bound=None, detail=str(error)
+        )
+        finished = process.Finished(None, 0.0, clock.spent)
     if finished.value is not None:
         trail.add(Update(finished.value, finished.seconds))
+        if run.solver.kind == "milp":
+            # A bound that its last word leaves out has been withdrawn.
+            trail.latest = replace(trail.latest, bound=finished.value.bound)
     with naming_solver(run.solver.name):
         return _record(run, trail, finished)
 

@@ -13,13 +13,12 @@ from typing import Any
 from quboard.core.clock import Clock
 from quboard.core.model import Array
 from quboard.core.solver import PROOFS
-from quboard.errors import InputError, SolverError, one_line
+from quboard.errors import FalseProof, InputError, NoVerdict, SolverError, one_line
 from quboard.runs.check import beats
-from quboard.runs.combine import combined
+from quboard.runs.combine import combined, without_claims
 from quboard.runs.execute import Trail, execute
 from quboard.runs.result import Result
 from quboard.runs.run import Run
-from quboard.runtime.events import Note, emit
 
 _HEAD_START_SHARE, _HEAD_START_SECONDS = 0.05, 0.5
 """The exact solver runs alone for this share of the time, or these seconds if they are less."""
@@ -40,26 +39,45 @@ class _Entrant:
         self.run, self.began = run, began
         self.trail, self.cancel = Trail(run), threading.Event()
         self.future: Future[Result] = pool.submit(
-            contextvars.copy_context().run, execute, run, trail=self.trail, cancel=self.cancel
+            contextvars.copy_context().run,
+            execute,
+            run,
+            trail=self.trail,
+            cancel=self.cancel,
+            keep_answer=True,
         )
 
     def has_started(self) -> bool:
         return self.trail.started or self.future.done()
 
     @property
-    def dropped_out(self) -> bool:
-        """Whether it does not take this kind of model or, as only a heuristic may, has failed."""
+    def result(self) -> Result | None:
+        """None while it runs, if it does not take the model, or if it failed with no answer."""
+        if not self.future.done():
+            return None
+        try:
+            return self.future.result()
+        except (InputError, SolverError, NoVerdict):
+            return None
+
+    @property
+    def failure(self) -> str | None:
+        """Why it has died, if it has."""
+        if result := self.result:
+            return result.detail if result.stop == "failed" else None
         error = self.future.exception() if self.future.done() else None
-        excused = (InputError,) if self.run.solver.proves else (InputError, SolverError)
-        return isinstance(error, excused)
+        return one_line(error) if isinstance(error, SolverError | NoVerdict) else None
+
+    @property
+    def dropped_out(self) -> bool:
+        """Whether it has died, or does not take this kind of model."""
+        return self.future.done() and (self.result is None or self.failure is not None)
 
     @property
     def settles(self) -> bool:
         """Whether it has ended with a proof, or at the target."""
-        if not self.future.done() or self.dropped_out:
-            return False
-        result = self.future.result()
-        return result.status in PROOFS or result.stop == "target"
+        result = self.result
+        return result is not None and (result.status in PROOFS or result.stop == "target")
 
 
 class Portfolio:
@@ -80,13 +98,25 @@ class Portfolio:
             finally:
                 for entrant in self._entrants:
                     entrant.cancel.set()
-        ran = [entrant for entrant in self._entrants if not entrant.dropped_out]
-        if not ran:
+        legs = [(each.began, result) for each in self._entrants if (result := each.result)]
+        failures = [failure for each in self._entrants if (failure := each.failure)]
+        if not any(
+            result.checked or result.solver == self._exact.solver.name for _, result in legs
+        ):
+            # There is nothing to give but the exact solver's error.
             return self._entrants[0].future.result()
-        for entrant in self._entrants:
-            if entrant.dropped_out and isinstance(error := entrant.future.exception(), SolverError):
-                emit(Note(f"The exact solver went on alone, since {one_line(error)}"))
-        result = combined(name, [(e.began, e.future.result()) for e in ran], self._clock.limit)
+        try:
+            result = combined(name, legs, self._clock.limit)
+        except FalseProof as error:
+            failures.append(str(error))
+            legs = [(began, without_claims(each)) for began, each in legs]
+            result = replace(combined(name, legs, self._clock.limit), stop="failed")
+        if failures:
+            stands = (
+                ["The other half's work stands."] if len(failures) < len(self._entrants) else []
+            )
+            said = dict.fromkeys([*failures, *stands, result.detail])
+            return replace(result, detail=" ".join(filter(None, said)))
         if self._gave_up and result.status == "feasible":
             return replace(result, stop="finished", detail=_OUT_OF_REACH)
         return result
@@ -125,6 +155,9 @@ class Portfolio:
     def _take_turns(self, exact: _Entrant) -> None:
         if self._problem.has_continuous:
             # The heuristic would most likely sit out, after the exact solver had lost its work.
+            self._wait(exact.future.done)
+            if exact.failure and self._clock.left:
+                self._enter(self._heuristic)
             return
         exact.cancel.set()
         left = self._clock.left
@@ -132,7 +165,7 @@ class Portfolio:
         self._wait(heuristic.future.done)
         if self._settled():
             return
-        used = 0.0 if heuristic.dropped_out else heuristic.future.result().seconds
+        used = heuristic.result.seconds if heuristic.result else 0.0
         began, leader = heuristic.began + used, self._leader()
         start = None if leader is None else self._point_of(leader)
         self._enter(self._exact, time_limit=max(0.0, left - used), start=start).began = began
