@@ -239,3 +239,23 @@ def test_a_dask_worker_that_is_killed_costs_no_run(tmp_path, store):
     assert [seed for seed, _ in began] == [0, 1, 2, 2, 3, 4]
     assert os.getpid() not in [asker for _, asker in logged(tmp_path)]
     assert "did not stop at the time limit" in late.records[2].detail
+
+
+def journal_mode(path, change=""):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        return database.execute(f"PRAGMA journal_mode {change}").fetchone()[0]
+
+
+def test_no_write_ahead_log_is_left_or_used_on_a_networks_disk(new_runs, store, monkeypatch):
+    assert new_runs() == 1 and journal_mode(store) == "delete"
+    journal_mode(store, "= WAL")
+    other = store.with_name("other.db")
+    with contextlib.closing(sqlite3.connect(other)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE mine (x)")
+    monkeypatch.setattr("quboard.studies.bench.store._is_on_local_disk", lambda _: False)
+    modes = []
+    script(monkeypatch, lambda _: modes.append(journal_mode(store)) or {"value": 1})
+    assert new_runs(seeds=2) == 1 and modes == ["delete"]
+    with pytest.raises(InputError, match="not a store"):
+        quboard.bench(pick_one(1, 2), store=other)
+    assert journal_mode(other) == "wal"

@@ -47,18 +47,30 @@ def opened(path: PathLike | None) -> Iterator[Store]:
     """The store in a file, which is made if it is missing or empty. With None, a temporary one."""
     name = "The temporary store" if path is None else str(path)
     try:
-        database = sqlite3.connect(_location(path), timeout=_BUSY_SECONDS, isolation_level=None)
-        with contextlib.closing(database):
+        location = _location(path)
+        is_local = path is None or _is_on_local_disk(Path(path))
+        if not is_local:
+            with _connected(location) as database:
+                # With the file to itself, a connection reads the log without shared memory.
+                database.execute("PRAGMA locking_mode = EXCLUSIVE")
+                if database.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+                    Store(database, name)  # It refuses another program's file.
+                    database.execute("PRAGMA journal_mode = DELETE")
+        with _connected(location) as database:
             store = Store(database, name)
-            if path is not None and _is_on_local_disk(Path(path)):
-                _use_write_ahead_log(database)
-            yield store
+            with _write_ahead_log(database) if is_local else contextlib.nullcontext():
+                yield store
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
             raise _not_a_store(name) from None
         raise InputError(
             f"Cannot use the store {name}: {one_line(error)}. Check the file and its disk."
         ) from error
+
+
+def _connected(location: str) -> contextlib.closing[sqlite3.Connection]:
+    database = sqlite3.connect(location, timeout=_BUSY_SECONDS, isolation_level=None)
+    return contextlib.closing(database)
 
 
 def _location(path: PathLike | None) -> str:
@@ -80,12 +92,22 @@ def _is_on_local_disk(file: Path) -> bool:
     return bool(above) and above[-1].fstype in _LOCAL_FILE_SYSTEMS
 
 
-def _use_write_ahead_log(database: sqlite3.Connection) -> None:
-    """Commit without waiting for the disk. The log needs shared memory, and so one machine."""
-    # While another command holds a lock this is refused, and the slower journal serves.
+@contextlib.contextmanager
+def _write_ahead_log(database: sqlite3.Connection) -> Iterator[None]:
+    """Commit without waiting for the disk. The log needs shared memory, and so one machine.
+
+    The mode is kept in the file, which may be moved, so the last command to close it ends it.
+    """
+    # While another command holds a lock, either change is refused, and the mode in force serves.
     with contextlib.suppress(sqlite3.OperationalError):
         if database.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",):
             database.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        with contextlib.suppress(sqlite3.OperationalError):
+            database.execute("PRAGMA busy_timeout = 0")
+            database.execute("PRAGMA journal_mode = DELETE")
 
 
 def _not_a_store(name: str) -> InputError:
