@@ -146,7 +146,7 @@ def test_paid_jobs_are_counted_and_confirmed(request, tmp_path):
     server = request.getfixturevalue("leap")
     given = {"seeds": 2, "store": tmp_path / "store", "parallel": 1}
     for allowed in (0, 1):
-        with pytest.raises(InputError, match=r"2 paid jobs .*--paid-jobs 2"):
+        with pytest.raises(InputError, match=r"2 paid jobs .*paid.jobs.2"):
             quboard.bench(Queens(4), ["highs", "dwave-hybrid"], paid_jobs=allowed, **given)
     assert not server.submitted
     assert quboard.bench(Queens(4), "dwave-hybrid", paid_jobs=2, **given).summaries[0].valid == 2
@@ -160,7 +160,7 @@ def test_paid_jobs_are_counted_and_confirmed(request, tmp_path):
 @pytest.mark.parametrize("word", ["no", "off", "false"])
 def test_a_dry_run_that_is_turned_off_in_words_is_paid(request, word):
     server = request.getfixturevalue("leap")
-    with pytest.raises(InputError, match="--paid-jobs 1"):
+    with pytest.raises(InputError, match=r"paid.jobs.1"):
         quboard.bench(Queens(4), "dwave-hybrid", seeds=1, dry_run=word)
     assert not server.submitted
     result = quboard.solve(Queens(4), "dwave-hybrid", dry_run=word)
@@ -171,7 +171,7 @@ def test_a_dry_run_that_is_turned_off_in_words_is_paid(request, word):
 def test_reads_that_need_several_jobs_count_as_several(request):
     server = request.getfixturevalue("leap")
     jobs = quboard.solve(Queens(4), "dwave-qpu", reads=20_000, dry_run=True).info["jobs"]
-    with pytest.raises(InputError, match=f"--paid-jobs {3 * jobs}"):
+    with pytest.raises(InputError, match=f"paid.jobs.{3 * jobs}"):
         quboard.bench(Queens(4), "dwave-qpu", reads=20_000, seeds=3)
     assert jobs > 1 and not server.submitted
 

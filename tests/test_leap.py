@@ -75,9 +75,9 @@ def test_a_dry_run_sends_nothing(server, solver):
 def test_only_a_named_solver_with_a_budget_submits(server):
     quboard.compare(Queens(1))
     quboard.sample(PUZZLE, reads=5)
-    with pytest.raises(InputError, match="--trials"):
+    with pytest.raises(InputError, match="trials"):
         quboard.tune(PUZZLE, "dwave-qpu")
-    with pytest.raises(InputError, match="--parts"):
+    with pytest.raises(InputError, match="parts"):
         quboard.solve(Queens(12), "decompose", part_solver="dwave-qpu")
     assert server.requests == 0
     quboard.tune(PUZZLE, "dwave-qpu", trials=3, reads=20)

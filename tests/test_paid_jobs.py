@@ -37,7 +37,7 @@ def hidden_chip(send):
 
 @pytest.mark.parametrize("name", ["my_chip:make", "my_chip:Mine"])
 def test_a_factory_or_a_subclass_is_one_job(server, name):
-    with pytest.raises(InputError, match=r"2 paid jobs .*--paid-jobs 2"):
+    with pytest.raises(InputError, match=r"2 paid jobs .*paid.jobs.2"):
         quboard.bench(knapsack(), name, seeds=2, paid_jobs=1)
     assert not server.submitted
     assert quboard.solve(knapsack(), name).info["problem_ids"] == ["job-1"]
@@ -45,9 +45,9 @@ def test_a_factory_or_a_subclass_is_one_job(server, name):
 
 
 def test_each_study_plans_for_a_sampler_that_is_found_to_be_paid(server):
-    with pytest.raises(InputError, match="--trials"):
+    with pytest.raises(InputError, match="trials"):
         quboard.tune(PUZZLE, "my_chip:make")
-    with pytest.raises(InputError, match="--parts"):
+    with pytest.raises(InputError, match="parts"):
         quboard.solve(PUZZLE, "decompose", part_solver="my_chip:make")
     assert not server.submitted
     quboard.solve(Queens(12), "decompose", part_solver="my_chip:make", parts=2, part_size=8)
@@ -67,7 +67,7 @@ def test_kerberos_stops_at_each_runs_share(server):
         *[("failed", 2)] * 2,
         *[("solved", 1)] * 2,
     ]
-    assert "--paid-jobs" in study.records[2].detail and study.new_runs == 6
+    assert "more than 2 paid jobs" in study.records[2].detail and study.new_runs == 6
     assert len(server.submitted) == 6 and Note("Sent 6 paid jobs of the 7 allowed.") in notes
 
 

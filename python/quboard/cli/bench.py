@@ -3,8 +3,9 @@
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -13,7 +14,7 @@ import quboard
 from quboard import limits
 from quboard.cli import flags
 from quboard.cli.flags import OUTPUT, SOLVER, flag, switch, together
-from quboard.cli.output import leave, show, working
+from quboard.cli.output import deliver, leave, show, working
 from quboard.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,19 +59,17 @@ class OutputFlags:
     def paths(self) -> list[str | None]:
         return [self.csv, self.summary, self.latex, self.qoblib, self.report]
 
-    def write(self, study: "Benchmark") -> None:
-        if self.csv:
-            study.to_csv(self.csv)
-        if self.summary:
-            study.to_csv(self.summary, summary=True)
-        if self.latex:
-            study.to_latex(self.latex)
-        if self.qoblib:
-            study.to_qoblib(self.qoblib)
-        if self.solutions:
-            study.write_solutions(self.solutions)
-        if self.report:
-            quboard.write_report(study, self.report, _command())
+    def writers(self, study: "Benchmark") -> list[Callable[[], object]]:
+        """What writes each output that was asked for."""
+        outputs: list[tuple[str | None, Callable[[str], object]]] = [
+            (self.csv, study.to_csv),
+            (self.summary, partial(study.to_csv, summary=True)),
+            (self.latex, study.to_latex),
+            (self.qoblib, study.to_qoblib),
+            (self.solutions, study.write_solutions),
+            (self.report, lambda path: quboard.write_report(study, path, _command())),
+        ]
+        return [partial(write, path) for path, write in outputs if path]
 
 
 def bench(
@@ -120,16 +119,19 @@ def bench(
     """
     from quboard.formats.files import require_outputs
     from quboard.report.bench import benchmark
+    from quboard.studies.bench.instances import instances_of, solution_files
 
     to_standard_output = outputs.paths.count("-")
     if to_standard_output + as_json > 1:
         raise InputError("Two outputs would go to standard output. Give one a file name.")
-    if outputs.solutions and Path(outputs.solutions).is_file():
-        raise InputError(f"{outputs.solutions} is a file. Give --solutions a folder.")
     limits.whole_number("--seeds", seeds, 1, limits.RUNS)
     with working():
         problems = [problem_flags.read(kind, source) for source in dict.fromkeys(sources)]
-        require_outputs([store, *outputs.paths], best, *(each.source for each in problems))
+        solutions = (
+            solution_files(outputs.solutions, instances_of(problems)) if outputs.solutions else []
+        )
+        inputs = best, *(each.source for each in problems)
+        require_outputs([store, *outputs.paths, *solutions], *inputs)
         keywords = together(
             {name: chosen for name, chosen in qubo_flags.keywords().items() if chosen},
             solver_flags.keywords(),
@@ -147,9 +149,8 @@ def bench(
             scheduler=scheduler,
         )
         study = quboard.bench(problems, solvers or "auto", **keywords)
-        outputs.write(study)
-    if not to_standard_output:
-        show(study, benchmark, as_json)
+    table = [] if to_standard_output else [partial(show, study, benchmark, as_json)]
+    deliver(*outputs.writers(study), *table)
     if not study.agree:
         leave(1)
     leave(4 if all(record.status == "failed" for record in study.records) else 0)

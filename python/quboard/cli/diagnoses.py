@@ -8,7 +8,7 @@ from typer import Argument
 import quboard
 from quboard.cli import flags
 from quboard.cli.flags import OUTPUT, SOLVER, flag
-from quboard.cli.output import leave, show, working
+from quboard.cli.output import deliver, leave, show, working
 
 _DIFF_CODES = {"same": 0, "equivalent": 0, "different": 1, "unknown": 3}
 _EXPLAIN_CODES = {"feasible": 0, "infeasible": 1, "unknown": 3}
@@ -61,9 +61,12 @@ def explain(
 
             require_conflict_plottable(problem, plot)
         found = quboard.explain(problem, solver, time_limit=time_limit, seed=seed)
-    show(found, diagnoses.explanation, as_json)
-    if plot and found.status == "infeasible":
-        quboard.plot_conflict(found, plot)
-    elif plot:
-        print("No conflict was found, so no picture was written.", file=sys.stderr)
+
+    def draw() -> None:
+        if plot and found.status == "infeasible":
+            quboard.plot_conflict(found, plot)
+        elif plot:
+            print("No conflict was found, so no picture was written.", file=sys.stderr)
+
+    deliver(lambda: show(found, diagnoses.explanation, as_json), draw)
     leave(_EXPLAIN_CODES[found.status])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import quboard
 from quboard.cli import flags
 from quboard.cli.flags import OUTPUT, SOLVER, flag, switch, together
-from quboard.cli.output import leave, show, show_answer, working
+from quboard.cli.output import deliver, leave, show, show_answer, working
 from quboard.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -78,8 +78,7 @@ def solve(
             formulation=formulation,
         )
         result = quboard.solve(problem, solver, **keywords)
-    show_answer(result, as_json, output)
-    _plot([result], plot)
+    deliver(partial(show_answer, result, as_json, output), partial(_plot, [result], plot))
     if result.status == "infeasible" and result.stop != "contradiction" and not as_json:
         command = shlex.join(["quboard", "explain", kind, source, *problem_flags.words()])
         print(printable(f"To see why, run: {command}"), file=sys.stderr)
@@ -128,8 +127,8 @@ def compare(
             tight=tight,
         )
         found = quboard.compare(problem, solvers, **keywords)
-    show(found, partial(comparison, reasons=why), as_json)
-    _plot(found.results, plot)
+    view = partial(comparison, reasons=why)
+    deliver(partial(show, found, view, as_json), partial(_plot, found.results, plot))
     if found.agree is False:
         leave(1)
     if found.failures:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
-from quboard.errors import one_line, printable
+from quboard.errors import InputError, one_line, printable
 
 if TYPE_CHECKING:
     from quboard.runs.result import Result
@@ -88,7 +88,19 @@ def show(result: Any, view: Callable[[Any], Any], as_json: bool) -> None:
 
 
 def show_answer(result: "Result", as_json: bool, path: str | None = None) -> None:
-    """Write one answer: whole to a file or a pipe, and cut to a screen on a terminal."""
+    """Write one answer: whole to a file or a pipe, and cut to a screen on a terminal.
+
+    If its file cannot be written, it goes to standard output before the failure is raised.
+    """
+    try:
+        _write_answer(result, as_json, path)
+    except InputError:
+        if path and path != "-":
+            _write_answer(result, as_json, None)
+        raise
+
+
+def _write_answer(result: "Result", as_json: bool, path: str | None) -> None:
     from quboard.formats.files import writing
     from quboard.report import answers, lines, terminal
 

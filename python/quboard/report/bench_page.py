@@ -14,6 +14,7 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
+from quboard.core.json_data import for_the_record
 from quboard.formats.files import PathLike, require_writable, writing
 from quboard.report import bench, bench_charts
 from quboard.studies.bench.benchmark import Benchmark, Series
@@ -106,7 +107,8 @@ def _settings(study: Benchmark) -> list[tuple[str, str, str]]:
     for entrant, own in zip(study.entrants, zip(*study.by_instance(), strict=True), strict=True):
         versions = {pair for s in own for record in s.records for pair in record.versions.items()}
         listed = ", ".join(f"{package} {version}" for package, version in sorted(versions))
-        rows.append((entrant.label, f"{entrant.name} {settings_text(entrant.settings)}", listed))
+        settings = settings_text(for_the_record(entrant.settings))
+        rows.append((entrant.label, f"{entrant.name} {settings}", listed))
     return rows
 
 
@@ -129,7 +131,8 @@ def _command(study: Benchmark) -> str | None:
         label = "" if entrant.label == entrant.name else f"{entrant.label}="
         flags.append(f"--solver={label}{entrant.name}")
         flags += [
-            f"--option={entrant.label}.{k}={value_text(v)}" for k, v in entrant.settings.items()
+            f"--option={entrant.label}.{k}={value_text(v)}"
+            for k, v in for_the_record(entrant.settings).items()
         ]
     for name, value in {**vars(study.conditions), "best": study.best_file}.items():
         if value is not None and value is not False:

@@ -17,7 +17,7 @@ from quboard.formats.checkpoint import load_checkpoint, save_checkpoint
 from quboard.formats.files import PathLike, require_writable
 from quboard.problems.puzzle import Puzzle
 from quboard.runtime import process
-from quboard.runtime.events import Progress, Started, emit
+from quboard.runtime.events import Note, Progress, Started, emit
 from quboard.runtime.tasks import cluster, run_tasks
 
 _SAVE_SECONDS = 1.0
@@ -87,12 +87,19 @@ def count(
         require_writable(checkpoint, puzzle.source)
     tasks = counting.task_count(puzzle)
     done = load_checkpoint(checkpoint, puzzle, tasks) if checkpoint else {}
-    saved = Clock(_SAVE_SECONDS)
+    if checkpoint:
+        save_checkpoint(checkpoint, puzzle, tasks, done)
+    saved, warned = Clock(_SAVE_SECONDS), False
 
     def save() -> None:
-        nonlocal saved
-        if checkpoint:
-            save_checkpoint(checkpoint, puzzle, tasks, done)
+        nonlocal saved, warned
+        try:
+            if checkpoint:
+                save_checkpoint(checkpoint, puzzle, tasks, done)
+        except InputError as error:
+            if not warned:
+                emit(Note(f"{error} The count goes on, and its checkpoint falls behind."))
+            warned = True
         saved = Clock(_SAVE_SECONDS)
 
     def on_result(index: int, found: int) -> None:
@@ -101,7 +108,6 @@ def count(
         if not saved.left:
             save()
 
-    save()
     waiting = [index for index in range(tasks) if index not in done]
     try:
         with cluster(scheduler) as client:

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
+from quboard.core.json_data import for_the_record
 from quboard.core.printable import Printable
 from quboard.core.problem import Solution
-from quboard.errors import unknown_name
+from quboard.errors import InputError, unknown_name
 from quboard.formats.files import PathLike, require_writable, writing
 from quboard.studies.bench import qoblib, tables
 from quboard.studies.bench.entrants import Entrant
 from quboard.studies.bench.figures import Summary, summarise
 from quboard.studies.bench.findings import Finding, findings
-from quboard.studies.bench.instances import Instance, Reference
+from quboard.studies.bench.instances import Instance, Reference, solution_files
 from quboard.studies.bench.record import Record, best_of, hardware, unpacked_solution
 from quboard.studies.bench.store import Store
 from quboard.studies.bench.trial import Conditions, Trial
@@ -135,12 +134,19 @@ class Benchmark(Printable):
         Args:
             folder: It is made if it is missing.
         """
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for instance in self.instances:
-            if (solution := self.solution(instance.name)) is not None:
-                text = "".join(f"{line}\n" for line in instance.problem.solution_lines(solution))
-                # A name may be a whole path.
-                self._written(text, Path(folder, quote(instance.name, safe=" ") + ".sol"))
+        failures = []
+        for instance, path in zip(
+            self.instances, solution_files(folder, self.instances), strict=True
+        ):
+            if (solution := self.solution(instance.name)) is None:
+                continue
+            lines = instance.problem.solution_lines(solution)
+            try:
+                self._written("".join(f"{line}\n" for line in lines), path)
+            except InputError as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
 
     def to_dataframe(self, *, summary: bool = False) -> pandas.DataFrame:
         """A row for each run. It needs pandas.
@@ -190,7 +196,7 @@ class Benchmark(Printable):
                 for each in self.instances
             ],
             "solvers": [
-                {"label": each.label, "solver": each.name, "options": each.settings}
+                {"label": each.label, "solver": each.name, "options": for_the_record(each.settings)}
                 for each in self.entrants
             ],
             "agree": self.agree,

@@ -10,16 +10,20 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from quboard.core.exact import rational
 from quboard.core.problem import Problem
 from quboard.errors import InputError, printable
+from quboard.formats.files import PathLike
 from quboard.problems.registry import as_problem
 from quboard.runs.check import beats
 from quboard.studies.bench.identity import digest
 
 _PRINTED_PRECISION = 1e-9
 """Tables of best values round to about ten digits, or more."""
+_NAME_BYTES = 255
+"""The longest file name that the usual file systems take."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,25 @@ def file_of(problem: Problem) -> Path | None:
     """The file or script that a problem was read from, if it was."""
     source = problem.source
     return None if source is None or source == "-" or source.isdecimal() else Path(source)
+
+
+def solution_files(folder: PathLike, instances: list[Instance]) -> list[Path]:
+    """The file for each instance's solution in a folder, which is made if it is missing."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"Cannot make the folder {folder}: {cause}. Choose another.") from None
+    return [Path(folder, _solution_name(instance.name)) for instance in instances]
+
+
+def _solution_name(instance: str) -> str:
+    """A name may be a whole path, so its signs are escaped. One that is too long ends in a hash."""
+    stem = "".join(quote(c, safe=" ") if c.isascii() else c for c in instance)
+    if len(f"{stem}.sol".encode()) <= _NAME_BYTES:
+        return f"{stem}.sol"
+    end = f"-{digest(instance)[:8]}.sol"
+    return stem.encode()[: _NAME_BYTES - len(end)].decode(errors="ignore") + end
 
 
 def _without_repeats(problems: list[Problem]) -> list[Problem]:

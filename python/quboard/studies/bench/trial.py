@@ -9,13 +9,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import orjson
-
 from quboard import limits
 from quboard.core.clock import Clock
+from quboard.core.json_data import for_the_record
 from quboard.core.solver import Settings
 from quboard.errors import FalseProof, QuboardError, one_line, printable
-from quboard.formats.files import json_bytes
 from quboard.runs.result import Result
 from quboard.runs.run import DEFAULT_TIME_LIMIT, software_versions
 from quboard.runtime import cores, process
@@ -117,7 +115,7 @@ class Trial:
             threads=self.conditions.threads,
             memory=self.conditions.memory,
             target=self.target,
-            options=_plain(self.entrant.settings),
+            options=for_the_record(self.entrant.settings),
             ended=datetime.now(UTC).isoformat(timespec="seconds"),
             **outcome,
         )
@@ -171,7 +169,7 @@ def _outcome(trial: Trial, result: Result) -> dict[str, Any]:
         "startup_seconds": result.startup_seconds,
         "history": [(at, float(value)) for at, value in result.history if math.isfinite(value)],
         "detail": printable(result.detail),
-        "info": _plain(result.info),
+        "info": for_the_record(result.info),
         "versions": result.versions,
     }
     was_ended = result.seconds >= trial.conditions.seconds + process.GRACE
@@ -179,8 +177,3 @@ def _outcome(trial: Trial, result: Result) -> dict[str, Any]:
         detail = f"{result.solver} did not stop at the time limit, and was ended with no answer."
         return {**outcome, "status": "failed", "detail": detail}
     return outcome
-
-
-def _plain(value: object) -> Any:
-    """A value as it will be read back from a store."""
-    return orjson.loads(json_bytes(value))
