@@ -31,12 +31,14 @@ class Embedded:
         strength = float(settings.options.chain_strength or uniform_torque_compensation(spins))
         structure = EmbeddedStructure(chip.graph.edges, self._chains)
         self.bqm = structure.embed_bqm(spins, chain_strength=strength)
+        coefficients = [*self.bqm.linear.values(), *self.bqm.quadratic.values()]
         self.info = {
             "chip": chip.name,
             "graph_id": chip.graph_id,
             "qubits": qubits(self._chains),
             "longest_chain": longest_chain(self._chains),
             "chain_strength": strength,
+            "largest_coefficient": float(np.abs(coefficients).max(initial=0)),
         }
 
     def unembed(self, sampleset: Any, seconds: float, seed: int, **info: Any) -> Batch:
