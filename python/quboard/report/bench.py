@@ -15,8 +15,8 @@ from quboard.report.words import View, line, paragraph
 from quboard.studies.bench.tables import short_percent, short_seconds
 
 if TYPE_CHECKING:
-    from quboard.studies.bench.benchmark import Benchmark, Series
-    from quboard.studies.bench.figures import Summary
+    from quboard.studies.bench.benchmark import Benchmark
+    from quboard.studies.bench.figures import Series, Summary
 
 _SHOWN_SERIES, _SHOWN_NOTES = 200, 20
 FINDINGS = {

@@ -13,7 +13,8 @@ from quboard.core.model import Array
 from quboard.studies.bench.figures import seconds_to_target
 
 if TYPE_CHECKING:
-    from quboard.studies.bench.benchmark import Benchmark, Series
+    from quboard.studies.bench.benchmark import Benchmark
+    from quboard.studies.bench.figures import Series
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's, which colour-blind readers can tell apart."""

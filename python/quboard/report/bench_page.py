@@ -17,7 +17,8 @@ from matplotlib.figure import Figure
 from quboard.core.json_data import for_the_record
 from quboard.formats.files import PathLike, require_writable, writing
 from quboard.report import bench, bench_charts
-from quboard.studies.bench.benchmark import Benchmark, Series
+from quboard.studies.bench.benchmark import Benchmark
+from quboard.studies.bench.figures import Series
 from quboard.studies.bench.tables import settings_text, value_text
 
 _QUALITY_CHARTS = 12

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from quboard.core.json_data import for_the_record
@@ -14,7 +13,7 @@ from quboard.errors import InputError, unknown_name
 from quboard.formats.files import PathLike, require_writable, writing
 from quboard.studies.bench import qoblib, tables
 from quboard.studies.bench.entrants import Entrant
-from quboard.studies.bench.figures import Summary, summarise
+from quboard.studies.bench.figures import Series, Summary
 from quboard.studies.bench.findings import Finding, findings
 from quboard.studies.bench.instances import Instance, Reference, solution_files
 from quboard.studies.bench.record import Record, best_of, hardware, unpacked_solution
@@ -23,31 +22,6 @@ from quboard.studies.bench.trial import Conditions, Trial
 
 if TYPE_CHECKING:
     import pandas
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    """The runs of one solver on one instance, a run for each seed."""
-
-    instance: Instance
-    entrant: Entrant
-    records: list[Record]
-    reference: Reference | None
-    """What its gaps are measured against."""
-    target: Reference | None
-    """What its time to target is measured to."""
-    packed_best: bytes | None = field(repr=False)
-
-    @cached_property
-    def summary(self) -> Summary:
-        return summarise(
-            self.instance.name,
-            self.entrant.label,
-            self.instance.problem,
-            self.records,
-            reference=self.reference,
-            target=self.target,
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -171,7 +145,7 @@ class Benchmark(Printable):
         Args:
             path: Also write it to this file.
         """
-        return self._written(tables.latex_text(self), path)
+        return self._written(tables.latex_text(self.by_instance(), self.conditions), path)
 
     def to_qoblib(self, path: PathLike | None = None) -> str:
         """QOBLIB's submission sheet as CSV, with a line for each instance and solver.
@@ -179,7 +153,7 @@ class Benchmark(Printable):
         Args:
             path: Also write it to this file.
         """
-        return self._written(tables.csv_text(qoblib.rows(self)), path)
+        return self._written(tables.csv_text(qoblib.rows(self.by_instance())), path)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 
 from scipy.special import gammaincinv
 
 from quboard.core.problem import Problem
 from quboard.core.solver import PROOFS
-from quboard.studies.bench.instances import Reference
+from quboard.studies.bench.entrants import Entrant
+from quboard.studies.bench.instances import Instance, Reference
 from quboard.studies.bench.record import Record, best_of, tightest_of
 
 CONFIDENCE = 0.95
@@ -57,15 +59,27 @@ class Summary:
     seconds_to_target_high: float | None
 
 
-def summarise(
-    instance: str,
-    label: str,
-    problem: Problem,
-    records: list[Record],
-    *,
-    reference: Reference | None,
-    target: Reference | None,
-) -> Summary:
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The runs of one solver on one instance, a run for each seed."""
+
+    instance: Instance
+    entrant: Entrant
+    records: list[Record]
+    reference: Reference | None
+    """What its gaps are measured against."""
+    target: Reference | None
+    """What its time to target is measured to."""
+    packed_best: bytes | None = field(repr=False)
+
+    @cached_property
+    def summary(self) -> Summary:
+        return _summarise(self)
+
+
+def _summarise(series: Series) -> Summary:
+    problem, records = series.instance.problem, series.records
+    reference, target = series.reference, series.target
     valid = [record for record in records if record.valid]
     leader, bounding = best_of(problem, records), tightest_of(problem, records)
     best, median = leader.objective if leader else None, median_objective(problem, records)
@@ -77,8 +91,8 @@ def summarise(
     )
     expected, low, high = expected_time(spent, reached)
     return Summary(
-        instance=instance,
-        solver=label,
+        instance=series.instance.name,
+        solver=series.entrant.label,
         variables=problem.variable_count,
         runs=len(records),
         valid=len(valid),

@@ -14,9 +14,6 @@ from quboard.studies.bench.record import Record, best_of, tightest_of
 from quboard.studies.bench.store import Store
 from quboard.studies.checks import answer_checks
 
-Run = tuple[str, Record]
-"""What a message calls a run, and its record."""
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -83,7 +80,8 @@ def _result(problem: Problem, name: str, record: Record, store: Store) -> Result
     )
 
 
-def _against_best_known(instance: Instance, runs: list[Run]) -> Iterator[Finding]:
+def _against_best_known(instance: Instance, runs: list[tuple[str, Record]]) -> Iterator[Finding]:
+    """Each run comes with what a message calls it, and the best is the first."""
     known, problem = instance.best_known, instance.problem
     if known is None or not runs:
         return

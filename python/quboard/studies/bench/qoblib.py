@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import statistics
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from quboard import limits
 from quboard.core.problem import Problem
 from quboard.errors import counted
+from quboard.studies.bench.figures import Series
 from quboard.studies.bench.instances import Reference
 from quboard.studies.bench.record import best_of, hardware
 from quboard.studies.bench.tables import settings_text
-
-if TYPE_CHECKING:
-    from quboard.studies.bench.benchmark import Benchmark, Series
 
 _NONE = "N/A"
 _MODEL_COLUMNS = (
@@ -28,10 +26,10 @@ _MODEL_COLUMNS = (
 )
 
 
-def rows(benchmark: Benchmark) -> list[dict[str, Any]]:
+def rows(by_instance: list[list[Series]]) -> list[dict[str, Any]]:
     """A row for each instance and solver. The submitter and the reference are left to fill in."""
     sheet = []
-    for group in benchmark.by_instance():
+    for group in by_instance:
         model_facts = _model_facts(group[0].instance.problem)
         sheet += [_row(series, model_facts) for series in group]
     return sheet

@@ -5,15 +5,13 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from quboard.errors import InputError, counted, printable
 from quboard.formats.files import json_bytes
-from quboard.studies.bench.figures import Summary, as_number, seconds_to_target
+from quboard.studies.bench.figures import Series, Summary, as_number, seconds_to_target
 from quboard.studies.bench.record import Record, hardware
-
-if TYPE_CHECKING:
-    from quboard.studies.bench.benchmark import Benchmark, Series
+from quboard.studies.bench.trial import Conditions
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _LATEX_ESCAPES = str.maketrans(
@@ -112,17 +110,16 @@ def short_percent(share: float) -> str:
     return f"{percent:.2g}" if abs(percent) < 1 else f"{percent:.3g}"
 
 
-def latex_text(benchmark: Benchmark) -> str:
-    conditions = benchmark.conditions
+def latex_text(by_instance: list[list[Series]], conditions: Conditions) -> str:
     lines = [
         "% Needs booktabs. For more than a page, load longtable and change tabular to it.",
-        f"% {counted(len(benchmark.seeds), 'seed')}, {conditions.seconds:g} s and "
+        f"% {counted(len(by_instance[0][0].records), 'seed')}, {conditions.seconds:g} s and "
         f"{counted(conditions.threads, 'core')} a run. Times are in seconds.",
         r"\begin{tabular}{llrrrrrrr}",
         r"\toprule",
         r"Instance & Solver & Valid & Best & Median & Gap (\%) & To best & To target & 95\% CI \\",
     ]
-    for group in benchmark.by_instance():
+    for group in by_instance:
         lines.append(r"\midrule")
         lines += [" & ".join(_latex_cells(series.summary)) + r" \\" for series in group]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
