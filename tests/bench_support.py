@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import quboard
 from quboard import Outcome
-from quboard.studies.bench import schedule
+from quboard.studies.bench import dispatch
 from quboard.studies.bench.record import packed_solution
 from quboard.studies.bench.trial import Done
 from support import binary_model
@@ -51,7 +51,7 @@ def script(monkeypatch, outcome_of):
         solution = problem.decode(np.eye(problem.variable_count)[0])
         return Done(record, packed_solution(problem, solution) if record.valid else None)
 
-    monkeypatch.setattr(schedule, "perform", perform)
+    monkeypatch.setattr(dispatch, "perform", perform)
 
 
 # A solver that logs its runs, and holds some of them back while a file exists.

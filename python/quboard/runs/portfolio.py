@@ -32,7 +32,7 @@ _POLL_SECONDS = 0.02
 _OUT_OF_REACH = "A proof is far out of reach. To search for longer, give --time-limit."
 
 
-class _Entrant:
+class _Half:
     """A run in a thread of its own, which can be watched and called off."""
 
     def __init__(self, run: Run, pool: ThreadPoolExecutor, began: float) -> None:
@@ -86,7 +86,7 @@ class Portfolio:
     def __init__(self, exact: Run, heuristic: Run, cancel: threading.Event) -> None:
         self._exact, self._heuristic, self._cancel = exact, heuristic, cancel
         self._problem, self._clock = exact.problem, Clock(exact.settings.time_limit)
-        self._entrants: list[_Entrant] = []
+        self._halves: list[_Half] = []
         self._pool = ThreadPoolExecutor(3)
         self._gave_up = False
 
@@ -96,15 +96,15 @@ class Portfolio:
             try:
                 self._compete()
             finally:
-                for entrant in self._entrants:
-                    entrant.cancel.set()
-        legs = [(each.began, result) for each in self._entrants if (result := each.result)]
-        failures = [failure for each in self._entrants if (failure := each.failure)]
+                for half in self._halves:
+                    half.cancel.set()
+        legs = [(each.began, result) for each in self._halves if (result := each.result)]
+        failures = [failure for each in self._halves if (failure := each.failure)]
         if not any(
             result.checked or result.solver == self._exact.solver.name for _, result in legs
         ):
             # There is nothing to give but the exact solver's error.
-            return self._entrants[0].future.result()
+            return self._halves[0].future.result()
         try:
             result = combined(name, legs, self._clock.limit)
         except FalseProof as error:
@@ -112,9 +112,7 @@ class Portfolio:
             legs = [(began, without_claims(each)) for began, each in legs]
             result = replace(combined(name, legs, self._clock.limit), stop="failed")
         if failures:
-            stands = (
-                ["The other half's work stands."] if len(failures) < len(self._entrants) else []
-            )
+            stands = ["The other half's work stands."] if len(failures) < len(self._halves) else []
             said = dict.fromkeys([*failures, *stands, result.detail])
             return replace(result, detail=" ".join(filter(None, said)))
         if self._gave_up and result.status == "feasible":
@@ -137,11 +135,9 @@ class Portfolio:
         else:
             free = cores if exact.dropped_out else cores - 1
             self._hand_over(exact, heuristic or self._enter(self._heuristic, threads=free))
-        self._wait(
-            lambda: all(each.future.done() for each in self._entrants) or self._is_hopeless()
-        )
+        self._wait(lambda: all(each.future.done() for each in self._halves) or self._is_hopeless())
 
-    def _hand_over(self, exact: _Entrant, heuristic: _Entrant) -> None:
+    def _hand_over(self, exact: _Half, heuristic: _Half) -> None:
         """Start the exact solver again from the heuristic's point, if that leads early on."""
         self._wait(heuristic.has_started)
         share = min(_HAND_OVER_SECONDS, _HAND_OVER_SHARE * self._clock.limit)
@@ -152,7 +148,7 @@ class Portfolio:
             exact.cancel.set()
             self._enter(self._exact, start=self._point_of(leader))
 
-    def _take_turns(self, exact: _Entrant) -> None:
+    def _take_turns(self, exact: _Half) -> None:
         if self._problem.has_continuous:
             # The heuristic would most likely sit out, after the exact solver had lost its work.
             self._wait(exact.future.done)
@@ -170,22 +166,22 @@ class Portfolio:
         start = None if leader is None else self._point_of(leader)
         self._enter(self._exact, time_limit=max(0.0, left - used), start=start).began = began
 
-    def _leader(self) -> _Entrant | None:
+    def _leader(self) -> _Half | None:
         """Who has the best answer so far; of equals, the first to enter."""
         leader, best = None, 0.0
-        for entrant in self._entrants:
-            value = entrant.trail.latest.value
+        for half in self._halves:
+            value = half.trail.latest.value
             if value is not None and (leader is None or beats(self._problem, value, best)):
-                leader, best = entrant, value
+                leader, best = half, value
         return leader
 
-    def _point_of(self, entrant: _Entrant) -> Array:
-        found = entrant.trail.latest
+    def _point_of(self, half: _Half) -> Array:
+        found = half.trail.latest
         return self._problem.encode(found.solution) if found.point is None else found.point
 
     def _is_hopeless(self) -> bool:
         """Whether, with no time limit given, the heuristic is done and no proof will come."""
-        heuristics = [each for each in self._entrants if not each.run.solver.proves]
+        heuristics = [each for each in self._halves if not each.run.solver.proves]
         if self._exact.settings.use_all_time or self._clock.spent < _PATIENCE_SECONDS:
             return False
         if not heuristics or not heuristics[0].future.done():
@@ -193,25 +189,25 @@ class Portfolio:
         if self._problem.product_count <= _HOPELESS_PRODUCTS:
             return False
         value = heuristics[0].trail.latest.value
-        bounds = [each.trail.latest.bound for each in self._entrants]
+        bounds = [each.trail.latest.bound for each in self._halves]
         self._gave_up = value is not None and all(
             bound is None or abs(bound - value) > _HOPELESS_GAP * abs(value) for bound in bounds
         )
         return self._gave_up
 
-    def _enter(self, run: Run, **changes: Any) -> _Entrant:
+    def _enter(self, run: Run, **changes: Any) -> _Half:
         settings = replace(run.settings, **{"time_limit": self._clock.left, **changes})
-        entrant = _Entrant(replace(run, settings=settings), self._pool, self._clock.spent)
-        self._entrants.append(entrant)
-        return entrant
+        half = _Half(replace(run, settings=settings), self._pool, self._clock.spent)
+        self._halves.append(half)
+        return half
 
     def _settled(self) -> bool:
         """Whether there is nothing left to wait for."""
-        return self._cancel.is_set() or any(entrant.settles for entrant in self._entrants)
+        return self._cancel.is_set() or any(half.settles for half in self._halves)
 
     def _wait(self, condition: Callable[[], bool], seconds: float = math.inf) -> None:
         """Until the condition holds, the problem is settled, or the seconds have passed."""
         clock = Clock(seconds)
         while clock.left and not condition() and not self._settled():
-            running = [each.future for each in self._entrants if not each.future.done()]
+            running = [each.future for each in self._halves if not each.future.done()]
             wait(running, min(_POLL_SECONDS, clock.left), "FIRST_COMPLETED")

@@ -15,8 +15,8 @@ from quboard.studies.bench import qoblib, tables
 from quboard.studies.bench.entrants import Entrant
 from quboard.studies.bench.figures import Series, Summary
 from quboard.studies.bench.findings import Finding, findings
-from quboard.studies.bench.instances import Instance, Reference, solution_files
-from quboard.studies.bench.record import Record, best_of, hardware, unpacked_solution
+from quboard.studies.bench.instances import Instance, ReferenceValue, solution_files
+from quboard.studies.bench.record import RunRecord, best_of, hardware, unpacked_solution
 from quboard.studies.bench.store import Store
 from quboard.studies.bench.trial import Conditions, Trial
 
@@ -58,7 +58,7 @@ class Benchmark(Printable):
         return [series.summary for series in self.series]
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> list[RunRecord]:
         return [record for series in self.series for record in series.records]
 
     @property
@@ -220,15 +220,15 @@ def collect(
     return series, list(findings(instance, list(stored.values()), labels, store))
 
 
-def _best_found(instance: Instance, records: list[Record]) -> Reference | None:
+def _best_found(instance: Instance, records: list[RunRecord]) -> ReferenceValue | None:
     problem = instance.problem
     best = best_of(problem, records)
     if best is None or best.objective is None or not problem.optimises:
         return None
     if any(record.status == "unbounded" for record in records):
         return None
-    found = Reference(best.objective, "found")
+    found = ReferenceValue(best.objective, "found")
     optima = [record.objective or 0 for record in records if record.status == "solved"]
     if any(found.is_reached_by(problem, optimum) for optimum in optima):
-        return Reference(best.objective, "proved")
+        return ReferenceValue(best.objective, "proved")
     return found

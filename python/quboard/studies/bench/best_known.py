@@ -14,7 +14,7 @@ from pathlib import Path
 from quboard.errors import InputError, printable
 from quboard.formats.files import PathLike, read_input, shown_name
 from quboard.formats.tables import Numbers, Row, Table, quoted
-from quboard.studies.bench.instances import Instance, Reference, file_of
+from quboard.studies.bench.instances import Instance, ReferenceValue, file_of
 
 _NAME_COLUMNS, _VALUE_COLUMNS = ("file", "instance"), ("best", "optimum")
 _NO_VALUE = ("", "-", "?", "na", "n/a", "nan", "none", "null", "unknown", "infeasible", "unbounded")
@@ -103,7 +103,7 @@ def _with_value(instance: Instance, entries: list[_Entry]) -> Instance:
                 f"{entry.place}: the sense of {instance.name} is {entry.sense}, but it was read as "
                 f"{sense}. Correct the table or, for a QUBO file, give --{entry.sense}imise."
             )
-    return replace(instance, best_known=Reference.typed(valued[0].value or 0, "best known"))
+    return replace(instance, best_known=ReferenceValue.typed(valued[0].value or 0, "best known"))
 
 
 def _read(path: PathLike) -> list[_Entry]:

@@ -13,8 +13,8 @@ from scipy.special import gammaincinv
 from quboard.core.problem import Problem
 from quboard.core.solver import PROOFS
 from quboard.studies.bench.entrants import Entrant
-from quboard.studies.bench.instances import Instance, Reference
-from quboard.studies.bench.record import Record, best_of, tightest_of
+from quboard.studies.bench.instances import Instance, ReferenceValue
+from quboard.studies.bench.record import RunRecord, best_of, tightest_of
 
 CONFIDENCE = 0.95
 
@@ -65,10 +65,10 @@ class Series:
 
     instance: Instance
     entrant: Entrant
-    records: list[Record]
-    reference: Reference | None
+    records: list[RunRecord]
+    reference: ReferenceValue | None
     """What its gaps are measured against."""
-    target: Reference | None
+    target: ReferenceValue | None
     """What its time to target is measured to."""
     packed_best: bytes | None = field(repr=False)
 
@@ -122,7 +122,7 @@ def as_number(value: Fraction | None) -> float | None:
     return int(value) if value.denominator == 1 and abs(value) < 2**63 else float(value)
 
 
-def median_objective(problem: Problem, records: Sequence[Record]) -> Fraction | None:
+def median_objective(problem: Problem, records: Sequence[RunRecord]) -> Fraction | None:
     """None if the middle of the ranking falls on a run without a solution."""
     values = [record.objective for record in records if record.objective is not None]
     values.sort(reverse=problem.maximise)
@@ -130,11 +130,13 @@ def median_objective(problem: Problem, records: Sequence[Record]) -> Fraction | 
     return (values[lower] + values[upper]) / 2 if upper < len(values) else None
 
 
-def _seconds_to_best(record: Record) -> float:
+def _seconds_to_best(record: RunRecord) -> float:
     return record.seconds if record.seconds_to_best is None else record.seconds_to_best
 
 
-def seconds_to_target(problem: Problem, record: Record, target: Reference | None) -> float | None:
+def seconds_to_target(
+    problem: Problem, record: RunRecord, target: ReferenceValue | None
+) -> float | None:
     """When a run reached the target, if it did. With no target, any solution or proof does."""
     if target is None:
         if record.status in ("infeasible", "unbounded"):
@@ -150,7 +152,7 @@ def seconds_to_target(problem: Problem, record: Record, target: Reference | None
     return earliest
 
 
-def _seconds_in_vain(record: Record) -> float:
+def _seconds_in_vain(record: RunRecord) -> float:
     """A run that missed the target costs its time. Failing early must not make a solver fast."""
     return record.time_limit if record.status == "failed" else record.seconds
 

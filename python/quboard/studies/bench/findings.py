@@ -10,7 +10,7 @@ from quboard.core.problem import Problem
 from quboard.runs.check import passes_bound
 from quboard.runs.result import Result
 from quboard.studies.bench.instances import Instance
-from quboard.studies.bench.record import Record, best_of, tightest_of
+from quboard.studies.bench.record import RunRecord, best_of, tightest_of
 from quboard.studies.bench.store import Store
 from quboard.studies.checks import answer_checks
 
@@ -30,11 +30,11 @@ class Finding:
 
 
 def findings(
-    instance: Instance, records: list[Record], labels: dict[str, str], store: Store
+    instance: Instance, records: list[RunRecord], labels: dict[str, str], store: Store
 ) -> Iterator[Finding]:
     """``records`` are all that the store has of it, and ``labels`` name this study's by key."""
 
-    def called(record: Record) -> str:
+    def called(record: RunRecord) -> str:
         if record.key in labels:
             return f"{labels[record.key]} (seed {record.seed})"
         return f"{record.label} (seed {record.seed}, stored earlier)"
@@ -52,7 +52,7 @@ def findings(
     yield from _against_best_known(instance, [(called(r), r) for r in _extremes(problem, own)])
 
 
-def _extremes(problem: Problem, records: list[Record]) -> list[Record]:
+def _extremes(problem: Problem, records: list[RunRecord]) -> list[RunRecord]:
     """The best solution and the boldest claim of each kind. If any runs disagree, these do."""
     sign = problem.sign
     solved = [record for record in records if record.status == "solved"]
@@ -67,7 +67,7 @@ def _extremes(problem: Problem, records: list[Record]) -> list[Record]:
     return list({record.key: record for record in chosen if record}.values())
 
 
-def _result(problem: Problem, name: str, record: Record, store: Store) -> Result:
+def _result(problem: Problem, name: str, record: RunRecord, store: Store) -> Result:
     return Result(
         problem=problem,
         solver=name,
@@ -80,7 +80,7 @@ def _result(problem: Problem, name: str, record: Record, store: Store) -> Result
     )
 
 
-def _against_best_known(instance: Instance, runs: list[tuple[str, Record]]) -> Iterator[Finding]:
+def _against_best_known(instance: Instance, runs: list[tuple[str, RunRecord]]) -> Iterator[Finding]:
     """Each run comes with what a message calls it, and the best is the first."""
     known, problem = instance.best_known, instance.problem
     if known is None or not runs:

@@ -27,7 +27,7 @@ _NAME_BYTES = 255
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceValue:
     """A value that runs are measured against.
 
     Attributes:
@@ -42,7 +42,7 @@ class Reference:
     rounding: Fraction = Fraction()
 
     @classmethod
-    def typed(cls, value: float, origin: str) -> Reference:
+    def typed(cls, value: float, origin: str) -> ReferenceValue:
         """A value that a user gave. A long decimal stands for all that round to it."""
         if float(value).is_integer():
             return cls(Fraction(value), origin)
@@ -77,7 +77,7 @@ class Instance:
 
     name: str
     problem: Problem
-    best_known: Reference | None = None
+    best_known: ReferenceValue | None = None
 
     @cached_property
     def names_digest(self) -> str:

@@ -11,7 +11,7 @@ from quboard import limits
 from quboard.core.problem import Problem
 from quboard.errors import counted
 from quboard.studies.bench.figures import Series
-from quboard.studies.bench.instances import Reference
+from quboard.studies.bench.instances import ReferenceValue
 from quboard.studies.bench.record import best_of, hardware
 from quboard.studies.bench.tables import settings_text
 
@@ -83,7 +83,7 @@ def _successes(series: Series) -> int:
     best = best_of(problem, series.records)
     if best is None or best.objective is None:
         return series.summary.valid
-    own = Reference(best.objective, "found")
+    own = ReferenceValue(best.objective, "found")
     values = [record.objective for record in series.records if record.objective is not None]
     return sum(own.is_reached_by(problem, value) for value in values)
 

@@ -20,7 +20,7 @@ from quboard.formats.files import json_bytes
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class RunRecord:
     """One run, as plain data.
 
     Attributes:
@@ -71,14 +71,14 @@ class Record:
         return None if self.value is None else Fraction(self.value)
 
 
-def best_of(problem: Problem, records: list[Record]) -> Record | None:
+def best_of(problem: Problem, records: list[RunRecord]) -> RunRecord | None:
     """The run with the best solution."""
     sign = problem.sign
     valid = (record for record in records if record.valid)
     return min(valid, key=lambda record: sign * (record.objective or 0), default=None)
 
 
-def tightest_of(problem: Problem, records: list[Record]) -> Record | None:
+def tightest_of(problem: Problem, records: list[RunRecord]) -> RunRecord | None:
     """The run with the tightest bound."""
     sign = problem.sign
     bounded = (record for record in records if record.bound is not None)

@@ -19,7 +19,7 @@ import pydantic
 from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError, one_line
 from quboard.formats.files import PathLike, json_bytes
-from quboard.studies.bench.record import Record, unpacked_solution
+from quboard.studies.bench.record import RunRecord, unpacked_solution
 from quboard.studies.bench.trial import Done
 
 FORMAT, VERSION = "quboard-bench", 1
@@ -39,7 +39,7 @@ _TABLES = (
         key TEXT PRIMARY KEY, owner TEXT NOT NULL, host TEXT NOT NULL, process INTEGER NOT NULL,
         renewed REAL NOT NULL)""",
 )
-_RECORD = pydantic.TypeAdapter(Record)
+_RECORD = pydantic.TypeAdapter(RunRecord)
 
 
 @contextlib.contextmanager
@@ -160,12 +160,12 @@ class Store:
 
     # Finished runs.
 
-    def records(self, fingerprint: str) -> list[Record]:
+    def records(self, fingerprint: str) -> list[RunRecord]:
         """Every run of a problem, under whatever settings."""
         query = "SELECT key, record FROM runs WHERE fingerprint = ? ORDER BY rowid"
         return [self._parsed(*row) for row in self._database.execute(query, (fingerprint,))]
 
-    def _parsed(self, key: str, text: str) -> Record:
+    def _parsed(self, key: str, text: str) -> RunRecord:
         try:
             record = _RECORD.validate_json(text)
             _ = record.objective

@@ -15,10 +15,10 @@ from quboard.runtime.events import Note, emit
 from quboard.runtime.tasks import cluster
 from quboard.studies.bench.benchmark import Benchmark, collect
 from quboard.studies.bench.best_known import with_best_known
+from quboard.studies.bench.dispatch import Cluster, Countdown, Dispatcher, ThisMachine
 from quboard.studies.bench.entrants import entrants_of
 from quboard.studies.bench.instances import Instance, instances_of
 from quboard.studies.bench.paid import found_paid, with_budgets
-from quboard.studies.bench.schedule import Cluster, Schedule, Tally, ThisMachine
 from quboard.studies.bench.store import Store, opened
 from quboard.studies.bench.trial import Conditions, Trial, Unconfirmed
 
@@ -156,38 +156,38 @@ def _run(
 
     The free ones come first. If one of them tries to send a job, the rest are planned afresh.
     """
-    tally = Tally(len(trials))
+    countdown = Countdown(len(trials))
     while True:
         paid = with_budgets([trial for trial in trials if trial.entrant.paid], paid_jobs)
         with store.transaction():
             store.forget_failed(trial.key for trial in trials)
         free = [trial for trial in trials if not trial.entrant.paid]
         try:
-            _complete(free, store, scheduler, parallel, tally)
+            _complete(free, store, scheduler, parallel, countdown)
             break
         except Unconfirmed as entrant:
             trials = found_paid(trials, label=entrant.args[0])
             trials = [trial for trial in trials if store.status(trial.key) is None]
     try:
         # Not on Dask, which repeats the task of a worker that dies, and would pay for it twice.
-        _complete(paid, store, None, parallel, tally)
+        _complete(paid, store, None, parallel, countdown)
     finally:
         if paid:
             sent = sum(trial.budget.spent for trial in paid)
             emit(Note(f"Sent {counted(sent, 'paid job')} of the {paid_jobs:,} allowed."))
-    return tally.done_here
+    return countdown.done_here
 
 
 def _complete(
-    trials: list[Trial], store: Store, scheduler: Any, parallel: int | None, tally: Tally
+    trials: list[Trial], store: Store, scheduler: Any, parallel: int | None, countdown: Countdown
 ) -> None:
     if trials and scheduler is not None:
         with cluster(scheduler) as client:
-            Schedule(trials, store, Cluster(client, parallel), tally.count).complete()
+            Dispatcher(trials, store, Cluster(client, parallel), countdown.count).complete()
     elif trials:
         fitting = cores.side_by_side(trials[0].conditions.threads)
         place = ThisMachine(min(fitting, parallel or fitting))
-        Schedule(trials, store, place, tally.count).complete()
+        Dispatcher(trials, store, place, countdown.count).complete()
 
 
 def _after_interruption(trials: list[Trial], kept: Store, path: PathLike | None) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from quboard.errors import InputError, counted, printable
 from quboard.formats.files import json_bytes
 from quboard.studies.bench.figures import Series, Summary, as_number, seconds_to_target
-from quboard.studies.bench.record import Record, hardware
+from quboard.studies.bench.record import RunRecord, hardware
 from quboard.studies.bench.trial import Conditions
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -39,7 +39,7 @@ def value_text(value: Any) -> str:
     return printable(value) if isinstance(value, str) else json_bytes(value).decode().strip()
 
 
-def run_row(series: Series, record: Record) -> dict[str, Any]:
+def run_row(series: Series, record: RunRecord) -> dict[str, Any]:
     problem, reference = series.instance.problem, series.reference
     return {
         "instance": series.instance.name,

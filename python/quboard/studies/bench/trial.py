@@ -20,8 +20,8 @@ from quboard.runtime import cores, process
 from quboard.runtime.budget import Budget, UnexpectedJob
 from quboard.studies.bench.entrants import Entrant
 from quboard.studies.bench.identity import digest
-from quboard.studies.bench.instances import Instance, Reference
-from quboard.studies.bench.record import Record, packed_solution, this_machine
+from quboard.studies.bench.instances import Instance, ReferenceValue
+from quboard.studies.bench.record import RunRecord, packed_solution, this_machine
 from quboard.studies.solve import solve_as_described
 
 
@@ -49,10 +49,10 @@ class Conditions:
             memory=None if self.memory is None else limits.positive("--memory", self.memory),
         )
 
-    def target_of(self, instance: Instance) -> Reference | None:
+    def target_of(self, instance: Instance) -> ReferenceValue | None:
         """The value at which the runs of an instance stop."""
         if self.target is not None:
-            return Reference.typed(self.target, "target")
+            return ReferenceValue.typed(self.target, "target")
         return instance.best_known if self.stop_at_best else None
 
 
@@ -61,7 +61,7 @@ class Unconfirmed(UnexpectedJob):
 
 
 class Done(NamedTuple):
-    record: Record
+    record: RunRecord
     solution: bytes | None = None
 
 
@@ -102,9 +102,9 @@ class Trial:
             cancel=cancel,
         )
 
-    def record(self, **outcome: Any) -> Record:
+    def record(self, **outcome: Any) -> RunRecord:
         """The record of this trial, with what came of it."""
-        return Record(
+        return RunRecord(
             key=self.key,
             fingerprint=self.instance.problem.fingerprint,
             instance=self.instance.name,

@@ -104,7 +104,7 @@ class Cluster:
             future.release()
 
 
-class Schedule:
+class Dispatcher:
     """The trials that are waiting, running here, or claimed by another command."""
 
     def __init__(
@@ -181,7 +181,7 @@ class Schedule:
                 self._on_end(True)
 
 
-class Tally:
+class Countdown:
     """Counts the runs of a study as they reach the store, and shows the progress."""
 
     def __init__(self, total: int) -> None:
