@@ -6,10 +6,15 @@ from dataclasses import replace
 import networkx as nx
 import pytest
 import quboard
+from quboard import Outcome
 from quboard.engines import registry
+from quboard.formats.assembly import Assembly
+from quboard.problems.model import ModelProblem
 from quboard.runs import portfolio
 from quboard.runs.combine import combined
-from quboard.runs.execute import execute
+from quboard.runs.execute import Trail, execute
+from quboard.runs.run import Run
+from quboard.runs.work import Update
 from support import knapsack
 
 
@@ -74,6 +79,15 @@ def test_a_bound_is_held_against_the_other_halfs_point(monkeypatch, bound, kept)
     result = quboard.solve(knapsack())
     assert (result.status, result.objective, result.bound) == ("feasible", 23, kept)
     assert ("no solution is better than 22" in result.detail) == (kept is None)
+
+
+def test_rounding_noise_is_no_improvement():
+    assembly = Assembly()
+    assembly.add_variable("x", 0, 20, integer=False)
+    trail = Trail(Run.of(ModelProblem("x", assembly.model([(0, 1)])), "highs"))
+    for seconds, value in enumerate([12.0, 11.0, 11.0 - 1e-12, 11.5]):
+        trail.add(Update(Outcome("feasible", point=[value], value=value), seconds))
+    assert (trail.best.seconds_to_best, trail.latest.value) == (1, 11.0 - 1e-12)
 
 
 def test_the_target_ends_both_and_the_history_only_improves():

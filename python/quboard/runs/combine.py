@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from quboard.core.incumbent import Incumbent, Number
+from quboard.core.problem import Problem
 from quboard.core.solver import PROOFS, Status
 from quboard.errors import naming_solver
 from quboard.runs.check import beats, false_proof, passes_bound
@@ -22,9 +25,9 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
     results = [result for _, result in legs]
     if len(results) == 1:
         return replace(results[0], time_limit=time_limit)
-    sign = results[0].problem.sign
+    problem = results[0].problem
     proof = next((result for result in results if result.status in PROOFS), None)
-    bounding = proof or _best_bound(results, sign)
+    bounding = proof or _best_bound(results, problem.sign)
     record = replace(
         bounding or results[-1],
         solver=name,
@@ -36,10 +39,11 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         versions={package: v for result in results for package, v in result.versions.items()},
         info={} if bounding is None else {"bound_by": bounding.solver},
     )
-    answered = [(began + (r.seconds_to_best or 0), r) for began, r in legs if r.checked]
-    if not answered or record.status == "unbounded":
+    ends = [(t + (r.seconds_to_best or 0), r.exact_objective or 0, r) for t, r in legs if r.checked]
+    steps = [(t + seconds, value, r) for t, r in legs for seconds, value in r.history]
+    leader, history = _in_order(problem, ends), _in_order(problem, steps).history
+    if (best := leader.answer) is None or record.status == "unbounded":
         return record
-    seconds, best = min(answered, key=lambda leg: (sign * (leg[1].exact_objective or 0), leg[0]))
     for result in results:
         _require_unrefuted(result, best)
     method = best.info.get("found_by")
@@ -50,8 +54,8 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         solution=best.solution,
         exact_objective=best.exact_objective,
         bound=record.bound if proof is None else best.objective,
-        history=_merged_history(legs, sign),
-        seconds_to_best=seconds,
+        history=[(at, problem.sign * float(value)) for at, value in history],
+        seconds_to_best=leader.seconds_to_best,
         info={"found_by": f"{best.solver} ({method})" if method else best.solver, **record.info},
     )
 
@@ -82,10 +86,11 @@ def without_claims(result: Result) -> Result:
     return replace(result, status=status, bound=None)
 
 
-def _merged_history(legs: list[Leg], sign: int) -> list[tuple[float, float]]:
-    steps = sorted((began + at, value) for began, result in legs for at, value in result.history)
-    history: list[tuple[float, float]] = []
-    for seconds, value in steps:
-        if not history or sign * value < sign * history[-1][1]:
-            history.append((seconds, value))
-    return history
+def _in_order(
+    problem: Problem, offers: Iterable[tuple[float, Number, Result]]
+) -> Incumbent[Result]:
+    """The best of answers that each came after some seconds, with some objective."""
+    best = Incumbent[Result](continuous=problem.has_continuous)
+    for seconds, value, result in sorted(offers, key=lambda offer: offer[0]):
+        best.offer(result, problem.sign * value, seconds)
+    return best

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,8 +10,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from quboard.core.clock import Clock
+from quboard.core.incumbent import Incumbent
 from quboard.core.model import Model
-from quboard.core.solver import OUT_OF_TIME, Outcome
+from quboard.core.solver import OUT_OF_TIME, PROOFS, Outcome
 from quboard.errors import NoVerdict, SolverError, naming_solver
 from quboard.runs.check import beats, checked_solution, exact_objective, wrong_answer
 from quboard.runs.paid import FoundPaid, as_paid
@@ -53,39 +55,30 @@ def launch(
 
 
 class Trail:
-    """What a run has reported so far: its best answer, its bound, and when each answer came."""
+    """What a run has reported so far. ``latest`` is its last word, but with its best answer."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self.latest = replace(OUT_OF_TIME, method=run.method)
-        self.history: list[tuple[float, float]] = []
-        self.seconds_to_best: float | None = None
+        self.best = Incumbent[Outcome](continuous=run.problem.has_continuous)
         self.started = False
 
     def start(self) -> None:
         self.started = True
 
     def add(self, update: Update) -> None:
-        found, before = update.outcome, self.latest
-        improves = self._is_better(found, before)
-        if improves:
-            self.seconds_to_best = update.seconds
-        if improves and found.value is not None and self._run.problem.optimises:
-            self.history.append((update.seconds, found.value))
+        found, before, problem = update.outcome, self.latest, self._run.problem
+        value = math.inf if found.value is None else problem.sign * found.value
+        improves = found.has_answer and self.best.offer(found, value, update.seconds)
+        if improves and found.value is not None and problem.optimises:
             emit(Progress(f"{self._run.solver.name}: best so far {found.value:.10g}"))
-        if found.status in ("feasible", "unknown") and self._is_better(before, found):
+        is_worse = not found.has_answer or self.best.value < value < math.inf
+        if before.has_answer and is_worse and found.status not in PROOFS:
             detail = found.detail or before.detail
             found = replace(
                 before, stop=found.stop, bound=found.bound, info=found.info, detail=detail
             )
         self.latest = replace(found, bound=before.bound if found.bound is None else found.bound)
-
-    def _is_better(self, one: Outcome, other: Outcome) -> bool:
-        if not (one.has_answer and other.has_answer):
-            return one.has_answer
-        if one.value is None or other.value is None:
-            return False
-        return self._run.problem.sign * (one.value - other.value) < 0
 
 
 def execute(
@@ -166,14 +159,15 @@ def _with_answer(run: Run, result: Result, trail: Trail) -> Result:
     solution = checked_solution(problem, outcome)
     value = exact_objective(problem, solution)
     result = replace(
-        result, solution=solution, exact_objective=value, seconds_to_best=trail.seconds_to_best
+        result, solution=solution, exact_objective=value, seconds_to_best=trail.best.seconds_to_best
     )
     if value is None or not problem.optimises:
         # A sampler's answer to a model with a constant objective stays feasible, as to any model.
         return replace(
             result, status="solved" if value is None or run.solver.proves else "feasible"
         )
-    history = [*trail.history[:-1], (trail.seconds_to_best or 0.0, float(value))]
+    earlier = [(at, problem.sign * float(v)) for at, v in trail.best.history[:-1] if v < math.inf]
+    history = [*earlier, (result.seconds_to_best or 0.0, float(value))]
     if outcome.status == "solved" and run.solver.proves:
         return replace(result, history=history, bound=float(value))
     target = run.settings.target

@@ -11,10 +11,10 @@ from dataclasses import replace
 from typing import Any
 
 from quboard.core.clock import Clock
+from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
 from quboard.core.solver import PROOFS
 from quboard.errors import FalseProof, InputError, NoVerdict, SolverError, one_line
-from quboard.runs.check import beats
 from quboard.runs.combine import combined, without_claims
 from quboard.runs.execute import Trail, execute
 from quboard.runs.result import Result
@@ -168,12 +168,11 @@ class Portfolio:
 
     def _leader(self) -> _Half | None:
         """Who has the best answer so far; of equals, the first to enter."""
-        leader, best = None, 0.0
+        leader = Incumbent[_Half](continuous=self._problem.has_continuous)
         for half in self._halves:
-            value = half.trail.latest.value
-            if value is not None and (leader is None or beats(self._problem, value, best)):
-                leader, best = half, value
-        return leader
+            if half.trail.latest.has_answer and leader.is_improved_by(half.trail.best.value):
+                leader.offer(half, half.trail.best.value)
+        return leader.answer
 
     def _point_of(self, half: _Half) -> Array:
         found = half.trail.latest

@@ -12,7 +12,8 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.clock import Clock
-from quboard.core.model import Array, Objective
+from quboard.core.incumbent import Incumbent
+from quboard.core.model import Array
 from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch, Outcome, Settings, Stop, merge_info
@@ -55,17 +56,18 @@ def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     reads = read_count(run, qubo, min(_USUAL_READS, _READS_A_VARIABLE * max(qubo.size, 1)))
     if settings.use_all_time and run.solver.takes.constraints and not settings.reads and qubo.size:
         reads = limits.READS
-    best, facts = Outcome("unknown"), _Facts(qubo)
-    sign, lowest = run.problem.sign, np.inf
+    best, lowest, facts = Outcome("unknown"), Incumbent[Array](), _Facts(qubo)
     # Reads are compared without the constant, which could swamp their differences.
     costs, constant = replace(qubo.objective, constant=Fraction()), float(qubo.objective.constant)
     for batch in batches(run, qubo, engine, replace(settings.within(clock), reads=reads)):
         facts.add(batch)
-        state, energy = _lowest_valid(qubo, costs, batch.states)
-        if state is not None and energy < lowest:
-            lowest, point = energy, qubo.decoding.points(state[None])[0]
-            value = sign * (energy + constant)
-            best = Outcome("feasible", point=point, value=value, detail=" ".join(qubo.notes))
+        for some in qubo.slices(batch.states):
+            valid = some[~qubo.penalties.misses(some).any(axis=1), : qubo.penalties.bits]
+            values = costs.values(valid)
+            if len(valid) and lowest.offer(state := valid[values.argmin()], float(values.min())):
+                point = qubo.decoding.points(state[None])[0]
+                value = run.problem.sign * (lowest.value + constant)
+                best = Outcome("feasible", point=point, value=value, detail=" ".join(qubo.notes))
         if best.has_answer and _ends_the_search(run.problem, best, settings.target):
             return replace(best, info=facts.info)
         settings.report(replace(best, stop="time_limit", info=facts.info))
@@ -82,17 +84,6 @@ def _ends_the_search(problem: Problem, best: Outcome, target: float | None) -> b
         return False
     value = exact_objective(problem, problem.decode(best.point))
     return value is not None and not beats(problem, target, value)
-
-
-def _lowest_valid(qubo: Qubo, costs: Objective, states: Array) -> tuple[Array | None, float]:
-    """Of a stack of states, the one with the least cost that breaks no row, and that cost."""
-    best, lowest = None, np.inf
-    for some in qubo.slices(states):
-        valid = some[~qubo.penalties.misses(some).any(axis=1), : qubo.penalties.bits]
-        values = costs.values(valid)
-        if len(valid) and values.min() < lowest:
-            best, lowest = valid[values.argmin()], float(values.min())
-    return best, lowest
 
 
 class _Facts:
