@@ -4,7 +4,7 @@ import threading
 import time
 
 from quboard.runtime import process
-from quboard.runtime.events import Started, emit
+from quboard.runtime.events import Started, emit, listening
 from support import eventually
 
 
@@ -18,9 +18,10 @@ def test_what_was_sent_in_time_reaches_a_caller_that_was_held_up(tmp_path):
         sent.touch()
         threading.Event().wait()
 
-    def miss_the_deadline():
+    def miss_the_deadline(_):
         eventually(sent.exists)
         time.sleep(process.GRACE)
 
-    finished = process.run(job, 0, on_data=received.append, on_start=miss_the_deadline)
+    with listening(received.append, int), listening(miss_the_deadline, Started):
+        finished = process.run(job, 0)
     assert (received, finished.value) == ([0, 1, 2], None)

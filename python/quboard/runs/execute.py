@@ -21,7 +21,7 @@ from quboard.runs.run import Run, software_versions
 from quboard.runs.work import Update, work
 from quboard.runtime import process
 from quboard.runtime.budget import UnexpectedJob
-from quboard.runtime.events import Progress, emit
+from quboard.runtime.events import Progress, Started, emit, listening
 
 T = TypeVar("T")
 
@@ -29,9 +29,8 @@ T = TypeVar("T")
 def launch(
     run: Run,
     job: Callable[[Run], T],
-    on_data: Callable[[Any], object],
+    on_data: Callable[[Any], object] = emit,
     cancel: threading.Event | None = None,
-    on_start: Callable[[], object] = lambda: None,
 ) -> process.Finished[T]:
     """Run ``job(run)`` in a worker of the solver's runtime, under the run's deadline."""
     with naming_solver(run.solver.name):
@@ -41,7 +40,6 @@ def launch(
                 run.settings.time_limit,
                 run.solver.runtime,
                 on_data,
-                on_start=on_start,
                 cancel=cancel,
                 budget=run.paid_jobs() if run.paid else None,
             )
@@ -63,10 +61,10 @@ class Trail:
         self.best = Incumbent[Outcome](continuous=run.problem.has_continuous)
         self.started = False
 
-    def start(self) -> None:
-        self.started = True
-
-    def add(self, update: Update) -> None:
+    def add(self, update: Started | Update) -> None:
+        if isinstance(update, Started):
+            self.started = True
+            return
         found, before, problem = update.outcome, self.latest, self._run.problem
         value = math.inf if found.value is None else problem.sign * found.value
         improves = found.has_answer and self.best.offer(found, value, update.seconds)
@@ -102,7 +100,8 @@ def execute(
         run.problem.require_whole()
     clock = Clock()
     try:
-        finished = launch(run, work, trail.add, cancel, trail.start)
+        with listening(trail.add, Started, Update):
+            finished = launch(run, work, cancel=cancel)
     except FoundPaid as found:
         return execute(replace(run, solver=found.solver), trail=trail, cancel=cancel)
     except (SolverError, NoVerdict) as error:

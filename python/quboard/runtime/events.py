@@ -1,12 +1,17 @@
-"""What a job tells its caller while it runs."""
+"""What a job tells its caller while it runs.
+
+There is one channel. A job emits events of any class, such as its results so far, and they are
+emitted again in its caller, where each reaches the nearest listener for its kind.
+"""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -44,19 +49,21 @@ class Note:
     text: str
 
 
-Listener = Callable[[object], None]
+def _log_notes(event: object) -> None:
+    if isinstance(event, Note):
+        import logging
+
+        logging.getLogger("quboard").warning("%s", event.text)
+
+
+Listener = Callable[[Any], object]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
-_process_listener: Listener | None = None
+_process_listener: Listener = _log_notes
 
 
 def emit(event: object) -> None:
     """Tell whoever listens. With no listener, a Note is logged and the rest is dropped."""
-    if listener := _listener.get() or _process_listener:
-        listener(event)
-    elif isinstance(event, Note):
-        import logging
-
-        logging.getLogger("quboard").warning("%s", event.text)
+    (_listener.get() or _process_listener)(event)
 
 
 def listen_everywhere(listener: Listener) -> None:
@@ -66,16 +73,14 @@ def listen_everywhere(listener: Listener) -> None:
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
-    """Send the events of the enclosed code to ``listener``."""
-    token = _listener.set(listener)
+def listening(listener: Listener, *kinds: type) -> Iterator[None]:
+    """Send the enclosed code's events of these kinds, or of all, to ``listener``.
+
+    The others go on to whoever listened before.
+    """
+    outer = _listener.get() or _process_listener
+    token = _listener.set(lambda e: (listener if isinstance(e, kinds or object) else outer)(e))
     try:
         yield
     finally:
         _listener.reset(token)
-
-
-def bound_emit() -> Listener:
-    """``emit`` for any thread, which tells whoever listens to this one now."""
-    context = copy_context()
-    return lambda event: context.copy().run(emit, event)

@@ -69,9 +69,8 @@ def run(
     job: Callable[[], T],
     time_limit: float,
     runtime: str = "python",
-    on_data: Callable[[Any], object] = lambda _: None,
+    on_data: Callable[[Any], object] = emit,
     *,
-    on_start: Callable[[], object] = lambda: None,
     cancel: threading.Event | None = None,
     reuse: bool = True,
     budget: Budget | None = None,
@@ -83,7 +82,6 @@ def run(
         time_limit: Seconds.
         runtime: ``python`` or ``julia``.
         on_data: Gets what the job emits, but for progress and notes, which are passed on.
-        on_start: Called when the time limit begins to run.
         cancel: Ends the job as the deadline would, when another thread sets it.
         reuse: Whether the worker may be kept for the next job.
         budget: The paid jobs that it may send. With one, it is interrupted and waited for before
@@ -97,7 +95,7 @@ def run(
     allowance = _allowance.get() or Allowance()
     seconds = time_limit + (_WITHDRAW_SECONDS if is_paid else GRACE)
     worker = pool.acquire(runtime, allowance.cores)
-    exchange = _Exchange(worker, seconds, on_data, on_start, budget)
+    exchange = _Exchange(worker, seconds, on_data, budget)
     try:
         exchange.send(request)
         # It holds a copy of the problem, which may be large.
@@ -132,12 +130,11 @@ class _Exchange:
         worker: pool.Worker,
         time_limit: float,
         on_data: Callable[[Any], object],
-        on_start: Callable[[], object],
         budget: Budget | None,
     ) -> None:
         self.worker, self.answered, self.was_refused = worker, False, False
         self._budget, self._is_ending = budget, False
-        self._time_limit, self._on_data, self._on_start = time_limit, on_data, on_start
+        self._time_limit, self._on_data = time_limit, on_data
         self._value: Any = None
         self._begun = self._stopped = time.monotonic()
         self._started: float | None = None
@@ -226,9 +223,9 @@ class _Exchange:
 
     def _on_event(self, event: object) -> None:
         match event:
-            case Started(at):
+            case Started(at) if self._started is None:
                 self._started = at
-                self._on_start()
+                emit(event)
             case Compiling():
                 self._compiling_since = time.monotonic()
                 emit(Progress("loading the solver, which is compiled on first use"))
@@ -236,7 +233,7 @@ class _Exchange:
                 self._compiling_since = None
                 if self._started is not None:
                     self._started += seconds
-            case Progress() | Note():
+            case Started() | Progress() | Note():
                 emit(event)
             case _:
                 self._on_data(event)

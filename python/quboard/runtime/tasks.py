@@ -9,16 +9,21 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from quboard.core.clock import Clock
 from quboard.core.solver import Settings
 from quboard.errors import QuboardError, SolverError, SolverUnavailable, one_line
 from quboard.runtime import process
-from quboard.runtime.events import Started, emit
+from quboard.runtime.events import Started, emit, listening
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 10
+
+
+class _FinishedTask(NamedTuple):
+    item: Any
+    value: Any
 
 
 @contextlib.contextmanager
@@ -73,7 +78,8 @@ def run_tasks(
     if client is not None:
         return _on_cluster(task, items, on_result, settings.time_limit, client)
     job = partial(_on_threads, task, items, settings.cores, prepare)
-    return process.run(job, settings.time_limit, on_data=lambda pair: on_result(*pair)).seconds
+    with listening(lambda finished: on_result(*finished), _FinishedTask):
+        return process.run(job, settings.time_limit).seconds
 
 
 def run_launchers(
@@ -113,7 +119,7 @@ def _on_threads(
     try:
         futures = {pool.submit(contextvars.copy_context().run, task, item): item for item in items}
         for future in as_completed(futures):
-            emit((futures[future], future.result()))
+            emit(_FinishedTask(futures[future], future.result()))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import queue
 import threading
 from collections import deque
@@ -41,22 +42,14 @@ class ThisMachine:
 
     def __init__(self, slots: int) -> None:
         self._slots, self._pool, self._cancel = slots, ThreadPoolExecutor(slots), threading.Event()
-        self._tell = events.bound_emit()
 
     def slots(self) -> int:
         return self._slots
 
     def submit(self, trial: Trial) -> Any:
-        return self._pool.submit(self._perform, trial)
-
-    def _perform(self, trial: Trial) -> Done | None:
-        with events.listening(self._pass_on_notes):
-            return perform(trial, self._cancel)
-
-    def _pass_on_notes(self, event: object) -> None:
         # A run's own progress would displace the study's.
-        if isinstance(event, events.Note):
-            self._tell(event)
+        with events.listening(lambda _: None, events.Progress):
+            return self._pool.submit(contextvars.copy_context().run, perform, trial, self._cancel)
 
     def outcome(self, trial: Trial, future: Any) -> Done | None:
         return None if future.cancelled() else future.result()
