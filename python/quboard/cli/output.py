@@ -114,9 +114,9 @@ def _write_answer(result: "Result", as_json: bool, path: str | None) -> None:
 
 
 def _wrote_json(result: Any, path: str | None) -> bool:
-    from quboard.formats.files import json_bytes, writing
+    from quboard.formats.files import writing
 
-    data = json_bytes(result.to_json())
+    data = result.to_json_bytes()
     if len(data) > _TERMINAL_BYTES and not path and sys.stdout.isatty():
         print("The JSON is too large for a terminal. Send it to a file or a pipe.", file=sys.stderr)
         return False
