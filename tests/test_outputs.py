@@ -55,7 +55,11 @@ def test_an_answer_whose_file_fails_is_shown_and_drawn(tmp_path):
 
 @pytest.mark.parametrize(
     "command",
-    ["compare queens 4 --solver highs --plot", "explain queens 4 --pin 1,1 --plot"],
+    [
+        "compare queens 4 --solver highs --plot",
+        "explain queens 4 --pin 1,1 --plot",
+        "sample queens 4 --reads 5 --json --report",
+    ],
 )
 def test_a_closed_pipe_does_not_cost_the_file(tmp_path, command):
     reader, writer = os.pipe()

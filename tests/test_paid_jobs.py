@@ -1,5 +1,6 @@
 """Jobs are counted and capped where they leave for the service, whatever sampler sends them."""
 
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import dimod
@@ -8,7 +9,7 @@ import quboard
 from leap_server import TOKEN, leap  # noqa: F401
 from quboard import InputError, Queens, SolverError
 from quboard.runtime.events import Note, listening
-from support import FAULTS, knapsack, refusal, run
+from support import FAULTS, QUBOARD, eventually, knapsack, refusal, run
 
 PUZZLE = Queens(4)
 KERBEROS = {"sa_sweeps": 10, "tabu_timeout": 1, "qpu_reads": 2, "max_subproblem_size": 4}
@@ -52,9 +53,30 @@ def test_each_study_plans_for_a_sampler_that_is_found_to_be_paid(server):
     assert not server.submitted
     quboard.solve(Queens(12), "decompose", part_solver="my_chip:make", parts=2, part_size=8)
     assert len(server.submitted) == 2
-    with pytest.raises(SolverError, match="more than 2 paid jobs"):
-        quboard.tune(PUZZLE, "my_chip:make", trials=3, reads=5, paid_jobs=2)
-    assert len(server.submitted) == 2 + 2
+    with pytest.raises(InputError, match="need 5 paid jobs"):
+        quboard.tune(PUZZLE, "my_chip:make", trials=3, paid_jobs=4)
+    assert len(server.submitted) == 2
+
+
+def test_the_reads_of_a_factory_are_kept_and_its_formulations_share_the_limit(server):
+    notes = []
+    with listening(notes.append, Note):
+        study = quboard.sample_each(PUZZLE, ["lines", "count"], "my_chip:make", paid_jobs=1)
+    (drawn,) = study.runs
+    assert drawn.reads == 100 and "more than 1 paid job" in str(drawn.failure)
+    kept = notes[-1].text.removeprefix("The reads are kept in ")
+    assert quboard.load_samples(kept).runs[0].run.info["problem_ids"] == ["job-1"]
+    assert len(server.submitted) == 1
+
+
+def test_the_queued_job_of_a_factory_is_cancelled_when_the_command_is_stopped(server):
+    server.fates = ["PENDING"]
+    words = [*QUBOARD, "solve", "queens", "4", "--solver", "my_chip:make"]
+    with subprocess.Popen(words, cwd=FAULTS, stderr=subprocess.PIPE, text=True) as command:
+        eventually(lambda: server.jobs)
+        command.terminate()
+        assert "job-1" in command.stderr.read()
+    assert server.jobs["job-1"]["status"] == "CANCELLED"
 
 
 def test_kerberos_stops_at_each_runs_share(server):

@@ -114,7 +114,14 @@ def _checked_trials(run: Run, trials: int | None, scheduler: Any) -> int:
             f"Every trial on {run.solver.name} is paid for. Give the budget with --trials "
             "(two more runs confirm the winner), and no --scheduler."
         )
-    return limits.whole_number("--trials", _USUAL_TRIALS if trials is None else trials, 1, 100_000)
+    count = limits.whole_number("--trials", _USUAL_TRIALS if trials is None else trials, 1, 100_000)
+    if run.paid and run.budget and run.budget.most is not None and run.budget.most < count + 2:
+        # A search that is cut short would have been paid for, and have no winner.
+        raise InputError(
+            f"The trials and the two runs that confirm the winner need {count + 2:,} paid jobs. "
+            "Raise --paid-jobs, or lower --trials."
+        )
+    return count
 
 
 def _target(run: Run) -> Fraction | None:
