@@ -78,11 +78,11 @@ def test_the_narrowest_option_wins():
         (["ocean-sa"], {"sweps": 1}, "Did you mean sweeps"),
         (["a=highs", "anneal"], {"a.threads": 2}, "the same for every run"),
         (["highs"], {"threads": 1000}, "this machine has"),
-        (["highs"], {"seeds": 0}, "--seeds is 0"),
+        (["highs"], {"seeds": 0}, "seeds is 0"),
         (["highs"], {"seeds": [1, 1]}, "comes twice"),
         (["highs"], {"time_limit": 0}, "above zero"),
         (["highs"], {"target": 3}, "has no objective"),
-        (["highs"], {"stop_at_best": True}, "--best"),
+        (["highs"], {"stop_at_best": True}, "best known"),
         ([], {}, "no solver"),
     ],
 )

@@ -98,7 +98,9 @@ def sample_bqm(bqm: Any, settings: Settings) -> Iterator[Batch]:
             sampleset.resolve()
         if not np.isin(sampleset.record.sample, list(sampleset.vartype.value)).all():
             raise foreign_reads()
-        # The ids of D-Wave's jobs are what marks stored reads as paid for.
+        # Job ids are what marks stored reads as paid for, also those of another vendor's service.
+        if not ids and (job := sampleset.info.get("problem_id")) is not None:
+            ids = [str(job)]
         info = {"problem_ids": ids} if ids else {}
         return Batch(states_of(sampleset, bqm), clock.spent, info=info)
 
