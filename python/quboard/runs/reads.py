@@ -18,7 +18,7 @@ from quboard.runs.execute import launch
 from quboard.runs.run import Run, read_count, software_versions
 from quboard.runs.sampling import batches
 from quboard.runs.work import begin
-from quboard.runtime.events import emit
+from quboard.runtime.events import emit, listening
 
 
 @dataclass
@@ -112,7 +112,8 @@ def draw_reads(
         reads.batches.append(batch)
         on_batch()
 
-    had_time = launch(run, _draw, keep, cancel).value
+    with listening(keep, Batch):
+        had_time = launch(run, _draw, cancel=cancel).value
     reads.complete = bool(had_time) or reads.count >= (run.settings.reads or 1)
 
 

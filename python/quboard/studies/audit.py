@@ -26,7 +26,7 @@ from quboard.runs.execute import launch
 from quboard.runs.formulation import qubo_of
 from quboard.runs.run import Run, find_kind
 from quboard.runs.work import begin, model_solver, solve_by_milp
-from quboard.runtime.events import Progress, emit
+from quboard.runtime.events import Progress, emit, listening
 from quboard.studies.rivals import Prices, exact_energy
 from quboard.studies.rivals.dinkelbach import Dinkelbach, require_proof
 from quboard.studies.rivals.enumeration import Enumeration, is_small
@@ -144,7 +144,8 @@ def _audit(problem: Problem, solver: Any, recipe: Recipe, time_limit: float, see
     run = Run.of(problem, find_kind(solver, "milp", "highs"), time_limit=time_limit, seed=seed)
     qubo = qubo_of(problem, recipe)
     known: dict[str, Any] = {}
-    seconds = launch(run, partial(_work, qubo), known.update).seconds
+    with listening(known.update, dict):
+        seconds = launch(run, partial(_work, qubo)).seconds
     return Audit(problem, run.solver.name, seed, qubo.describe(), seconds=seconds, **known)
 
 

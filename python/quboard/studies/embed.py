@@ -20,7 +20,7 @@ from quboard.errors import InputError, NoVerdict, naming_solver
 from quboard.problems.registry import as_problem
 from quboard.runs.formulation import qubo_of
 from quboard.runtime import process
-from quboard.runtime.events import Progress, Started, emit
+from quboard.runtime.events import Progress, Started, emit, listening
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,8 @@ def embed(
         registry.find("dwave-qpu").require()
     so_far: list[Embeddings] = []
     job = partial(_work, problem, recipe, topology, chip, tries, settings)
-    with naming_solver("embed"):
-        seconds = process.run(job, time_limit, on_data=so_far.append).seconds
+    with naming_solver("embed"), listening(so_far.append, Embeddings):
+        seconds = process.run(job, time_limit).seconds
     if not so_far or not any(each.qubits is not None for each in so_far[-1].tries):
         raise NoVerdict(
             "No embedding was found in time. Raise --time-limit, or use the solver decompose."
