@@ -2,62 +2,107 @@
 
 from __future__ import annotations
 
+import bz2
 import contextlib
 import gzip
 import io
+import itertools
+import lzma
 import os
+import re
 import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from quboard import limits
 from quboard.core.json_data import json_bytes
 from quboard.errors import InputError
 
+if TYPE_CHECKING:
+    from quboard.formats.capacity import Capacity
+
 PathLike = str | os.PathLike[str]
+
+COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
+_COMPRESSIONS: dict[str, tuple[re.Pattern[bytes], Callable[..., Any]]] = {
+    "gzip": (re.compile(rb"\x1f\x8b"), gzip.open),
+    "xz": (re.compile(rb"\xfd7zXZ\0"), lzma.open),
+    "bzip2": (re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"), bz2.open),
+}
+_CHUNK_BYTES = 1 << 18
 
 
 def shown_name(path: PathLike) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
-def read_stream(stream: IO[bytes] | Any, name: str) -> bytes:
-    data = bytearray()
-    while chunk := stream.read(1 << 22):
-        data += chunk
-        limits.within(f"Bytes in {name}", len(data), limits.FILE_BYTES, "Give a smaller file.")
-    return bytes(data)
+def without_compression(file_name: str) -> str:
+    """A file's name without an ending such as .gz."""
+    stem, suffix = os.path.splitext(file_name)  # noqa: PTH122
+    return stem if suffix.lower() in COMPRESSED_SUFFIXES else file_name
 
 
 def read_bytes(path: PathLike) -> bytes:
     """A file's bytes. ``-`` is standard input."""
+    name = shown_name(path)
     if str(path) == "-":
         try:
-            return read_stream(sys.stdin.buffer, shown_name(path))
+            return _joined(_chunks(sys.stdin.buffer), name)
         except (OSError, AttributeError):
             raise InputError("Cannot read standard input. Give a file.") from None
     try:
         with Path(path).open("rb") as stream:
-            size = os.fstat(stream.fileno()).st_size
-            limits.within(f"Bytes in {path}", size, limits.FILE_BYTES, "Give a smaller file.")
-            return read_stream(stream, str(path))
+            _require_bytes(name, os.fstat(stream.fileno()).st_size)
+            return _joined(_chunks(stream), name)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def read_input(path: PathLike) -> bytes:
-    """A problem file's bytes, unzipped if it is gzipped."""
+def read_input(
+    path: PathLike, capacity: Capacity | Callable[[bytes], Capacity] | None = None
+) -> bytes:
+    """An input's bytes, unzipped if it is gzip, xz or bzip2.
+
+    Args:
+        path: The file, or ``-`` for standard input.
+        capacity: The most that it may hold, or a function that tells so from its first bytes.
+    """
     data, name = read_bytes(path), shown_name(path)
-    if not data.startswith(b"\x1f\x8b"):
-        return data
+    kind = next((kind for kind, (mark, _) in _COMPRESSIONS.items() if mark.match(data)), None)
+    stream = _COMPRESSIONS[kind][1](io.BytesIO(data)) if kind else io.BytesIO(data)
     try:
-        return read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
-    except (OSError, EOFError, zlib.error):
-        raise InputError(f"{name} is a damaged gzip file. Use another copy.") from None
+        head = stream.read(_CHUNK_BYTES)
+        chunks: Iterator[bytes] = itertools.chain([head], _chunks(stream))
+        if capacity is not None:
+            chunks = (capacity(head) if callable(capacity) else capacity).watched(chunks, name)
+        if kind:
+            return _joined(chunks, name)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError):
+        raise InputError(f"{name} is a damaged {kind} file. Use another copy.") from None
+    for _ in chunks:
+        pass
+    return data
+
+
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, _CHUNK_BYTES), b"")
+
+
+def _joined(chunks: Iterable[bytes], name: str) -> bytes:
+    joined = io.BytesIO()
+    for chunk in chunks:
+        joined.write(chunk)
+        _require_bytes(name, joined.tell())
+    return joined.getvalue()
+
+
+def _require_bytes(name: str, size: int) -> None:
+    limits.within(f"Bytes in {name}", size, limits.FILE_BYTES, "Give a smaller file.")
 
 
 def decode(data: bytes, name: str) -> str:

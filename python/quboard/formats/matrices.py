@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError, counted, naming_file, one_line
+from quboard.formats.capacity import NUMBER_CELLS, SPARE, Capacity
 from quboard.formats.libraries import is_instance, is_sparse
 from quboard.formats.pairs import (
     Labels,
@@ -24,6 +26,7 @@ from quboard.formats.pairs import (
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
 
 _NUMPY, _MARKET = b"\x93NUMPY", b"%%matrixmarket"
+_MARKET_ARRAY = re.compile(rb"(?i)(?:\xef\xbb\xbf)?%%matrixmarket\s+matrix\s+array")
 
 
 def is_matrix(given: Any) -> bool:
@@ -44,6 +47,11 @@ def matrix_entries(given: Any) -> Pairs:
         require_size(given.shape[0], given.nnz)
         entries = given.tocoo(copy=True)
         return Pairs.of(range(given.shape[0]), entries.row, entries.col, entries.data)
+    if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
+        # As floats, a matrix of bytes would take eight times the memory.
+        require_square(given.shape)
+        _require_side(len(given), "the matrix")
+        return _entries(np.asarray(given), range(len(given)))
     matrix = square_matrix(given)
     if is_instance(given, "pandas", "DataFrame"):
         return _labelled(matrix, tuple(given.index.tolist()), tuple(given.columns.tolist()))
@@ -107,6 +115,14 @@ def _labelled(matrix: Array, down: Labels | None, across: Labels | None) -> Pair
     )
 
 
+def pairs_capacity(head: bytes) -> Capacity:
+    """The most that a file of edges, entries or a matrix holds, by its first bytes."""
+    lines, side = limits.EDGES, limits.MATRIX_SIDE
+    if _MARKET_ARRAY.match(head):
+        lines = side * side
+    return Capacity.of_table("a graph or a QUBO", lines, NUMBER_CELLS * side)
+
+
 def read_marked_matrix(data: bytes, name: str) -> Pairs | None:
     """The entries of a NumPy or Matrix Market file, or None if the file is neither."""
     if (array := read_numpy(data, name)) is not None:
@@ -152,6 +168,7 @@ def _read_market(table: Table) -> Pairs:
     body = table.after(header)
     if storage == "array":
         _require_side(size, table.name)
+        _require_few_entries(body)
         values = body.numbers(1, "one number").ravel()
         expected = size * size if symmetry == "general" else size * (size + 1) // 2
         require_count(table, header, expected, len(values), "entry", "entries")
@@ -178,6 +195,7 @@ def read_matrix(table: Table) -> Pairs:
     """The entries of a square table of numbers, perhaps with labels on top and down the side."""
     top = table.head(1)[0]
     _require_side(len(top.cells) - 1, table.name)
+    _require_few_entries(table)
     plain = table.plain(float)
     if plain is not None and plain.shape[0] == plain.shape[1]:
         return _entries(plain, range(len(plain)))
@@ -206,6 +224,18 @@ def read_matrix(table: Table) -> Pairs:
     matrix = _numbers(body, size, skipped=int(indexed))
     with naming_file(table.name):
         return _labelled(matrix, side if indexed else None, across)
+
+
+def _require_few_entries(table: Table) -> None:
+    """Refuse a matrix with its zeros written out that has far too many other numbers."""
+    if len(table.data) < 2 * limits.EDGES:
+        return
+    entries, marks = 0, b"0.,+-eE".replace(table.separator.encode(), b"")
+    for part in table.parts():
+        text = np.frombuffer(part.data.translate(None, marks), np.uint8)
+        is_digit = (text > ord("0")) & (text <= ord("9"))
+        entries += int(np.count_nonzero(is_digit[1:] > is_digit[:-1]))
+        require_size(0, entries - SPARE, table.name)
 
 
 def _is_heading(top: Row, width: int, lines: int) -> bool:

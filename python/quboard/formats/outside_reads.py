@@ -11,6 +11,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.model import Array
 from quboard.errors import InputError, counted
+from quboard.formats.capacity import NUMBER_CELLS, Capacity
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.matrices import read_numpy
 from quboard.formats.records import parse_json
@@ -20,6 +21,7 @@ _ENERGY = "energy"
 _COUNTS = ("num_occurrences", "occurrences", "count", "counts")
 _PASSED_OVER = ("", "chain_break_fraction")
 """pandas writes its index under an empty heading."""
+_OTHER_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Columns:
 
 def read_outside_reads(path: PathLike, names: list[str]) -> OutsideReads:
     """The reads of the QUBO that has these variables. Columns without names are in its order."""
-    data, name = read_input(path), shown_name(path)
+    data, name = read_input(path, _capacity(len(names))), shown_name(path)
     if (array := read_numpy(data, name)) is not None:
         columns = _from_numpy(array, name)
     elif data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"["):
@@ -58,10 +60,19 @@ def ordered_reads(columns: Columns, names: list[str], name: str) -> OutsideReads
     """The reads in these columns, once they are checked against the QUBO's variables."""
     if not len(columns.values):
         raise InputError(f"{name} holds no reads. Give a file with at least one.")
-    states = _bits(columns.values[:, _order(columns, names, name)], name)
+    order = _order(columns.labels, columns.values.shape[1:], names, name)
     counts = _checked_counts(columns, len(names), name)
+    states = _bits(columns.values[:, order], name)
     energies = None if columns.energies is None else np.repeat(columns.energies, counts)
     return OutsideReads(np.repeat(states, counts, axis=0), energies, columns.info or {})
+
+
+def _capacity(size: int) -> Capacity:
+    reads = min(limits.READS, limits.SAMPLE_BITS // max(size, 1))
+    width = NUMBER_CELLS * size + _OTHER_COLUMNS
+    what = f"reads of {counted(size, 'variable')}"
+    # A SampleSet has lists as long as its reads, and a label may be a list or count as ten cells.
+    return Capacity(what, reads + size, max(reads, 10 * width), (reads + 10) * width)
 
 
 def _from_numpy(array: Array, name: str) -> Columns:
@@ -95,22 +106,30 @@ def _from_table(table: Table, names: list[str]) -> Columns:
     if len(names) > 1:
         table = table.without_titles()
     first, size = table.head(1)[0], len(names)
+    if table.data.count(b"\n") > limits.READS:
+        # One row may be the heading.
+        reads = table.count(most=limits.READS + 2) - 1
+        limits.within(f"Reads counted in {table.name}", reads, limits.READS, "Give fewer reads.")
     if len(first.cells) == 1 < size and len(first.cells[0]) == size:
         return _from_bit_strings(table, size)
     is_read = all(is_number(cell) for cell in first.cells) and not (
         size > 2 and set(names) <= set(first.cells)
     )
     if is_read:
+        _order(None, (len(first.cells),), names, table.name)
         return Columns(None, table.numbers(len(first.cells), counted(len(first.cells), "value")))
     headings = first.cells
-    values = table.after(first).numbers(len(headings), f"{len(headings):,} values")
     known = set(names)
     extra = {h.lower().replace(" ", "_"): k for k, h in enumerate(headings) if h not in known}
-    counts = next((values[:, extra[h]] for h in _COUNTS if h in extra), None)
-    energies = values[:, extra[_ENERGY]] if _ENERGY in extra else None
     about_reads = {extra[h] for h in (_ENERGY, *_COUNTS, *_PASSED_OVER) if h in extra}
     kept = [k for k in range(len(headings)) if k not in about_reads]
-    return Columns([headings[k] for k in kept], values[:, kept], counts, energies)
+    labels = [headings[k] for k in kept]
+    # The headings show a wrong file sooner than its numbers can be read.
+    _order(labels, (len(kept),), names, table.name)
+    values = table.after(first).numbers(len(headings), f"{len(headings):,} values")
+    counts = next((values[:, extra[h]] for h in _COUNTS if h in extra), None)
+    energies = values[:, extra[_ENERGY]] if _ENERGY in extra else None
+    return Columns(labels, values[:, kept], counts, energies)
 
 
 def _from_bit_strings(table: Table, size: int) -> Columns:
@@ -125,19 +144,21 @@ def _from_bit_strings(table: Table, size: int) -> Columns:
     return Columns(None, (digits - ord("0")).reshape(-1, size))
 
 
-def _order(columns: Columns, names: list[str], name: str) -> list[int]:
-    """For each of the QUBO's variables, its column."""
+def _order(
+    labels: list[str] | None, shape: tuple[int, ...], names: list[str], name: str
+) -> list[int]:
+    """For each of the QUBO's variables, its column in reads of this shape."""
     remedy = "Give the problem and the QUBO's flags as they were given to export."
-    if columns.labels is None:
-        if columns.values.shape[1:] != (len(names),):
+    if labels is None:
+        if shape != (len(names),):
             raise InputError(
-                f"A read in {name} has {counted(columns.values.shape[1], 'value')}, and the QUBO "
+                f"A read in {name} has {counted(shape[0], 'value')}, and the QUBO "
                 f"has {counted(len(names), 'variable')}. {remedy}"
             )
         return list(range(len(names)))
-    position = {label: k for k, label in enumerate(columns.labels)}
-    if len(position) < len(columns.labels):
-        twice = Counter(columns.labels).most_common(1)[0][0]
+    position = {label: k for k, label in enumerate(labels)}
+    if len(position) < len(labels):
+        twice = Counter(labels).most_common(1)[0][0]
         raise InputError(f"{name} has two columns named {quoted(twice)}. Keep one.")
     numbered = [str(k) for k in range(len(names))]
     if position.keys() == set(numbered) and position.keys().isdisjoint(names):
@@ -160,10 +181,12 @@ def _bits(values: Array, name: str) -> Array:
 
 
 def _checked_counts(columns: Columns, size: int, name: str) -> Array:
+    remedy = "Give fewer reads."
+    limits.within(f"Reads in {name}", len(columns.values), limits.READS, remedy)
     counts = np.ones(len(columns.values)) if columns.counts is None else columns.counts
     if ((counts < 0) | (counts != np.rint(counts))).any() or not counts.any():
         raise InputError(f"{name} has a count of reads that is not a whole number. Correct it.")
-    total, remedy = int(counts.sum(dtype=float)), "Give fewer reads."
+    total = int(counts.sum(dtype=float))
     limits.within(f"Reads in {name}", total, limits.READS, remedy)
     limits.within("Reads times variables", total * size, limits.SAMPLE_BITS, remedy)
     return counts.astype(int)

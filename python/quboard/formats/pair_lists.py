@@ -17,7 +17,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError, counted
-from quboard.formats.pairs import Pairs, labels_from
+from quboard.formats.pairs import Pairs, labels_from, require_size
 from quboard.formats.tables import CELL_ERROR, Numbers, Row, Table, is_number, number_in, quoted
 from quboard.runtime.events import Note, emit
 
@@ -277,6 +277,7 @@ def _plainly_named_pairs(table: Table, columns: _Columns) -> Pairs | None:
             return None
         names = np.hstack([found[str(columns.first)], found[str(columns.second)]]).ravel().tolist()
         ends.append(np.fromiter(map(position.__getitem__, names), np.int32))
+        require_size(len(position), 0, table.name)
         if columns.value is not None:
             values.append(found[str(columns.value)].ravel().copy())
     if not ends or not all(name and name == name.strip() for name in position):
@@ -302,6 +303,8 @@ def _pairs_line_by_line(table: Table, columns: _Columns) -> Pairs:
             raise table.fault(row.line, "a label is a spreadsheet's error. Mend its formula.")
         first.append(position.setdefault(one, len(position)))
         second.append(position.setdefault(other, len(position)))
+        if len(position) > limits.NODES:
+            require_size(len(position), 0, table.name)
         if columns.value is not None:
             numbers.add(cells[columns.value], row.line)
     values = np.ones(len(first)) if columns.value is None else numbers.array()

@@ -121,6 +121,11 @@ class Table:
         """The first rows."""
         return list(itertools.islice(self.rows(), count))
 
+    def count(self, most: int) -> int:
+        """The number of rows, counted no further than ``most``."""
+        filled = (text for _, text, _ in self._lines() if text.strip(f' \t"{self.separator}'))
+        return sum(1 for _ in itertools.islice(filled, most))
+
     def line_of(self, index: int) -> int:
         """The line in the file on which a row stands."""
         return next(itertools.islice(self.rows(), index, None)).line

@@ -68,7 +68,10 @@ def _read_solution(problem: Problem, path: str) -> Solution:
 
     variables = problem.solution_variables()
     labels = dict(zip(variables.names(), variables.labels(), strict=True))
-    return {labels[name]: value for name, value in read_values(path, variables).items()}
+    # No problem has more constraints than its constraints have entries.
+    constraints = problem.describe().get("rows") or problem.nonzeros - problem.product_count
+    values = read_values(path, variables, constraints)
+    return {labels[name]: value for name, value in values.items()}
 
 
 def _checked(problem: Problem, solution: Solution) -> Verification:

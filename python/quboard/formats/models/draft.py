@@ -23,10 +23,9 @@ Entries = tuple[Array, Array, Array]
 """Each entry's row, column and coefficient."""
 
 
-def require_size(name: str, nonzeros: int) -> None:
-    """Refuse a file that has been seen to hold too many nonzeros."""
-    what = f"Nonzeros counted in {name}"
-    limits.within(what, nonzeros, limits.NONZEROS, "Give a smaller model.")
+def require_size(name: str, count: int, what: str = "Nonzeros") -> None:
+    """Refuse a file that has been seen to hold too many nonzeros, variables or constraints."""
+    limits.within(f"{what} counted in {name}", count, limits.NONZEROS, "Give a smaller model.")
 
 
 def unsupported(what: str) -> str:

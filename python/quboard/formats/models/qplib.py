@@ -111,7 +111,7 @@ def read_qplib(data: bytes, name: str) -> Draft:
     size = cursor.count()
     rows = cursor.count() if has_rows else 0
     for what, count in (("Variables", size), ("Constraints", rows)):
-        limits.within(f"{what} in {name}", count, limits.NONZEROS, "Give a smaller model.")
+        require_size(name, count, what)
     nothing = np.empty(0, int), np.empty(0, int), np.empty(0)
     first, second, products = nothing if objective_type == "L" else cursor.entries((size, size))
     costs, constant = words.numbers(cursor.vector(size)), words.numbers(cursor.lines(1))

@@ -27,8 +27,8 @@ _MPS_ROWS = re.compile(rb"^[ \t]*+ROWS[ \t]*$", re.MULTILINE | re.IGNORECASE)
 
 
 def read_model(path: PathLike) -> Model:
-    """The model in the file at ``path``, which may be gzipped. ``-`` is standard input."""
-    return parse_model(read_input(path), shown_name(path))
+    """The model in the file at ``path``, which may be compressed. ``-`` is standard input."""
+    return parse_model(read_input(path, size.capacity), shown_name(path))
 
 
 def parse_model(data: bytes, name: str) -> Model:

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from quboard import limits
+from quboard.formats.capacity import SPARE, Capacity, is_json
 from quboard.formats.models import lp_tokens, mps_lines
 from quboard.formats.models.draft import require_size
 from quboard.formats.models.words import pieces, word_starts, words_a_line
 
 _LP_HEADING = re.compile(
     rb"\n[ \t]*+(?:(?P<rows>subject[ \t]+to|such[ \t]+that|s\.?t\.?)\s"
-    rb"|(?:bounds?|bin(?:ary|aries)?|gen(?:erals?)?|integers?|end)[ \t]*\n)",
+    rb"|(?:(?P<list>bin(?:ary|aries)?|gen(?:erals?)?|integers?)|bounds?|end)[ \t]*\n)",
     re.IGNORECASE,
 )
 _SIGNS_TO_BLANKS = bytes.maketrans(b"+-", b"  ")
@@ -25,17 +26,30 @@ _MOF_CONSTRAINTS = re.compile(rb'"constraints"\s*:')
 _MOF_OBJECTIVE = re.compile(rb'"objective"\s*:')
 
 
+def capacity(head: bytes) -> Capacity:
+    """The most that a model's file holds, with room for the bounds and names of its nonzeros."""
+    most = limits.NONZEROS
+    if is_json(head):
+        return Capacity("a model", lines=2 * most, width=most, cells=5 * most)
+    return Capacity("a model", lines=4 * most, width=3 * most, cells=8 * most, takes_json=False)
+
+
 def require_small_lp(data: bytes, name: str) -> None:
     """Refuse an LP file whose constraints and products hold too many terms."""
     if len(data) < 2 * limits.NONZEROS:
         return
-    products = terms = 0
+    products = terms = costs = integers = 0
     for heading, text in _by_section(lp_tokens.without_comments(data, name), _LP_HEADING):
         if heading is None:
-            products += text.count(b"*") + text.count(b"^")
+            pairs = text.count(b"*")
+            products += pairs + text.count(b"^")
+            costs += _lp_terms(text) - 2 * pairs - text.count(b"^")
         elif heading["rows"]:
             terms += _lp_terms(text)
+        elif heading["list"]:
+            integers += _words_from_a_letter(text)
         require_size(name, products + terms)
+        require_size(name, max(costs, integers) - SPARE, "Variables")
 
 
 def _lp_terms(text: bytes) -> int:
@@ -57,17 +71,20 @@ def require_small_mps(data: bytes, name: str) -> None:
     """Refuse an MPS file whose columns and products hold too many entries."""
     if len(data) < 4 * limits.NONZEROS:
         return
-    entries, objective = 0, b""
+    entries, rows, objective = 0, 0, b""
     for heading, text in _by_section(mps_lines.without_comments(data, name), _MPS_HEADING):
         title = heading[1].upper() if heading else b""
-        if title == b"ROWS" and not objective and (free_row := _MPS_FREE_ROW.search(b"\n" + text)):
-            objective = free_row[1]
+        if title == b"ROWS":
+            rows += int(np.count_nonzero(words_a_line(text)))
+            if not objective and (free_row := _MPS_FREE_ROW.search(b"\n" + text)):
+                objective = free_row[1]
         elif title in (b"COLUMNS", b"QUADOBJ"):
             entries += int((np.maximum(words_a_line(text) - 1, 0) // 2).sum())
             entries -= text.count(b"'MARKER'") + text.replace(b"\t", b" ").count(
                 b" %s " % objective
             )
         require_size(name, entries)
+        require_size(name, rows - SPARE, "Constraints")
 
 
 def require_small_mof(data: bytes, name: str) -> None:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from quboard.core.exact import fits_float
 from quboard.core.model import Variables
 from quboard.errors import InputError, printable, shown, unknown_name
+from quboard.formats.capacity import solution_capacity
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.models.helper_columns import is_helper_name
 from quboard.formats.models.names import variable_spellings
@@ -30,14 +31,15 @@ _LONG_INTEGER = re.compile(r"[-+]?[0-9]{16,400}")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
-def read_values(path: PathLike, variables: Variables) -> dict[str, float]:
+def read_values(path: PathLike, variables: Variables, constraints: int = 0) -> dict[str, float]:
     """The values that the solution file at ``path`` gives to ``variables``, by their names.
 
     A variable that the file leaves out is zero where the file's format says so. Otherwise it is
-    absent from the result.
+    absent from the result. A solver's file may also list the model's ``constraints``.
     """
     name = shown_name(path)
-    text, names = decode(read_input(path), name), variables.names()
+    capacity = solution_capacity(len(variables) + constraints)
+    text, names = decode(read_input(path, capacity), name), variables.names()
     known = _known_spellings(names)
     listing = _listing(text, name, known)
     if not listing.named:

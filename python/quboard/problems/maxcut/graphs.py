@@ -8,10 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from quboard import limits
 from quboard.errors import InputError, counted, unknown_name
 from quboard.formats.files import PathLike, read_input, shown_name
 from quboard.formats.libraries import is_instance
-from quboard.formats.matrices import is_matrix, matrix_entries, read_marked_matrix, read_matrix
+from quboard.formats.matrices import (
+    is_matrix,
+    matrix_entries,
+    pairs_capacity,
+    read_marked_matrix,
+    read_matrix,
+)
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
 from quboard.formats.pairs import Pairs, indexed_pairs, numbered, require_count, require_size
 from quboard.formats.tables import Row, Table, is_number, quoted, whole_number
@@ -86,7 +93,7 @@ def read_edges(source: PathLike, layout: str | None) -> Pairs:
     """The edges in a file. ``layout`` settles a file that could be read in two ways."""
     if layout is not None and layout not in _LAYOUTS:
         raise unknown_name("layout", layout, _LAYOUTS)
-    data, name = read_input(source), shown_name(source)
+    data, name = read_input(source, pairs_capacity), shown_name(source)
     if (entries := read_marked_matrix(data, name)) is not None:
         if layout not in (None, "matrix"):
             raise InputError(f"{name} is a matrix, not in the layout {layout}. Leave out --layout.")
@@ -127,7 +134,9 @@ def _evident_layout(table: Table) -> str | None:
 def _is_matrix(table: Table, top: Row, below: list[Row]) -> bool:
     """Whether a table that starts with these rows is a matrix, and not a list of edges."""
     width = len(below[0].cells)
-    lines = len(table.head(width + 2))
+    if width > limits.MATRIX_SIDE:
+        return True
+    lines = table.count(most=width + 2)
     if width < 3 or lines > width + 1 or not all(map(is_number, below[0].cells[1:])):
         return False
     side, across = [row.cells[0] for row in below], top.cells[1 - width :]

@@ -22,9 +22,9 @@ def from_file(source: str) -> ModelProblem:
         return from_script(script["path"], script["name"])
 
     from quboard.formats.dimod_files import read_dimod
-    from quboard.formats.models import parse_model
+    from quboard.formats.models import parse_model, size
 
-    data, name = read_input(source), shown_name(source)
+    data, name = read_input(source, size.capacity), shown_name(source)
     if (saved := read_dimod(data, name)) is not None:
         return from_dimod(saved, Path(name).name)
     return ModelProblem(Path(name).name, parse_model(data, name))

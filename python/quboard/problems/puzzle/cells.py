@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from quboard.errors import InputError
@@ -53,21 +54,18 @@ def _separator(lines: Lines) -> str | None:
     return next((mark for mark in ";\t," if mark in inside), None)
 
 
-def split(lines: Lines, run_together: bool, name: str) -> list[Row]:
+def split(lines: Lines, run_together: bool, name: str) -> Iterator[Row]:
     """The lines' cells. With ``run_together``, a line of one word has a cell for each character."""
-    if separator := _separator(lines):
-        try:
-            records = (
-                next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                for _, line in lines
-            )
-            return [
-                Row(k, [cell.strip() for cell in cells])
-                for (k, _), cells in zip(lines, records, strict=True)
-            ]
-        except csv.Error as error:
-            raise InputError(f"{name} cannot be split into cells ({error}). Check it.") from None
-    rows = [Row(k, line.split()) for k, line in lines if line.strip()]
-    if not run_together or len(rows) == 1:
-        return rows
-    return [Row(row.line, list(row.cells[0])) if len(row.cells) == 1 else row for row in rows]
+    separator = _separator(lines)
+    for number, line in lines:
+        if separator:
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            except csv.Error as error:
+                raise InputError(
+                    f"{name} cannot be split into cells ({error}). Check it."
+                ) from None
+            yield Row(number, [cell.strip() for cell in cells])
+        elif words := line.split():
+            is_run = run_together and len(words) == 1 and len(lines) > 1
+            yield Row(number, list(words[0]) if is_run else words)

@@ -13,6 +13,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.model import Array
 from quboard.errors import InputError, counted, one_line
+from quboard.formats.capacity import NUMBER_CELLS, Capacity, is_json
 from quboard.problems.puzzle.cells import Lines, Row, content_lines, split
 
 BLOCKED = -1
@@ -32,12 +33,31 @@ class Notation:
     """Whether cells hold the numbers up to n². If not, marks may run together."""
     largest_size: int
 
+    @property
+    def largest_grid(self) -> int:
+        return min(self.largest_size, limits.MATRIX_SIDE)
+
+    def capacity(self, head: bytes) -> Capacity:
+        """The most that a puzzle's file holds, by its first bytes."""
+        # A value for each row, or for each cell. As a pin it takes up to three numbers more.
+        values = self.largest_size ** (2 if self.numbered else 1)
+        if is_json(head) and b"{" in head[:100]:
+            return Capacity("a board", values + self.largest_grid, values, 4 * values)
+        if b"columns:" in head:
+            return Capacity("a board", values, values, values, takes_json=False)
+        side = self.largest_grid
+        return Capacity.of_table("a grid", side, NUMBER_CELLS * side, takes_json=True)
+
 
 def read_grid(notation: Notation, text: str, name: str) -> Array:
     """The grid's values: 0 for a free cell, 1 or a clue's value, or BLOCKED."""
     lines = content_lines(text)
     start = _title_length(notation, lines)
-    rows = split(lines[start:], not notation.numbered, name)
+    _require_side(notation, sum(bool(line.strip(",;\t ")) for _, line in lines[start:]), name)
+    rows = []
+    for row in split(lines[start:], not notation.numbered, name):
+        _require_side(notation, len(row.cells) - row.cells.count(""), name)
+        rows.append(row)
     if not rows:
         raise InputError(f"{name} has no board in it. {notation.legend}")
     try:
@@ -52,6 +72,10 @@ def read_grid(notation: Notation, text: str, name: str) -> Array:
         if not start:
             raise
         raise type(error)(f"{error} (Line {lines[start - 1][0]} was taken as a title.)") from None
+
+
+def _require_side(notation: Notation, size: int, name: str) -> None:
+    limits.within(f"The size of {name}", size, notation.largest_grid, "Give a smaller board.")
 
 
 def _error(name: str, row: Row, message: str) -> InputError:
@@ -146,7 +170,7 @@ def _square(rows: list[Row], name: str) -> list[Row]:
 
 def _values(notation: Notation, rows: list[Row], name: str) -> Array:
     n = len(rows)
-    limits.within(f"The size of {name}", n, notation.largest_size, "Give a smaller board.")
+    _require_side(notation, n, name)
     grid = np.array([[_value(notation, cell) for cell in row.cells] for row in rows], np.int64)
     if not notation.numbered:
         return grid

@@ -155,7 +155,7 @@ class Puzzle(Problem):
     def read(cls, source: str, **arguments: Any) -> Self:
         if _SIZE.fullmatch(source):
             return cls(int(source), **arguments)
-        puzzle = cls.parse_puzzle(*_text_and_name(source))
+        puzzle = cls.parse_puzzle(*cls._text_and_name(source))
         if not arguments:
             return puzzle
         givens = {k: [*cells.tolist(), *arguments.get(k, ())] for k, cells in puzzle.givens.items()}
@@ -165,7 +165,7 @@ class Puzzle(Problem):
     def read_finished(cls, path: str) -> tuple[Self, Solution | None]:
         if _SIZE.fullmatch(path) and not Path(path).exists():
             raise InputError(f"A size is no finished board. Give its file: verify {cls.kind} FILE")
-        text, name = _text_and_name(path)
+        text, name = cls._text_and_name(path)
         puzzle, solution = cls.parse(text, name)
         if (
             solution is None
@@ -176,6 +176,11 @@ class Puzzle(Problem):
                 f"{name} is a result with no solution in it. There is nothing to verify."
             )
         return puzzle, solution
+
+    @classmethod
+    def _text_and_name(cls, path: str) -> tuple[str, str]:
+        name = shown_name(path)
+        return decode(read_input(path, cls.notation.capacity), name), name
 
     def read_solution(self, path: str) -> Solution:
         board, solution = self.read_finished(path)
@@ -214,10 +219,6 @@ def abridged(what: str, solution: Array) -> Iterator[str]:
     """The start of a solution that would flood a screen."""
     yield f"{what}: {' '.join(map(str, solution.ravel()[:12]))} ..."
     yield "The board is too large to show. Use solve with --output FILE or --json."
-
-
-def _text_and_name(path: str) -> tuple[str, str]:
-    return decode(read_input(path), shown_name(path)), shown_name(path)
 
 
 def _whole(value: Any) -> bool:

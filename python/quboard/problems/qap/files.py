@@ -10,6 +10,7 @@ from typing import Any
 from quboard import limits
 from quboard.core.exact import Array, rational
 from quboard.errors import InputError, counted
+from quboard.formats.capacity import NUMBER_CELLS, Capacity, solution_capacity
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.records import parse_json
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
@@ -27,7 +28,11 @@ def require_facilities(count: int, name: str) -> None:
 def read_matrices(source: PathLike) -> tuple[Array, Array]:
     """The two matrices that follow n in a file. Their lines may be broken anywhere."""
     name = shown_name(source)
-    table = Table.of(read_input(source), name)
+    numbers_at_most = 2 * limits.FACILITIES**2
+    cells = NUMBER_CELLS * numbers_at_most
+    what = f"{limits.FACILITIES:,} facilities"
+    capacity = Capacity(what, numbers_at_most, cells, cells, takes_json=False)
+    table = Table.of(read_input(source, capacity), name)
     rows = (row for row in table.rows() if len(row.cells) > 1 or not _is_title(row))
     header = next(rows, None)
     size = whole_number(header.cells[0]) if header else None
@@ -77,7 +82,8 @@ def _counts_from_zero(numbers: Sequence[Any], size: int) -> bool:
 
 
 def _read_places(path: PathLike, size: int) -> tuple[list[Any], Fraction | None]:
-    data, name = read_input(path), shown_name(path)
+    capacity = solution_capacity(size)
+    data, name = read_input(path, capacity), shown_name(path)
     text = decode(data, name).strip()
     if text.startswith("{") or (text.startswith("[") and "," in text):
         return _from_json(text, name), None

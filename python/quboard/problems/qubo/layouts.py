@@ -8,11 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from quboard import limits
 from quboard.errors import InputError, unknown_name
+from quboard.formats.capacity import Capacity, is_json
 from quboard.formats.dimod_files import read_dimod
-from quboard.formats.files import PathLike, read_input, shown_name
+from quboard.formats.files import PathLike, read_input, shown_name, without_compression
 from quboard.formats.libraries import is_instance
-from quboard.formats.matrices import read_marked_matrix, read_matrix
+from quboard.formats.matrices import pairs_capacity, read_marked_matrix, read_matrix
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
 from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
@@ -36,7 +38,7 @@ def read_terms(source: PathLike, layout: str | None) -> Terms:
     """The terms in a file, which must say what it is unless ``layout`` does."""
     if layout is not None and layout not in _READERS:
         raise unknown_name("layout", layout, _READERS)
-    data, name = read_input(source), shown_name(source)
+    data, name = read_input(source, _capacity), shown_name(source)
     if (model := read_dimod(data, name)) is not None:
         if layout is not None:
             raise _contradicted(name, "it is a model that dimod saved", layout)
@@ -53,9 +55,16 @@ def read_terms(source: PathLike, layout: str | None) -> Terms:
         if layout not in (None, own):
             raise _contradicted(name, f"its {sign} says that it is {own}", layout)
         layout = own
-    elif layout is None and name.lower().removesuffix(".gz").endswith(".qs"):
+    elif layout is None and without_compression(name).lower().endswith(".qs"):
         layout = "qs"
     return _READERS[layout or _matrix_or_refusal(table)](table)
+
+
+def _capacity(head: bytes) -> Capacity:
+    if not (is_json(head) and b"{" in head[:100]):
+        return pairs_capacity(head)
+    # dimod's JSON has three lists of the entries, and labels that may be lists themselves.
+    return Capacity("a QUBO", 2 * limits.NODES, limits.EDGES, 3 * limits.EDGES + 5 * limits.NODES)
 
 
 def _contradicted(name: str, fact: str, layout: str | None) -> InputError:
