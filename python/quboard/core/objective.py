@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quboard.core.exact import Array, exact_dot, nearest_floats, rational, whole_multiples
+from quboard.core.exact import (
+    EXACT,
+    Array,
+    are_whole,
+    exact_dot,
+    nearest_floats,
+    rational,
+    whole_multiples,
+)
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -23,6 +31,9 @@ class WholeCosts:
     linear: Array
     products: Array
     step: Fraction
+
+    def negated(self) -> WholeCosts:
+        return WholeCosts(-self.linear, -self.products, self.step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +50,8 @@ class Objective:
         products: Each product's coefficient.
         constant: What is added at every point.
         maximise: Whether larger is better.
-        derived: The true coefficients, where they were computed and the floats are only nearest to
-            them.
+        derived: The true coefficients, where they were computed and the floats are right only up
+            to rounding.
     """
 
     linear: Array
@@ -146,6 +157,10 @@ class Objective:
         paired = np.flatnonzero((point[self.first] != 0) & (point[self.second] != 0))
         if self.derived is None and not len(paired):
             return self.constant + exact_dot(self.linear, point)
+        if self.derived is None and are_whole(point) and np.abs(point).max() < EXACT**0.5:
+            both = point[self.first[paired]].astype(float) * point[self.second[paired]]
+            products = exact_dot(self.products[paired], both)
+            return self.constant + exact_dot(self.linear, point) + products
         if self.derived is None:
             costs = _whole_costs(self.linear[used], self.products[paired])
         else:

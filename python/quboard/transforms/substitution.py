@@ -78,14 +78,11 @@ def minimised(objective: Objective) -> Objective:
     """The objective, negated if it is maximised."""
     if not objective.maximise:
         return objective
-    exact = objective.derived
-    if exact is not None:
-        exact = WholeCosts(-exact.linear, -exact.products, exact.step)
     return replace(
         objective,
         linear=0.0 - objective.linear,
         products=-objective.products,
         constant=-objective.constant,
         maximise=False,
-        derived=exact,
+        derived=objective.derived and objective.derived.negated(),
     )
