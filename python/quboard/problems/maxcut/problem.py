@@ -8,17 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import Array
-from quboard.core.model import Model, Objective
-from quboard.core.objective import WholeCosts
+from quboard.core.exact import Array, ExactSum
+from quboard.core.model import Model
 from quboard.core.problem import Solution
 from quboard.errors import counted
 from quboard.formats.libraries import is_instance
 from quboard.formats.pairs import Pairs, pairs_from_record, pairs_record
 from quboard.formats.tables import short_name
 from quboard.problems.maxcut.graphs import edges_of, read_edges
+from quboard.problems.pair_sums import Shares, summed
 from quboard.problems.two_valued import TwoValued
-from quboard.problems.whole_values import exact_objective, exact_sum, whole_values
 
 
 class MaxCut(TwoValued):
@@ -43,6 +42,7 @@ class MaxCut(TwoValued):
 
     def __init__(self, graph: Any, *, weight: str = "weight", name: str | None = None) -> None:
         super().__init__(graph if isinstance(graph, Pairs) else edges_of(graph, weight), name)
+        self._sum = ExactSum(self.pairs.values)
 
     @classmethod
     def read(cls, source: str, **arguments: Any) -> Self:
@@ -62,23 +62,12 @@ class MaxCut(TwoValued):
         return cls(given) if is_instance(given, "networkx", "Graph") else None
 
     def build(self) -> Model:
-        objective = self._weight_of_cut()
+        # An edge of weight w adds w (xu + xv - 2 xu xv).
+        objective = summed(self.pairs, Shares(product=-2, each_end=1), maximise=True)
         return Model.of(self.solution_variables(), objective=objective)
 
-    def _weight_of_cut(self) -> Objective:
-        # An edge of weight w adds w (xu + xv - 2 xu xv).
-        edges = self.pairs
-        proper = edges.first != edges.second
-        first, second = edges.first[proper], edges.second[proper]
-        weights, step = whole_values(edges.values[proper])
-        linear = np.zeros(self.variable_count, weights.dtype)
-        np.add.at(linear, first, weights)
-        np.add.at(linear, second, weights)
-        weights *= -2
-        return exact_objective(WholeCosts(linear, weights, step), first, second, maximise=True)
-
     def objective(self, solution: Solution) -> Fraction:
-        return exact_sum(self.pairs.values, self._cut(self.values(solution)))
+        return self._sum(self._cut(self.values(solution)))
 
     def _cut(self, sides: Array) -> Array:
         return sides[self.pairs.first] != sides[self.pairs.second]

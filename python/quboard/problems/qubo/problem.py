@@ -9,17 +9,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import Array, rational
+from quboard.core.exact import Array, ExactSum, rational
 from quboard.core.model import Model
-from quboard.core.objective import WholeCosts
 from quboard.core.problem import Solution
 from quboard.errors import counted
 from quboard.formats.pairs import pairs_from_record, pairs_record, real_numbers
 from quboard.formats.tables import short_name
+from quboard.problems.pair_sums import Shares, summed
 from quboard.problems.qubo.layouts import read_terms
 from quboard.problems.qubo.terms import Terms, is_qubo, terms_of
 from quboard.problems.two_valued import TwoValued
-from quboard.problems.whole_values import exact_objective, exact_sum, whole_values
 
 
 class QuboProblem(TwoValued):
@@ -47,6 +46,7 @@ class QuboProblem(TwoValued):
     ) -> None:
         terms = given if isinstance(given, Terms) else terms_of(given)
         super().__init__(terms.entries, name)
+        self._sum = ExactSum(self.pairs.values)
         self.offset = terms.offset
         self.spin = terms.spin
         self.doubled = terms.doubled
@@ -72,35 +72,23 @@ class QuboProblem(TwoValued):
         return cls(given) if is_qubo(given) else None
 
     def as_written(self) -> tuple[Model, Array]:
-        entries = self.pairs
-        whole, step = whole_values(entries.values)
-        paired = entries.first != entries.second
-        first, second = entries.first[paired], entries.second[paired]
-        products = whole[paired] * (2 if self.doubled else 1)
-        linear = np.zeros(self.variable_count, whole.dtype)
-        np.add.at(linear, entries.first[~paired], whole[~paired])
-        objective = exact_objective(
-            WholeCosts(linear, products, step),
-            first,
-            second,
-            constant=rational(self.offset),
-            maximise=self.maximise,
-        )
+        shares = Shares(product=2 if self.doubled else 1, alone=1)
+        objective = summed(self.pairs, shares, rational(self.offset), maximise=self.maximise)
         lower = np.full(self.variable_count, float(self.low))
         model = Model.of(replace(self.solution_variables(), lower=lower), objective=objective)
         return model, np.full(self.variable_count, self.spin)
 
     def build(self) -> Model:
-        model, spins = self.as_written()
-        if not self.spin:
-            return model
-        from quboard.transforms.spins import spins_as_binaries
-
-        over_spins = spins_as_binaries(model, spins)
-        return Model.of(self.solution_variables(), objective=over_spins.objective)
+        shares, constant = Shares(product=2 if self.doubled else 1, alone=1), rational(self.offset)
+        if self.spin:
+            # With s = 2x - 1, a product of spins is 4 xi xj - 2 xi - 2 xj + 1.
+            shares = Shares(product=4 * shares.product, each_end=-2 * shares.product, alone=2)
+            constant = self.objective(dict.fromkeys(self.pairs.labels, -1))
+        objective = summed(self.pairs, shares, constant, maximise=self.maximise)
+        return Model.of(self.solution_variables(), objective=objective)
 
     def objective(self, solution: Solution) -> Fraction:
-        return rational(self.offset) + exact_sum(self.pairs.values, self.multipliers(solution))
+        return rational(self.offset) + self._sum(self.multipliers(solution))
 
     def multipliers(self, solution: Solution) -> Array:
         """What each entry is multiplied by in a solution."""
