@@ -227,11 +227,11 @@ class Qubo:
             gap = min(gap, max(finest_step(objective), costs[costs > 0].mean() / 10))
         return float(1 / barriers.max(initial=gap)), float(np.log(100 * (self.size + 1)) / gap)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, on_chip: float | None = None) -> dict[str, Any]:
         """The formulation, its size and, if they are cheap to find, its coefficients' range.
 
-        The ``precision`` that a chip would need is the largest coefficient over the objective's
-        finest step or, without an objective, over the least price.
+        Args:
+            on_chip: The largest coefficient of the embedded model, where there was one.
         """
         facts: dict[str, Any] = {
             "formulation": self.formulation,
@@ -253,10 +253,29 @@ class Qubo:
             facts["couplers"] = couplers.nnz
             if len(sizes):
                 facts["coefficient_range"] = [float(sizes.min()), float(sizes.max())]
-                step = finest_step(self.objective) or self.price.min()
-                facts["precision"] = float(sizes.max() / step)
-                facts["precision_bits"] = int(np.ceil(np.log2(facts["precision"] + 1)))
+                facts |= self._precision(biases, couplers, on_chip)
         return facts
+
+    def _precision(
+        self, biases: Array, couplers: sparse.coo_array, on_chip: float | None
+    ) -> dict[str, Any]:
+        """The largest field, coupler or chain of the Ising model, over half the finest step.
+
+        A flip turns a coefficient c into -c, so half a step in c is a whole one in the energy.
+        """
+        fields = biases / 2 + (couplers.sum(axis=0) + couplers.sum(axis=1)) / 4
+        sizes = np.abs(couplers.data) / 4
+        largest = max(np.abs(fields).max(), sizes.max(initial=0))
+        if on_chip is None:
+            # Ocean's default strength: 1.414 times the couplers' RMS times the mean degree's root.
+            on_chip = max(largest, 1.414 * np.sqrt(2 * (sizes**2).sum() / self.size))
+        half_step = (finest_step(self.objective) or self.price.min()) / 2
+        precision, without = (float(f"{size / half_step:.12g}") for size in (on_chip, largest))
+        return {
+            "precision": precision,
+            "precision_bits": int(np.ceil(np.log2(precision + 1))),
+            "precision_without_chains": without,
+        }
 
 
 def finest_step(objective: Objective) -> float:

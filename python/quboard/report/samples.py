@@ -18,7 +18,7 @@ _BARS, _BAR_WIDTH, _CLASSES, _GROUPS, _CELLS = 10, 30, 12, 8, 16
 
 def _qubo_figures(result: SampleResult) -> dict[str, str]:
     qubo = result.run.qubo
-    rows = {"weights": words.weights(qubo.weights), **words.qubo_facts(qubo.describe())}
+    rows = {"weights": words.weights(qubo.weights), **words.qubo_facts(result.qubo_facts)}
     if qubo.soft_pin is not None:
         rows["soft pin"] = number(qubo.soft_pin)
     return rows

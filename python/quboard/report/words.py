@@ -24,7 +24,7 @@ STATUS_STYLES = {
 }
 NOTABLE_START_UP = 2.0
 """Seconds. A shorter start-up is not mentioned."""
-_UNSHOWN_FACTS = ("simulated", "dry_run", "graph_id", "gap", "relative_gap")
+_UNSHOWN_FACTS = ("simulated", "dry_run", "graph_id", "largest_coefficient", "gap", "relative_gap")
 _FACT_LABELS = {"milp_rows": "rows of the board left to the MILP"}
 _SHOWN_WEIGHTS = 6
 
@@ -117,6 +117,10 @@ def qubo_facts(described: Mapping[str, Any]) -> dict[str, str]:
     if "precision" in described:
         bits = counted(described["precision_bits"], "bit")
         rows["precision needed"] = f"{described['precision']:.3g} ({bits})"
+        if described["precision_without_chains"] != described["precision"]:
+            rows["precision needed"] += (
+                f", {described['precision_without_chains']:.3g} without chains"
+            )
     if "encodings" in described:
         rows["encodings"] = ", ".join(f"{k}={v}" for k, v in described["encodings"].items())
     return rows

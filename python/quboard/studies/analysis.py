@@ -94,6 +94,11 @@ class SampleResult(Printable):
         return self.valid / self.reads if self.reads else 0.0
 
     @property
+    def qubo_facts(self) -> dict[str, Any]:
+        """The QUBO's size and range, with the precision for the chains that it really had."""
+        return self.run.qubo.describe(self.run.info.get("largest_coefficient"))
+
+    @property
     def sampleset(self) -> Any:
         """The raw reads as a dimod SampleSet, in the problem's own labels and vartype."""
         return self.run.sampleset()
@@ -111,7 +116,7 @@ class SampleResult(Printable):
             "solver": run.solver,
             "seed": run.seed,
             "formulation": run.qubo.formulation,
-            "qubo": run.qubo.describe(),
+            "qubo": self.qubo_facts,
             "valid_share": self.valid_share,
             "best": self.best.to_json(),
             "info": for_the_record(run.info),
