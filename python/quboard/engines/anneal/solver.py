@@ -13,6 +13,7 @@ from quboard.core.clock import Clock
 from quboard.core.model import Array, Model, Objective
 from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch, Outcome, Settings, Stop
+from quboard.core.units import in_units
 from quboard.engines.anneal import assignment, constrained, spins
 from quboard.engines.batches import DEFAULT_SWEEPS, SweepOptions
 from quboard.engines.compiled import count_compiling_as_start_up
@@ -53,11 +54,12 @@ def solve(model: Model, settings: Settings) -> Outcome:
 
         return _anytime(search_spins, settings, constant)
 
+    unit, (linear, products) = in_units(objective.linear, objective.products)
     program = constrained.Program(
         lower=np.maximum(variables.lower, np.minimum(variables.upper, 0) - _WIDEST_BOUND),
         upper=np.minimum(variables.upper, np.maximum(variables.lower, 0) + _WIDEST_BOUND),
-        linear=objective.linear,
-        quadratic=objective.quadratic,
+        linear=linear,
+        quadratic=replace(objective, products=products).quadratic,
         matrix=model.matrix[rows],
         row_lower=model.lower[rows],
         row_upper=model.upper[rows],
@@ -70,14 +72,16 @@ def solve(model: Model, settings: Settings) -> Outcome:
                 report(corner, program.value(corner))
         return constrained.minimise(program, on_improvement=report, **limits).method
 
-    return _anytime(search_program, settings, constant)
+    return _anytime(search_program, settings, constant, unit)
 
 
 def solve_problem(problem: Qap, settings: Settings) -> Outcome:
     """Search a quadratic assignment from its two matrices, which are far smaller than its model."""
+    flow_unit, [flow] = in_units(problem.flow)
+    distance_unit, [distance] = in_units(problem.distance)
 
     def search(limits: dict[str, Any], report: Any) -> str:
-        best = assignment.minimise(problem.flow, problem.distance, on_improvement=report, **limits)
+        best = assignment.minimise(flow, distance, on_improvement=report, **limits)
         return best.method
 
     def as_solution(found: Outcome) -> Outcome:
@@ -86,7 +90,7 @@ def solve_problem(problem: Qap, settings: Settings) -> Outcome:
         )
 
     reporting = replace(settings, report=lambda found: settings.report(as_solution(found)))
-    return as_solution(_anytime(search, reporting, 0.0))
+    return as_solution(_anytime(search, reporting, 0.0, flow_unit * distance_unit))
 
 
 def _ising(objective: Objective) -> spins.Ising:
@@ -102,7 +106,7 @@ def _ising(objective: Objective) -> spins.Ising:
     return spins.Ising.from_qubo(linear, upper)
 
 
-def _anytime(search: Search, settings: Settings, constant: float) -> Outcome:
+def _anytime(search: Search, settings: Settings, constant: float, unit: float = 1.0) -> Outcome:
     """Run a search, and again for the time that compiling took from it."""
     clock, best, lowest, method = Clock(settings.time_limit), Outcome("unknown"), np.inf, ""
 
@@ -110,7 +114,7 @@ def _anytime(search: Search, settings: Settings, constant: float) -> Outcome:
         nonlocal best, lowest
         if value < lowest:
             lowest = value
-            best = Outcome("feasible", "time_limit", point.copy(), value=value + constant)
+            best = Outcome("feasible", "time_limit", point.copy(), value=unit * value + constant)
             settings.report(best)
 
     while True:
@@ -121,7 +125,7 @@ def _anytime(search: Search, settings: Settings, constant: float) -> Outcome:
             "threads": settings.cores,
             "deadline": deadline,
             "patient": settings.use_all_time,
-            "target": None if settings.target is None else settings.target - constant,
+            "target": None if settings.target is None else (settings.target - constant) / unit,
         }
         found_by = search(limits, report)
         method = found_by if lowest < before else method
@@ -141,11 +145,13 @@ def sample(qubo: Qubo, settings: Settings) -> Iterator[Batch]:
 
     # Moves that keep constraints would hide weights that are too small.
     structured = qubo.safe and settings.options.moves == "auto"
+    objective = qubo.objective
+    _, (linear, products, prices) = in_units(objective.linear, objective.products, qubo.price)
     program = constrained.Program(
         lower=np.zeros(penalties.bits),
         upper=np.ones(penalties.bits),
-        linear=qubo.objective.linear,
-        quadratic=qubo.objective.quadratic,
+        linear=linear,
+        quadratic=replace(objective, products=products).quadratic,
         matrix=penalties.rows,
         row_lower=penalties.low,
         row_upper=penalties.high,
@@ -153,9 +159,7 @@ def sample(qubo: Qubo, settings: Settings) -> Iterator[Batch]:
 
     def draw(**which: Any) -> Array:
         sweeps = settings.options.sweeps
-        bits = constrained.sample(
-            program, qubo.price, sweeps=sweeps, structured=structured, **which
-        )
+        bits = constrained.sample(program, prices, sweeps=sweeps, structured=structured, **which)
         return penalties.with_slack(bits)
 
     moves = "structured, as the weights are proved safe" if structured else "single flips"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quboard.core.model import Array
+from quboard.core.units import in_units
 
 BLOCK = 8
 """Rows are padded to a multiple of this, so that vector loops leave no remainder."""
@@ -71,9 +72,8 @@ def lay_out(problem: Problem) -> Matrices:
     else:
         flows, distances = np.stack([flow, flow.T]), np.stack([distance, distance.T])
 
-    flow_scale, distance_scale = _whole_scale(flows), _whole_scale(distances)
-    flows, distances = flows * flow_scale, distances * distance_scale
-    linear = problem.linear * flow_scale * distance_scale
+    (flow_unit, [flows]), (distance_unit, [distances]) = in_units(flows), in_units(distances)
+    linear = problem.linear / flow_unit / distance_unit
     parts = [
         flows,
         distances,
@@ -91,15 +91,6 @@ def lay_out(problem: Problem) -> Matrices:
 
 def _is_whole(values: Array) -> bool:
     return bool(np.allclose(values, np.rint(values), rtol=1e-14, atol=0))
-
-
-def _whole_scale(values: Array) -> float:
-    """The least factor that makes quarters or short decimals whole, or else 1."""
-    for factor in (4, 400, 40_000):
-        if np.abs(values).max() * factor < 2**53 and _is_whole(values * factor):
-            divisor = np.gcd.reduce(np.rint(values * factor).astype(np.int64), axis=None)
-            return factor / divisor if divisor else 1.0
-    return 1.0
 
 
 def _padded(values: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from quboard.core.model import Array
+from quboard.core.units import common_unit
 from quboard.engines.anneal.assignment.matrices import Problem
 from quboard.engines.anneal.constrained import groups
 from quboard.engines.anneal.constrained.program import Program
@@ -110,15 +111,7 @@ def _factors(couplers: sparse.csr_array, shape: tuple[int, ...]) -> tuple[Array,
         if abs(distance_part[a, b]) > 1e-13 * np.abs(block).max():
             block = between_locations(int(a), int(b))
             flow_part = (block + sign * block.T) / 2
-            unit = _unit(flow_part)
+            unit = common_unit(flow_part) or float(np.abs(flow_part).max())
             flow += flow_part / unit / 2
             distance += distance_part * unit / flow_part[i, j]
     return flow, distance
-
-
-def _unit(values: Array) -> float:
-    """A divisor that leaves the values whole if they are halves, and otherwise at most 1."""
-    doubled, largest = 2 * values, float(np.abs(values).max())
-    if largest < 2**52 and np.array_equal(doubled, np.rint(doubled)):
-        return float(np.gcd.reduce(doubled.astype(np.int64), axis=None)) / 2
-    return largest

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from quboard.core.exact import are_whole
+from quboard.core.units import common_unit
 from quboard.engines.compiled import kernel
 from quboard.errors import InputError
 
@@ -90,6 +92,38 @@ class Ising:
     def rounding(self) -> float:
         """About how far rounding can move an energy."""
         return float(1e-15 * (abs(self.offset) + self.strengths.sum()))
+
+    @property
+    def _field_noise(self) -> Array:
+        """The rounding in a field that was summed from a QUBO's or a cut's coefficients."""
+        terms = 1 + np.diff(self.couplers.indptr)
+        return 4 * np.finfo(float).eps * np.sqrt(terms) * self.strengths
+
+    @cached_property
+    def unit(self) -> float | None:
+        """The number of which all coefficients are whole multiples, if there is one."""
+        if not self.couplers.data.any():
+            return common_unit(self.fields)
+        of_couplers = common_unit(self.couplers.data)
+        if of_couplers is None:
+            return None
+        return common_unit(np.append(self.fields, of_couplers), np.append(self._field_noise, 0))
+
+    @cached_property
+    def normalised(self) -> tuple[Ising, float]:
+        """The model without its offset and its rounding, and what a unit of its energy is worth.
+
+        It is in whole numbers if it can be, and then the same at every scale.
+        """
+        unit, couplers = self.unit, self.couplers
+        if unit is None:
+            fields = self.fields
+            if not are_whole(4 * fields):
+                fields = np.where(np.abs(fields) > self._field_noise, fields, 0.0)
+            return Ising(fields, couplers), 1.0
+        counts = couplers.data / unit
+        whole = (np.rint(counts, out=counts), couplers.indices, couplers.indptr)
+        return Ising(np.rint(self.fields / unit), sparse.csr_array(whole, couplers.shape)), unit
 
     @cached_property
     def graph(self) -> Graph:

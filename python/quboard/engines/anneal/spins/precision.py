@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +31,8 @@ class Precision(NamedTuple):
 
     def convert(self, coefficients: Array) -> Array:
         """The coefficients in this type and unit."""
-        return (coefficients / self.unit).astype(self.dtype)
+        counts = coefficients / self.unit
+        return (np.rint(counts, out=counts) if self.is_exact else counts).astype(self.dtype)
 
 
 def narrowest(ising: Ising, coldest: float) -> Precision:
@@ -42,28 +42,10 @@ def narrowest(ising: Ising, coldest: float) -> Precision:
         ising: The model.
         coldest: The lowest temperature, which floats must resolve.
     """
-    strongest = float(ising.strengths.max(initial=0))
-    if strongest == 0:
-        return Precision(np.dtype(np.int8), unit=1.0)
-    coefficients = np.union1d(np.unique(ising.couplers.data), ising.fields)
-    unit = _common_divisor(coefficients, least=strongest / np.iinfo(np.int16).max)
+    strongest, unit = float(ising.strengths.max(initial=0)), ising.unit
     for integer in (np.int8, np.int16):
-        if unit and strongest / unit < np.iinfo(integer).max:
+        if unit and round(strongest / unit) < np.iinfo(integer).max:
             return Precision(np.dtype(integer), unit)
-    # A power of two rounds nothing, and brings huge and tiny coefficients into range.
-    unit = math.ldexp(1.0, math.frexp(strongest)[1])
     single = strongest < _SINGLE_RANGE * coldest
-    return Precision(np.dtype(np.float32 if single else np.float64), unit)
-
-
-def _common_divisor(numbers: Array, least: float) -> float | None:
-    """The greatest number that divides all exactly, by Euclid's rule; None if below `least`."""
-    divisor = abs(float(numbers[np.argmax(numbers != 0)]))
-    while divisor > least:
-        numbers = numbers[np.rint(numbers / divisor) * divisor != numbers]
-        if len(numbers) == 0:
-            return divisor
-        remainder = abs(float(numbers[0]))
-        while remainder:
-            divisor, remainder = remainder, math.fmod(divisor, remainder)
-    return None
+    # Huge and tiny coefficients are brought into range, and whole ones are not rounded.
+    return Precision(np.dtype(np.float32 if single else np.float64), unit or strongest)

@@ -43,11 +43,12 @@ def sample(
     """
     if initial_states is not None:
         initial_states = _checked_states(initial_states, (reads, ising.size))
+    ising, unit = ising.normalised
     if schedule is None:
         annealer = Annealer(ising)
         temperatures = annealer.temperatures.falling(sweeps)
     else:
-        temperatures = _temperatures_of(schedule)
+        temperatures = _temperatures_of(schedule, unit)
         annealer = Annealer(ising, Temperatures(hot=temperatures.max(), cold=temperatures.min()))
 
     width = annealer.width
@@ -102,7 +103,7 @@ def _checked_states(states: Array, shape: tuple[int, ...]) -> Array:
     return states.astype(np.int8)
 
 
-def _temperatures_of(schedule: Array) -> Array:
+def _temperatures_of(schedule: Array, unit: float) -> Array:
     betas = np.asarray(schedule, dtype=np.float64)
     if betas.ndim != 1 or len(betas) == 0 or not (betas >= 0).all():
         raise InputError(
@@ -110,4 +111,4 @@ def _temperatures_of(schedule: Array) -> Array:
             "Give one or more numbers, none of them negative."
         )
     with np.errstate(divide="ignore", over="ignore"):
-        return 1 / np.abs(betas)
+        return 1 / np.abs(betas * unit)

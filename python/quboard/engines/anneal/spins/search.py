@@ -63,7 +63,15 @@ def minimise(
         on_improvement: Is called with each better state and its energy. The calls come one at a
             time, from any of the search's threads.
     """
-    progress = _Progress(ising, deadline, target, on_improvement)
+    offset, (ising, unit) = ising.offset, ising.normalised
+
+    def report(state: Array, energy: float) -> None:
+        if on_improvement is not None:
+            on_improvement(state, offset + unit * energy)
+
+    if target is not None:
+        target = (target - offset + 1e-15 * abs(offset)) / unit
+    progress = _Progress(ising, deadline, target, report)
     random = np.random.default_rng(seed)
     start = ising.descend(random_states(random, ising.size))
     progress.offer(start, "descent")
@@ -73,7 +81,7 @@ def minimise(
     progress.offer(elimination.expand(start), "graph reduction")
     if elimination.core.size > 0 and not progress.halted():
         _Rounds(elimination, progress, start, random, threads).run(patient)
-    return progress.best
+    return progress.best._replace(energy=offset + unit * progress.best.energy)
 
 
 class _Progress:
