@@ -181,7 +181,7 @@ def test_unknown_names_are_refused(choice, message):
 
 
 def test_too_many_bits_are_refused():
-    with pytest.raises(TooLarge, match="--encoding binary"):
+    with pytest.raises(TooLarge, match=r"encoding.+binary"):
         qubo_of(Small([(0, 10**9)], [], [1]), encoding="unary")
 
 
@@ -242,7 +242,7 @@ def test_a_long_sum_that_other_rows_use_stays_a_variable():
 def test_a_grid_is_asked_for_and_stated():
     rows = [("r", [2, 10], -INF, 6)]
     small = Small([(0, 2), (0.05, INF)], rows, [1, 7], maximise=True, continuous=(1,))
-    with pytest.raises(InputError, match=r"v1 is continuous.*--step v1="):
+    with pytest.raises(InputError, match=r"v1 is continuous.*step.+v1"):
         qubo_of(small)
     with pytest.raises(InputError, match="No multiple of 1 lies within the bounds of v0"):
         qubo_of(Small([(0.2, 0.8)], [], [1], continuous=(0,)), step=1)

@@ -52,7 +52,7 @@ def test_an_export_keeps_the_labels_and_its_reads_are_taken_back(bqm, format, va
     assert exported == bqm.change_vartype(vartype, inplace=False)
     reads = dimod.ExactSolver().sample(exported)
     (tmp_path / "reads.json").write_text(json.dumps(reads.to_serializable()))
-    for given in (tmp_path / "reads.json",):
+    for given in (tmp_path / "reads.json", reads):
         best = quboard.sample_from(bqm, given).best
         assert bqm.energy(best.solution) == best.objective == reads.first.energy
 
@@ -83,7 +83,7 @@ def test_reads_of_a_constrained_model_have_its_labels_and_values(first, second, 
     cqm, best = cqm_of(first, second), {7: low, ("b", 1): 1}
     drawn = quboard.sample(cqm, "ocean-sa", reads=20, save=tmp_path / "reads.json")
     loaded = quboard.load_samples(tmp_path / "reads.json").runs[0]
-    for result in (drawn, loaded):
+    for result in (drawn, loaded, quboard.sample_from(cqm, drawn.sampleset)):
         assert result.best.solution == best == dict(result.sampleset.first.sample)
 
 

@@ -1,11 +1,22 @@
 """State a discrete problem once, solve it exactly and as a QUBO, and cross-check the answers."""
 
+import types
+
 import lazy_loader
 
 from quboard.core.printable import Medium, Printable
 
 # The public names are listed in __init__.pyi, and each is imported when first used.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    found = _imported(name)
+    if isinstance(found, types.FunctionType):
+        from quboard.api import public
+
+        found = globals()[name] = public(found)
+    return found
 
 
 def _render(result: Printable, medium: Medium) -> str:

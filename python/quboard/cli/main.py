@@ -11,6 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from quboard.api import in_a_command
 from quboard.cli import annealing, bench, diagnoses, exact, machine, models
 from quboard.cli.command import DEBUG, Command, flattened
 from quboard.cli.help import Group
@@ -138,7 +139,8 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, _terminate)
     try:
-        code = _run()
+        with in_a_command():
+            code = _run()
     except QuboardError as error:
         _fail(error, error.exit_code)
     except typer.TyperException as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from typing import Any
 
 import dimod
@@ -48,13 +49,14 @@ def to_bqm(expression: Any) -> dimod.BinaryQuadraticModel:
     Args:
         expression: At most quadratic, in Spin symbols or in Binary symbols.
     """
-    try:
-        expression = sympy.sympify(expression, strict=True)
-    except sympy.SympifyError:
+    if not isinstance(expression, sympy.Expr | sympy.Poly | numbers.Real) or isinstance(
+        expression, bool
+    ):
         raise InputError(
             f"to_bqm takes a SymPy expression, not a {type(expression).__name__}. "
             "For a problem, use formulate(problem).to_bqm()."
-        ) from None
+        )
+    expression = sympy.sympify(expression).as_expr()
     symbols = sorted(expression.free_symbols, key=str)
     for symbol in symbols:
         if not isinstance(symbol, Spin | Binary):

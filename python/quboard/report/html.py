@@ -14,7 +14,8 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from quboard.formats.files import PathLike, json_bytes, require_writable, writing
+from quboard.core.json_data import for_the_record, json_bytes
+from quboard.formats.files import PathLike, require_writable, writing
 from quboard.report import answers, bench_page, pictures, samples, terminal, words
 from quboard.studies.analysis import SampleResult, Study
 from quboard.studies.bench.benchmark import Benchmark
@@ -148,6 +149,7 @@ def _command(result: SampleResult) -> str:
 def option_flags(options: Mapping[str, Any]) -> list[str]:
     """A solver's options as the flags that give them."""
     texts = {
-        k: v if isinstance(v, str) else json_bytes(v).decode().strip() for k, v in options.items()
+        k: v if isinstance(v, str) else json_bytes(v).decode().strip()
+        for k, v in for_the_record(options).items()
     }
     return [f"--option={name}={text}" for name, text in texts.items()]

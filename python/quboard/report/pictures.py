@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +14,15 @@ from quboard.core.model import Array
 from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError, printable
 from quboard.formats.files import PathLike, require_writable, writing
+from quboard.problems.registry import as_problem
 from quboard.report.words import solver_name
+from quboard.runs.result import Result, best_result
 
 if TYPE_CHECKING:
     from quboard.core.qubo import Qubo
-    from quboard.runs.result import Result
+    from quboard.studies.analysis import SampleResult, Study
+    from quboard.studies.bench.benchmark import Benchmark
+    from quboard.studies.compare import Comparison
     from quboard.studies.explain import Explanation
 
 _GROUND, _BAR = "#d62728", "#4c78a8"
@@ -27,46 +31,109 @@ _PIXELS = 400
 
 def require_plottable(problem: Problem, path: PathLike) -> None:
     """Refuse a picture that cannot be made, before the problem is solved."""
+    _require_picture_file(path, problem.source)
+    if not problem.has_picture:
+        raise InputError(f"{problem} has no board or other picture to draw. Leave out --plot.")
+
+
+def _require_picture_file(path: PathLike, *inputs: PathLike | None) -> None:
     if Path(path).suffix.lower() not in (".png", ".svg"):
         raise InputError(
             f"Cannot tell the kind of picture from {path}. End the name in .png or .svg."
         )
-    if not problem.has_picture:
-        raise InputError(f"{problem} has no board or other picture to draw. Leave out --plot.")
-    require_writable(path, problem.source)
+    require_writable(path, *inputs)
 
 
-def write_picture(
-    problem: Problem, path: PathLike, title: str, draw: Callable[[Any], None]
-) -> None:
-    """Write what ``draw`` puts on Matplotlib axes."""
-    require_plottable(problem, path)
-    figure = Figure(figsize=(6, 6.2), layout="constrained")
-    axes = figure.subplots()
-    draw(axes)
-    figure.suptitle(printable(title), parse_math=False, wrap=False)
-    with writing(path) as stream:
-        figure.savefig(stream, format=Path(path).suffix.lower()[1:], dpi=120)
-
-
-def plot(result: Result, path: PathLike) -> None:
-    """Write a picture of a result's solution.
+def plot(
+    result: Result | Comparison | SampleResult | Study | Explanation | Benchmark,
+    path: PathLike | None = None,
+) -> Figure | None:
+    """Draw a result: its solution, its reads' energies, its conflict, or its solvers' successes.
 
     Args:
-        result: Of a problem that has a picture, which all but a plain model have.
-        path: A file whose name ends in .png or .svg.
+        result: What ``solve``, ``compare``, ``sample``, ``explain`` or ``bench`` gave. A solution
+            needs a problem that has a picture, which all but a plain model have.
+        path: A file whose name ends in .png or .svg. Without one, the Matplotlib figure is
+            returned.
     """
+    figure = Figure(figsize=(6, 6.2), layout="constrained")
+    title, inputs = _DRAW[type(result).__name__](figure, result)
+    figure.suptitle(printable(title), parse_math=False, wrap=False)
+    if path is None:
+        return figure
+    _require_picture_file(path, *inputs)
+    with writing(path) as stream:
+        figure.savefig(stream, format=Path(path).suffix.lower()[1:], dpi=120)
+    return None
+
+
+_Drawn = tuple[str, Iterable[PathLike | None]]
+"""A picture's title, and the files that it may not replace."""
+
+
+def _solution(figure: Figure, result: Result) -> _Drawn:
+    draw_board(figure.subplots(), result.problem, result.solution)
     title = f"{result.problem}, by {solver_name(result.solver, result.info)}"
-    write_picture(
-        result.problem, path, title, lambda axes: draw_board(axes, result.problem, result.solution)
-    )
+    return title, [result.problem.source]
+
+
+def _best_solution(figure: Figure, compared: Comparison) -> _Drawn:
+    if (best := best_result(compared.results)) is None:
+        raise InputError("There is no solution to draw.")
+    return _solution(figure, best)
+
+
+def _energies(figure: Figure, runs: list[SampleResult]) -> _Drawn:
+    from quboard.report import samples
+
+    if not all(each.reads for each in runs):
+        raise InputError("There are no reads to draw.")
+    for axes, each in zip(figure.subplots(len(runs), squeeze=False).flat, runs, strict=True):
+        draw_energies(axes, each.energies, each.ground_energy, each.run.qubo.formulation)
+    return samples.title(runs[0]), [runs[0].problem.source, runs[0].run.source]
+
+
+def _successes(figure: Figure, study: Benchmark) -> _Drawn:
+    from quboard.report import bench, bench_charts
+
+    axes = figure.subplots()
+    bench_charts.draw_successes(axes, study)
+    labels = [printable(bench.label(series)) for series in study.by_instance()[0]]
+    for text in axes.legend(axes.lines, labels, frameon=False).get_texts():
+        text.set_parse_math(False)
+    return bench.title(study), study.inputs
+
+
+def _conflict(figure: Figure, explanation: Explanation) -> _Drawn:
+    problem, marked = explanation.problem, explanation.puzzle
+    _require_board(problem)
+    if marked is None:
+        raise InputError(f"{problem} is {explanation.status}, so there is no conflict to draw.")
+    problem.draw_givens(figure.subplots(), marked)
+    cause = "no solution keeps what is red" if marked.given_count else "the rules cannot be met"
+    return f"{problem.title}: {cause}", [problem.source]
+
+
+_DRAW: dict[str, Callable[[Figure, Any], _Drawn]] = {
+    "Result": _solution,
+    "Comparison": _best_solution,
+    "SampleResult": lambda figure, result: _energies(figure, [result]),
+    "Study": lambda figure, study: _energies(figure, study.runs),
+    "Explanation": _conflict,
+    "Benchmark": _successes,
+}
+"""By the name of the result's class, so that a picture of one imports no other's study."""
 
 
 def require_conflict_plottable(problem: Problem, path: PathLike) -> None:
     """Refuse a picture of a conflict that cannot be made, before one is looked for."""
+    _require_board(problem)
+    require_plottable(problem, path)
+
+
+def _require_board(problem: Problem) -> None:
     if problem.given_count is None:
         raise InputError(f"{problem} has no board to draw a conflict on. Leave out --plot.")
-    require_plottable(problem, path)
 
 
 def plot_conflict(explanation: Explanation, path: PathLike) -> None:
@@ -76,13 +143,7 @@ def plot_conflict(explanation: Explanation, path: PathLike) -> None:
         explanation: Of a puzzle that has no solution.
         path: A file whose name ends in .png or .svg.
     """
-    problem, marked = explanation.problem, explanation.puzzle
-    require_conflict_plottable(problem, path)
-    if marked is None:
-        raise InputError(f"{problem} is {explanation.status}, so there is no conflict to draw.")
-    cause = "no solution keeps what is red" if marked.given_count else "the rules cannot be met"
-    title = f"{problem.title}: {cause}"
-    write_picture(problem, path, title, lambda axes: problem.draw_givens(axes, marked))
+    plot(explanation, path)
 
 
 def draw_board(axes: Any, puzzle: Problem, solution: Solution) -> None:
@@ -93,11 +154,17 @@ def draw_board(axes: Any, puzzle: Problem, solution: Solution) -> None:
         puzzle: A problem that has a picture.
         solution: Its solution or, for a puzzle, that of its extended Pyomo model.
     """
+    puzzle = as_problem(puzzle)
     if solution is None:
         raise InputError("There is no solution to draw.")
     if not puzzle.has_picture:
         raise InputError(f"{puzzle} has no board or other picture to draw.")
-    puzzle.draw(axes, solution)
+    try:
+        puzzle.draw(axes, solution)
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError) as error:
+        raise InputError(
+            f"That is not in the form of a solution of {puzzle}. Give one as solve does."
+        ) from error
 
 
 def draw_energies(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,9 @@ from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Batch
 from quboard.errors import InputError, printable
-from quboard.formats.dimod_files import dimod_label
 from quboard.formats.files import PathLike, require_writable, shown_name
-from quboard.formats.outside_reads import OutsideReads, read_outside_reads
+from quboard.formats.outside_reads import OutsideReads, ordered_reads, read_outside_reads
+from quboard.formats.reads_in_memory import column_names, columns_of
 from quboard.problems.registry import as_problem
 from quboard.runs.reads import Reads
 from quboard.runs.run import software_versions
@@ -30,7 +32,7 @@ _ENERGY_DIGITS = 1e-5
 
 def sample_from(
     problem: Any,
-    path: PathLike,
+    path: PathLike | Any,
     *,
     formulation: str | None = None,
     weights: Mapping[str, float] | None = None,
@@ -46,7 +48,8 @@ def sample_from(
 
     Args:
         problem: The problem that was exported.
-        path: A dimod SampleSet as JSON, or a table with a read on each line, in bits or spins.
+        path: The reads, in bits or spins: a dimod SampleSet, a DataFrame, an array or a list of
+            dicts; or a file with a SampleSet as JSON, or with a table of one read a line.
         formulation: As it was given to ``export``, and so are ``weights``, ``tight``,
             ``soft_pin``, ``encoding`` and ``step``.
         repair: Also report what descent makes of the reads, and of random states.
@@ -54,14 +57,20 @@ def sample_from(
         time_limit: Seconds for finding tight weights, and the optimum to judge the reads by.
     """
     problem, recipe = as_problem(problem), Recipe.of(formulation, weights, soft_pin, encoding, step)
+    source = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    name = "the sample set" if source is None else shown_name(source)
     if save:
-        require_writable(save, problem.source, path)
+        require_writable(save, problem.source, source)
     qubo = chosen_qubo(problem, recipe, tight, time_limit)
-    found = read_outside_reads(path, [str(dimod_label(label)) for label in qubo.labels()])
-    _require_same_energies(qubo, found, shown_name(path))
+    names = column_names(qubo.labels())
+    if source is None:
+        found = ordered_reads(columns_of(path, names, compress(names, qubo.spins)), names, name)
+    else:
+        found = read_outside_reads(source, names)
+    _require_same_energies(qubo, found, name)
     reads = Reads(
         qubo=qubo,
-        solver=f"another program ({printable(Path(shown_name(path)).name)})",
+        solver=f"another program ({printable(Path(name).name)})",
         seed=0,
         time_limit=time_limit,
         options={},
@@ -69,7 +78,7 @@ def sample_from(
         qubo_flags=recipe.variable_flags(),
         batches=[Batch(found.states, _access_seconds(found.info))],
         complete=True,
-        source=str(path),
+        source=source or "FILE",
     )
     reference = reference_for(problem, time_limit)
     file = SampleFile(save, problem, reference) if save else None

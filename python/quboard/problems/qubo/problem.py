@@ -12,7 +12,7 @@ import numpy as np
 from quboard.core.exact import Array, ExactSum, rational
 from quboard.core.model import Model
 from quboard.core.problem import Solution
-from quboard.errors import counted
+from quboard.errors import InputError, counted, shown
 from quboard.formats.pairs import pairs_from_record, pairs_record, real_numbers
 from quboard.formats.tables import short_name
 from quboard.problems.pair_sums import Shares, summed
@@ -51,6 +51,8 @@ class QuboProblem(TwoValued):
         self.spin = terms.spin
         self.doubled = terms.doubled
         self.low = -1 if terms.spin else 0
+        if maximise is not None and not (np.isscalar(maximise) and maximise in (0, 1)):
+            raise InputError(f"maximise is {shown(repr(maximise))}. Give True or False.")
         self._maximise = terms.maximise if maximise is None else bool(maximise)
 
     @classmethod
