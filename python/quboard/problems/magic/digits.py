@@ -12,10 +12,10 @@ import numpy as np
 
 from quboard.core.model import Array, Family, Model, Rows, Variables
 from quboard.core.solver import ModelSolver, Settings
-from quboard.problems.magic.problem import Magic
+from quboard.problems.magic.board import MagicBoard
 
 
-def _digit_model(puzzle: Magic, classes: Array, given: Array) -> Model:
+def _digit_model(puzzle: MagicBoard, classes: Array, given: Array) -> Model:
     """One binary for each cell and digit; each class of cells takes every digit equally often."""
     n, width = puzzle.n, puzzle.n**3
     each = np.arange(width)
@@ -37,7 +37,7 @@ def _digit_model(puzzle: Magic, classes: Array, given: Array) -> Model:
 
 
 def by_digits(
-    puzzle: Magic, solve: ModelSolver, settings: Settings, rng: np.random.Generator
+    puzzle: MagicBoard, solve: ModelSolver, settings: Settings, rng: np.random.Generator
 ) -> Array | None:
     """One attempt, of two MILPs with the time limit each: the square, or None."""
     n = puzzle.n

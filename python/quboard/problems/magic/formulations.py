@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
+from quboard.problems.magic.board import MagicBoard
 from quboard.problems.puzzle.penalties import Hamiltonian, chosen_weights, puzzle_qubo
 
-if TYPE_CHECKING:
-    from quboard.problems.magic.problem import Magic
 
-
-def magic_qubo(puzzle: Magic, recipe: Recipe) -> Qubo:
+def magic_qubo(puzzle: MagicBoard, recipe: Recipe) -> Qubo:
     defaults = {"onehot": puzzle.n**2 / 2, "sum": 1.0}
     model, first_sum = puzzle.model(), 2 * puzzle.n**2
     # Twice a value's distance from the mean is a whole number, and a line's distances add to 0.

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from quboard.core.model import Array
 from quboard.problems.drawing import INK
+from quboard.problems.magic.board import MagicBoard
 from quboard.problems.puzzle.picture import GIVEN, LETTERED, WRONG, frame, mark
 
-if TYPE_CHECKING:
-    from quboard.problems.magic.problem import Magic
 
-
-def draw_square(axes: Any, puzzle: Magic, square: Array) -> None:
+def draw_square(axes: Any, puzzle: MagicBoard, square: Array) -> None:
     """The clues are blue."""
     n = puzzle.n
     axes.imshow(square, cmap="YlOrBr", vmin=0, vmax=(2.2 if n <= LETTERED else 1) * n * n)
@@ -27,7 +25,7 @@ def draw_square(axes: Any, puzzle: Magic, square: Array) -> None:
         axes.text(column, row, value or "?", size=size, ha="center", va="center", **style)
 
 
-def draw_conflicts(axes: Any, puzzle: Magic, square: Array) -> None:
+def draw_conflicts(axes: Any, puzzle: MagicBoard, square: Array) -> None:
     """Lines with a wrong sum are red, and values that are missing or used twice are ringed."""
     n, lines = puzzle.n, puzzle.lines()
     draw_square(axes, puzzle, square)
@@ -39,7 +37,7 @@ def draw_conflicts(axes: Any, puzzle: Magic, square: Array) -> None:
     axes.scatter(columns, rows, s=500, facecolors="none", edgecolors=WRONG)
 
 
-def draw_clues(axes: Any, puzzle: Magic, marked: Magic) -> None:
+def draw_clues(axes: Any, puzzle: MagicBoard, marked: MagicBoard) -> None:
     """The clues, of which those of ``marked`` are red."""
     draw_square(axes, puzzle, puzzle.pins_as_solution())
     mark(axes, puzzle.n, marked.pins)

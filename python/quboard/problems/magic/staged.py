@@ -9,8 +9,8 @@ import numpy as np
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Family, Model, Rows, Variables
 from quboard.core.solver import ModelSolver, Outcome, Settings
+from quboard.problems.magic.board import MagicBoard
 from quboard.problems.magic.digits import by_digits
-from quboard.problems.magic.problem import Magic
 from quboard.problems.magic.swaps import Draft, Swaps
 from quboard.runtime.events import Progress, emit
 
@@ -33,7 +33,7 @@ def _step_model(swaps: Swaps) -> Model:
     return Model.of(Variables.binaries(Family("x", (width,))), rows)
 
 
-def solve_staged(puzzle: Magic, solve: ModelSolver, settings: Settings) -> Outcome:
+def solve_staged(puzzle: MagicBoard, solve: ModelSolver, settings: Settings) -> Outcome:
     """Start afresh until a square is finished. Leave time for the whole model if it may do."""
     in_reach = not puzzle.plain and puzzle.n <= _WHOLE_WITH_CLUES
     attempts = puzzle.n if in_reach else math.inf

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.problems.magic.problem import Magic
+from quboard.problems.magic.board import MagicBoard
 
 _OFFERED = 32
 _PARTNERS = 4000
@@ -74,7 +74,7 @@ Chooser = Callable[[Swaps], Array | None]
 class Draft:
     """A square that holds every value once and keeps the clues, with some lines finished."""
 
-    def __init__(self, puzzle: Magic, rng: np.random.Generator) -> None:
+    def __init__(self, puzzle: MagicBoard, rng: np.random.Generator) -> None:
         n = puzzle.n
         self.total, self.lines, self.rng = puzzle.total, puzzle.lines(), rng
         self.values = _deal(puzzle, rng)
@@ -187,7 +187,7 @@ class Draft:
             self._swap(inside[k], outside[k])
 
 
-def _deal(puzzle: Magic, rng: np.random.Generator) -> Array:
+def _deal(puzzle: MagicBoard, rng: np.random.Generator) -> Array:
     """Deal the values so that each row and column gets one from each run of n, then set clues."""
     n = puzzle.n
     run = rng.permutation(n)[(rng.permutation(n)[:, None] + rng.permutation(n)) % n]

@@ -151,4 +151,6 @@ class QuboProblem(TwoValued):
     def draw(self, axes: Any, solution: Solution) -> None:
         from quboard.problems.qubo.picture import draw_qubo
 
-        draw_qubo(axes, self, self.values(solution) == 1)
+        draw_qubo(
+            axes, self.pairs, self.values(solution) == 1, doubled=self.doubled, spin=self.spin
+        )

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy import sparse
 
@@ -11,9 +9,7 @@ from quboard.core.model import Family, Rows
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.problems.puzzle.penalties import Hamiltonian, chosen_weights, puzzle_qubo
-
-if TYPE_CHECKING:
-    from quboard.problems.queens.problem import Queens
+from quboard.problems.queens.board import QueensBoard
 
 DEFAULT_WEIGHTS = {
     "lines": {"rowcol": 1.7, "diagonal": 1.0},
@@ -31,7 +27,7 @@ def weight_groups(formulation: str) -> dict[str, bool]:
     }
 
 
-def queens_qubo(puzzle: Queens, recipe: Recipe) -> Qubo:
+def queens_qubo(puzzle: QueensBoard, recipe: Recipe) -> Qubo:
     name, n = str(recipe.formulation), puzzle.n
     penalties = [group for group, is_penalty in weight_groups(name).items() if is_penalty]
     weights = chosen_weights(DEFAULT_WEIGHTS[name], recipe.weights, penalties)

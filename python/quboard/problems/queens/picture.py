@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap
@@ -10,14 +10,12 @@ from matplotlib.colors import ListedColormap
 from quboard.core.model import Array
 from quboard.problems.drawing import INK
 from quboard.problems.puzzle.picture import GIVEN, LETTERED, WRONG, frame, mark
-
-if TYPE_CHECKING:
-    from quboard.problems.queens.problem import Queens
+from quboard.problems.queens.board import QueensBoard
 
 _SQUARES = ListedColormap(["#f3ead7", "#cdb891", "#6b6b6b"])
 
 
-def draw_queens(axes: Any, puzzle: Queens, rows: Array, columns: Array) -> None:
+def draw_queens(axes: Any, puzzle: QueensBoard, rows: Array, columns: Array) -> None:
     """Pinned queens are blue, and blocked cells grey."""
     n = puzzle.n
     if n > 2000:
@@ -43,7 +41,7 @@ def draw_queens(axes: Any, puzzle: Queens, rows: Array, columns: Array) -> None:
         )
 
 
-def draw_conflicts(axes: Any, puzzle: Queens, point: Array) -> None:
+def draw_conflicts(axes: Any, puzzle: QueensBoard, point: Array) -> None:
     """Queens that attack each other are joined in red, and empty lines are shaded."""
     board = point.reshape(puzzle.n, puzzle.n)
     rows, columns = np.nonzero(board)
@@ -57,7 +55,7 @@ def draw_conflicts(axes: Any, puzzle: Queens, point: Array) -> None:
             shade(empty - 0.5, empty + 0.5, color=WRONG, alpha=0.2, linewidth=0)
 
 
-def draw_givens(axes: Any, puzzle: Queens, marked: Queens) -> None:
+def draw_givens(axes: Any, puzzle: QueensBoard, marked: QueensBoard) -> None:
     """The pins and blocked cells, of which those of ``marked`` are red."""
     draw_queens(axes, puzzle, *(puzzle.pins.T - 1))
     mark(axes, puzzle.n, np.vstack([marked.pins, marked.blocked]))

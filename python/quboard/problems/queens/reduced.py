@@ -7,7 +7,7 @@ import numpy as np
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Family, Model, Variables
 from quboard.core.solver import ModelSolver, Outcome, Settings
-from quboard.problems.queens.problem import Queens
+from quboard.problems.queens.board import QueensBoard
 from quboard.problems.queens.rows import placement_rows
 from quboard.runtime.events import Progress, emit
 
@@ -21,7 +21,7 @@ _FEW_CELLS = 1900
 class _Board:
     """Queens that do not attack each other, counted from 0."""
 
-    def __init__(self, puzzle: Queens) -> None:
+    def __init__(self, puzzle: QueensBoard) -> None:
         self.n = puzzle.n
         self.blocked = puzzle.places(puzzle.blocked)
         self.column = np.full(self.n, -1, np.int32)
@@ -51,7 +51,7 @@ class _Board:
         return rows.astype(np.int32), columns.astype(np.int32)
 
 
-def _place_tight_lines(board: _Board, puzzle: Queens, rng: np.random.Generator) -> None:
+def _place_tight_lines(board: _Board, puzzle: QueensBoard, rng: np.random.Generator) -> None:
     """Fill the mostly blocked rows and columns first: blind placing would take their few cells."""
     if 2 * len(puzzle.blocked) < board.n:
         return
@@ -105,7 +105,7 @@ def _place_greedily(board: _Board, leave: int, rng: np.random.Generator) -> None
         idle = 0 if len(kept) else idle + 1
 
 
-def solve_reduced(puzzle: Queens, solve: ModelSolver, settings: Settings) -> Outcome:
+def solve_reduced(puzzle: QueensBoard, solve: ModelSolver, settings: Settings) -> Outcome:
     """Solve ever wider parts. ``gave_up`` means that only the whole model is left to try."""
     clock, rng = Clock(settings.time_limit), np.random.default_rng(settings.seed)
     board = _Board(puzzle)
