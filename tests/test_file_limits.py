@@ -91,9 +91,7 @@ def test_files_at_their_limits_are_read(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "EDGES", count)
     monkeypatch.setattr(limits, "READS", count)
     edges = "".join(f"{k} {k + 1} -1e-3\r\n\r\n" for k in range(count))
-    assert (
-        quboard.read("maxcut", saved(tmp_path, edges)).variable_count == count + 1
-    )
+    assert quboard.read("maxcut", saved(tmp_path, edges)).variable_count == count + 1
     for reads in ("-1,1\n" * count, str([[0, 1]] * count)):
         assert len(read_outside_reads(saved(tmp_path, reads), ["a", "b"]).states) == count
 

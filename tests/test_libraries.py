@@ -52,6 +52,13 @@ def test_pulps_constraints_have_the_names_that_it_writes(tmp_path):
     ]
 
 
+def test_pulps_integer_may_be_fixed_at_a_solvers_value():
+    model, x, _ = pulp_model()
+    x.varValue = 3.0000004
+    x.fixValue()
+    assert optimum(model) == 9.5
+
+
 def test_pulps_sos_is_refused():
     model, x, y = pulp_model()
     if hasattr(model, "sos1"):

@@ -45,11 +45,19 @@ def one_column(cost="1", bounds="", head=""):
         (" MI B x\n", (0, 1)),
         (" PL B x\n", (0, 1)),
         (" FX B x 2\n", (2, 1)),
+        (" FX B x -3e-13\n", (0, 0)),
+        (" FX B x 1.000004\n", (1, 1)),
     ],
 )
 def test_a_binary_keeps_the_values_within_its_bounds_in_either_order(bound, domain):
     for bounds in (bound + " BV B x\n", " BV B x\n" + bound):
         assert view(parse(one_column(bounds=bounds)))["domains"] == {"x": (*domain, True)}
+
+
+@pytest.mark.parametrize(("noisy", "whole"), [(3e-13, 0), (-3e-13, 0), (1.000004, 1)])
+def test_a_binary_in_lp_may_be_fixed_at_a_solvers_value(noisy, whole):
+    text = f"Minimize\n x\nBounds\n x = {noisy}\nBinary\n x\nEnd\n"
+    assert view(parse(text))["domains"] == {"x": (whole, whole, True)}
 
 
 @pytest.mark.parametrize(

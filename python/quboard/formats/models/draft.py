@@ -33,6 +33,14 @@ def unsupported(what: str) -> str:
     return f"Quboard does not take {what}. State the model with linear constraints instead."
 
 
+def binary_bounds(lower: Array, upper: Array) -> tuple[Array, Array]:
+    """Bounds cut to 0 and 1. A value fixed at a solver's 1.000001 is kept, to be rounded."""
+    is_kept = (lower == upper) & (np.abs(lower - 0.5) <= 0.5 + limits.INTEGRALITY)
+    return np.where(is_kept, lower, np.maximum(lower, 0)), np.where(
+        is_kept, upper, np.minimum(upper, 1)
+    )
+
+
 def exact_sums(places: Array, numbers: Array, size: int) -> Array:
     """For each of ``size`` places, the float nearest to the true sum of its numbers."""
     sums = np.bincount(places, numbers, size).astype(float)

@@ -10,6 +10,7 @@ import numpy as np
 from quboard.core.exact import Array, rational
 from quboard.formats.models.draft import (
     Draft,
+    binary_bounds,
     exact_sums,
     sparse_matrix,
     unsupported,
@@ -67,10 +68,10 @@ def read_lp(data: bytes, name: str) -> Draft:
     lower[column[bounds.free]] = -np.inf
     lower[column[bounds.lower[0]]] = bounds.lower[1]
     upper[column[bounds.upper[0]]] = bounds.upper[1]
-    lower[column[binary]] = np.maximum(lower[column[binary]], 0)
-    upper[column[binary]] = np.minimum(upper[column[binary]], 1)
+    binaries = column[binary]
+    lower[binaries], upper[binaries] = binary_bounds(lower[binaries], upper[binaries])
     integer = np.zeros(len(variables), bool)
-    integer[column[binary]] = integer[column[general]] = True
+    integer[binaries] = integer[column[general]] = True
     draft = Draft(
         names=words.spelt(variables),
         lower=lower,

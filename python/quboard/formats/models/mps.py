@@ -12,6 +12,7 @@ from quboard.errors import InputError, TooLarge
 from quboard.formats.models.draft import (
     Draft,
     Entries,
+    binary_bounds,
     exact_add,
     exact_sums,
     exact_total,
@@ -277,7 +278,7 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
     lower[upper < 0] = -np.inf
     lower[column[sets_lower]] = np.where(valued, value, -np.inf)[sets_lower]
     binary = column[of_type("BV")]
-    lower[binary], upper[binary] = np.maximum(lower[binary], 0), np.minimum(upper[binary], 1)
+    lower[binary], upper[binary] = binary_bounds(lower[binary], upper[binary])
     lifted = np.setdiff1d(np.flatnonzero(upper < 0), np.append(column[sets_lower], binary))
     if names := words.spelt(columns.ids[lifted]):
         cause = "with a negative upper bound and no lower one"

@@ -12,6 +12,7 @@ from quboard.errors import InputError
 from quboard.formats.models.draft import (
     Draft,
     Entries,
+    binary_bounds,
     exact_total,
     require_size,
     sparse_matrix,
@@ -180,6 +181,6 @@ def _domains(
     if variable_type in "CI":
         return lower, upper, np.full(size, variable_type == "I")
     kinds = cursor.whole(cursor.vector(size), _CONTINUOUS, _BINARY)
-    lower = np.where(kinds == _BINARY, np.maximum(lower, 0), lower)
-    upper = np.where(kinds == _BINARY, np.minimum(upper, 1), upper)
+    binary = kinds == _BINARY
+    lower[binary], upper[binary] = binary_bounds(lower[binary], upper[binary])
     return lower, upper, kinds != _CONTINUOUS
