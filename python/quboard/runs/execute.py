@@ -27,10 +27,7 @@ T = TypeVar("T")
 
 
 def launch(
-    run: Run,
-    job: Callable[[Run], T],
-    on_data: Callable[[Any], object] = emit,
-    cancel: threading.Event | None = None,
+    run: Run, job: Callable[[Run], T], cancel: threading.Event | None = None
 ) -> process.Finished[T]:
     """Run ``job(run)`` in a worker of the solver's runtime, under the run's deadline."""
     with naming_solver(run.solver.name):
@@ -39,7 +36,6 @@ def launch(
                 partial(job, run),
                 run.settings.time_limit,
                 run.solver.runtime,
-                on_data,
                 cancel=cancel,
                 budget=run.paid_jobs() if run.paid else None,
             )

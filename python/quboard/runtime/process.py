@@ -18,7 +18,7 @@ import cloudpickle
 from quboard.errors import InputError, SolverError, one_line
 from quboard.runtime import pool
 from quboard.runtime.budget import Budget, UnexpectedJob
-from quboard.runtime.events import Compiled, Compiling, Note, Progress, Started, emit
+from quboard.runtime.events import Compiled, Compiling, Progress, Started, emit
 
 T = TypeVar("T")
 
@@ -69,19 +69,17 @@ def run(
     job: Callable[[], T],
     time_limit: float,
     runtime: str = "python",
-    on_data: Callable[[Any], object] = emit,
     *,
     cancel: threading.Event | None = None,
     reuse: bool = True,
     budget: Budget | None = None,
 ) -> Finished[T]:
-    """Run ``job`` in a worker.
+    """Run ``job`` in a worker. What it emits there is emitted here.
 
     Args:
         job: Emits ``Started`` once it is loaded. The time limit runs from there.
         time_limit: Seconds.
         runtime: ``python`` or ``julia``.
-        on_data: Gets what the job emits, but for progress and notes, which are passed on.
         cancel: Ends the job as the deadline would, when another thread sets it.
         reuse: Whether the worker may be kept for the next job.
         budget: The paid jobs that it may send. With one, it is interrupted and waited for before
@@ -95,7 +93,7 @@ def run(
     allowance = _allowance.get() or Allowance()
     seconds = time_limit + (_WITHDRAW_SECONDS if is_paid else GRACE)
     worker = pool.acquire(runtime, allowance.cores)
-    exchange = _Exchange(worker, seconds, on_data, budget)
+    exchange = _Exchange(worker, seconds, budget)
     try:
         exchange.send(request)
         # It holds a copy of the problem, which may be large.
@@ -125,16 +123,10 @@ def pickled(value: object, what: str) -> bytes:
 class _Exchange:
     """One job's messages, and the deadline that they move."""
 
-    def __init__(
-        self,
-        worker: pool.Worker,
-        time_limit: float,
-        on_data: Callable[[Any], object],
-        budget: Budget | None,
-    ) -> None:
+    def __init__(self, worker: pool.Worker, time_limit: float, budget: Budget | None) -> None:
         self.worker, self.answered, self.was_refused = worker, False, False
         self._budget, self._is_ending = budget, False
-        self._time_limit, self._on_data = time_limit, on_data
+        self._time_limit = time_limit
         self._value: Any = None
         self._begun = self._stopped = time.monotonic()
         self._started: float | None = None
@@ -233,7 +225,5 @@ class _Exchange:
                 self._compiling_since = None
                 if self._started is not None:
                     self._started += seconds
-            case Started() | Progress() | Note():
-                emit(event)
             case _:
-                self._on_data(event)
+                emit(event)

@@ -122,7 +122,7 @@ def _judged(structure: Structure, run: Run) -> Diff:
         )
     if structure.same_constraints and structure.same_objective and not ours and not theirs:
         return found(verdict="equivalent", detail="They admit the same points and rank them alike.")
-    answer = launch(run, partial(settle, structure), lambda _: None).value or TIME_RAN_OUT
+    answer = launch(run, partial(settle, structure)).value or TIME_RAN_OUT
     if isinstance(answer, Witness):
         values = answer.values and (float(answer.values[0]), float(answer.values[1]))
         return found(

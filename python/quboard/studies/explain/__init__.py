@@ -19,6 +19,7 @@ from quboard.problems.registry import as_problem
 from quboard.runs import auto
 from quboard.runs.execute import launch
 from quboard.runs.run import Run
+from quboard.runtime.events import listening
 from quboard.studies.explain.search import UNKNOWN, Conflict, find_conflict
 
 
@@ -80,7 +81,8 @@ def explain(
     if problem.given_count is None:
         problem.require_whole()
     latest = deque([UNKNOWN], maxlen=1)
-    finished = launch(run, find_conflict, latest.append)
+    with listening(latest.append, Conflict):
+        finished = launch(run, find_conflict)
     conflict = finished.value or latest[0]
     found = Explanation(
         problem=problem,
