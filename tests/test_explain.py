@@ -8,7 +8,7 @@ import pytest
 import quboard
 from quboard import InputError, Magic, Queens
 from quboard.core.clock import Clock
-from quboard.studies.explain.shrink import Finding, Shrinking
+from quboard.studies.explain.shrink import Feasibility, Shrinking
 from support import FAULTS, binary_model, refusal, run, run_json
 
 
@@ -191,7 +191,7 @@ def test_a_conflict_outlives_the_deadline(fake):
 
 def test_a_part_that_cannot_be_decided_stays_and_is_not_called_needed():
     def test(kept, _):
-        return Finding("feasible" if not kept[1] else "infeasible" if kept[3] else "unsure")
+        return Feasibility("feasible" if not kept[1] else "infeasible" if kept[3] else "unsure")
 
     shrinking = Shrinking(test, lambda kept: kept, np.ones(8, bool), Clock(1000))
     list(shrinking.steps(1))

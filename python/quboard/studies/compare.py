@@ -107,13 +107,13 @@ def compare(
     wanted = named or registry.registered()
     reasons = {s.name: s.missing() if named else _why_not(s, problem) for s in wanted}
     ready = [solver for solver in wanted if not reasons[solver.name]]
-    trial = _Trial(problem, bool(named), {solver.modelling for solver in ready} - {None})
-    trial.skipped += [Skipped(name, why) for name, why in reasons.items() if why]
+    contest = _Contest(problem, bool(named), {solver.modelling for solver in ready} - {None})
+    contest.skipped += [Skipped(name, why) for name, why in reasons.items() if why]
     own = options_by_solver(ready, options)
     for solver in named or ready:
         how = {"time_limit": time_limit, "seed": seed, "full": full, "recipe": recipe}
-        trial.run(solver, how, own.get(solver.name, {}))
-    return trial.comparison(recipe)
+        contest.run(solver, how, own.get(solver.name, {}))
+    return contest.comparison(recipe)
 
 
 def _checked(problem: Problem, recipe: Recipe, tight: bool, seconds: float) -> Recipe:
@@ -159,7 +159,7 @@ def _why_not(solver: Solver, problem: Problem) -> str | None:
     return solver.missing()
 
 
-class _Trial:
+class _Contest:
     """The runs of one comparison so far."""
 
     def __init__(self, problem: Problem, named: bool, tools: set[Any]) -> None:

@@ -15,7 +15,7 @@ from quboard.core.solver import Outcome, Settings
 from quboard.runs.check import checked_solution
 from quboard.runs.run import Run
 from quboard.runs.work import model_solver, solve_by_milp
-from quboard.studies.explain.shrink import Finding, Test
+from quboard.studies.explain.shrink import Feasibility, Test
 from quboard.transforms.bounds import tightened
 
 _RINGS = 4
@@ -27,8 +27,8 @@ def without_bounds(variables: Variables) -> Variables:
     return replace(variables, lower=lower, upper=upper)
 
 
-def _undecided(outcome: Outcome) -> Finding:
-    return Finding("later" if outcome.stop == "time_limit" else "unsure")
+def _undecided(outcome: Outcome) -> Feasibility:
+    return Feasibility("later" if outcome.stop == "time_limit" else "unsure")
 
 
 class ModelParts:
@@ -90,10 +90,10 @@ class ModelParts:
             objective=Objective.of(np.zeros(len(columns))),
         )
 
-    def test(self, kept: Array, clock: Clock) -> Finding:
+    def test(self, kept: Array, clock: Clock) -> Feasibility:
         outcome = self._solve(self._keeping(kept), self._settings.within(clock))
         if outcome.status == "infeasible":
-            return Finding("infeasible")
+            return Feasibility("infeasible")
         if outcome.point is None:
             return _undecided(outcome)
         variables, involved = self._model.variables, self._involved(kept)
@@ -101,17 +101,19 @@ class ModelParts:
         point = np.clip(point, self._free.lower, self._free.upper)
         point[involved] = outcome.point[: involved.sum()]
         broken = np.concatenate([self._model.broken(point), variables.outside(point)])
-        return Finding("feasible", np.flatnonzero(broken))
+        return Feasibility("feasible", np.flatnonzero(broken))
 
-    def _by_propagation(self, kept: Array, clock: Clock) -> Finding:
+    def _by_propagation(self, kept: Array, clock: Clock) -> Feasibility:
         variables = tightened(self._keeping(kept)).variables
-        return Finding("infeasible" if (variables.lower > variables.upper).any() else "feasible")
+        return Feasibility(
+            "infeasible" if (variables.lower > variables.upper).any() else "feasible"
+        )
 
-    def _by_relaxation(self, kept: Array, clock: Clock) -> Finding:
+    def _by_relaxation(self, kept: Array, clock: Clock) -> Feasibility:
         model = self._keeping(kept)
         variables = replace(model.variables, integer=np.zeros(len(model.variables), bool))
         outcome = self._solve(replace(model, variables=variables), self._settings.within(clock))
-        return Finding("infeasible" if outcome.status == "infeasible" else "feasible")
+        return Feasibility("infeasible" if outcome.status == "infeasible" else "feasible")
 
 
 class Givens:
@@ -127,19 +129,19 @@ class Givens:
     def trim(self, kept: Array) -> Array:
         return kept
 
-    def test(self, kept: Array, clock: Clock) -> Finding:
+    def test(self, kept: Array, clock: Clock) -> Feasibility:
         puzzle = self._run.problem.keeping(kept)
         if puzzle.contradiction():
-            return Finding("infeasible")
+            return Feasibility("infeasible")
         if puzzle.known_solvable:
-            return Finding("feasible")
+            return Feasibility("feasible")
         outcome = self._solve(puzzle, self._settings.within(clock))
         if outcome.status == "infeasible":
-            return Finding("infeasible")
+            return Feasibility("infeasible")
         if not outcome.has_answer:
             return _undecided(outcome)
         broken = self._run.problem.broken_givens(checked_solution(puzzle, outcome))
-        return Finding("feasible", np.flatnonzero(broken))
+        return Feasibility("feasible", np.flatnonzero(broken))
 
     def _solve(self, puzzle: Problem, settings: Settings) -> Outcome:
         if self._run.solver.kind == "milp":
@@ -147,6 +149,6 @@ class Givens:
         outcome: Outcome = self._engine.solve_problem(puzzle, settings)
         return outcome
 
-    def _by_contradiction(self, kept: Array, clock: Clock) -> Finding:
+    def _by_contradiction(self, kept: Array, clock: Clock) -> Feasibility:
         contradiction = self._run.problem.keeping(kept).contradiction()
-        return Finding("infeasible" if contradiction else "feasible")
+        return Feasibility("infeasible" if contradiction else "feasible")

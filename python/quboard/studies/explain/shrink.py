@@ -16,7 +16,7 @@ _GROWTH = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Feasibility:
     """Whether some parts can hold together.
 
     Attributes:
@@ -28,7 +28,7 @@ class Finding:
     broken: Array | None = None
 
 
-Test = Callable[[Array, Clock], Finding]
+Test = Callable[[Array, Clock], Feasibility]
 """Decides on the parts that are flagged."""
 
 
@@ -72,18 +72,18 @@ class Shrinking:
                 self._unsure[parts] = True
             yield
 
-    def _still_broken(self, finding: Finding, dropped: Array) -> Array:
+    def _still_broken(self, finding: Feasibility, dropped: Array) -> Array:
         """The kept parts that a solution breaks. Within the tolerance, it may break none."""
         if finding.broken is None or not self.kept[finding.broken].any():
             return dropped
         return finding.broken[self.kept[finding.broken]]
 
-    def _without(self, parts: Array, broken: Array | None, seconds: float) -> Finding:
+    def _without(self, parts: Array, broken: Array | None, seconds: float) -> Feasibility:
         """Drop the parts if the rest conflicts. ``broken`` is what an earlier solution breaks."""
         rest = self.kept.copy()
         rest[parts] = False
         if broken is not None and not rest[broken].any():
-            return Finding("feasible", broken)
+            return Feasibility("feasible", broken)
         rest = self._trim(rest)
         finding = self._test(rest, Clock(min(seconds, self._clock.left)))
         if finding.status == "infeasible":
