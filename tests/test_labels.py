@@ -102,6 +102,15 @@ def test_the_counterexample_of_an_audit_is_a_solution_to_verify():
     assert audited.to_json()["counterexample"]["values"] == {"7": 1, "('b', 1)": 1}
 
 
+def test_the_witness_of_a_diff_is_a_solution_to_verify():
+    first, second = cqm_of(dimod.Spin, dimod.Binary), cqm_of(dimod.Spin, dimod.Binary)
+    second.remove_constraint(("most", 1))
+    found = quboard.diff(first, second)
+    assert found.witness == {7: 1, ("b", 1): 1} and "7" in str(found)
+    assert quboard.verify(second, found.witness).valid
+    assert found.to_json()["witness"] == {"7": 1, "('b', 1)": 1}
+
+
 def test_the_other_verbs_keep_the_labels(bqm):
     solutions = [
         quboard.solve(bqm, "highs").solution,

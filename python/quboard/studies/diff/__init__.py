@@ -8,6 +8,7 @@ against both models (``witness``).
 from __future__ import annotations
 
 import os
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
@@ -45,7 +46,7 @@ class Diff(Printable):
         detail: The reason for the verdict, in sentences.
         differences: What is written differently, in up to 50 lines of each kind.
         unmatched: The variables that have no partner in the other model.
-        witness: A point that tells them apart, with the first model's spelling of the names.
+        witness: A point that tells them apart, in the first model's labels.
         admitted: Whether each model admits the witness.
         objectives: The witness's value in each model, if both admit it.
         seconds: The time for the comparison, without reading the models.
@@ -56,13 +57,14 @@ class Diff(Printable):
     detail: str
     differences: list[str]
     unmatched: tuple[list[str], list[str]]
-    witness: dict[str, float] | None = field(default=None, repr=False)
+    witness: dict[Hashable, float] | None = field(default=None, repr=False)
     admitted: tuple[bool, bool] | None = None
     objectives: tuple[float, float] | None = None
     seconds: float = 0.0
 
     def to_json(self) -> dict[str, Any]:
-        return {"schema": 1, **vars(self)}
+        by_name = self.witness and {str(label): value for label, value in self.witness.items()}
+        return {"schema": 1, **vars(self), "witness": by_name}
 
 
 def diff(
@@ -90,7 +92,17 @@ def diff(
     clock, names = Clock(), _names((first, second), problems)
     sides = (Side.of(name, *each.as_written()) for name, each in zip(names, problems, strict=True))
     structure = compared(*aligned(*sides))
-    return replace(_judged(structure, run), seconds=clock.spent)
+    found = _judged(structure, run)
+    return replace(found, witness=_by_label(found.witness, problems), seconds=clock.spent)
+
+
+def _by_label(values: Any, problems: tuple[Problem, Problem]) -> dict[Hashable, float] | None:
+    if values is None:
+        return None
+    label_of: dict[str, Hashable] = {}
+    for variables in (problem.solution_variables() for problem in reversed(problems)):
+        label_of.update(zip(variables.names(), variables.labels(), strict=True))
+    return {label_of.get(name, name): value for name, value in values.items()}
 
 
 def _problem(given: Any) -> Problem:
@@ -139,7 +151,7 @@ def _judged(structure: Structure, run: Run) -> Diff:
     return found(verdict="equivalent", detail=_proved(structure, answer, run.solver.name))
 
 
-def _named_values(structure: Structure, witness: Witness) -> dict[str, float]:
+def _named_values(structure: Structure, witness: Witness) -> dict[Hashable, float]:
     """The witness without the variables to which the model that admits it gives no value."""
     first, second = structure.sides
     unknown = loose(second, first) if witness.admitted[0] else loose(first, second)
