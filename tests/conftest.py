@@ -32,6 +32,12 @@ def _isolated(tmp_path_factory):
 
 
 @pytest.fixture
+def floats_alone(monkeypatch):
+    """Solve small models as large ones are solved, with no search in fractions."""
+    monkeypatch.setattr("quboard.runs.exact.steps._in_fractions", lambda search, steps: None)
+
+
+@pytest.fixture
 def fake():
     """Register solvers from the module ``fakes`` for one test."""
     from quboard.engines import registry

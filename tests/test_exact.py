@@ -39,7 +39,7 @@ def behind(solve, case, **settings):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_highs_proves_the_enumerated_optimum(shape):
+def test_highs_proves_the_enumerated_optimum(shape, floats_alone):
     for seed in range(40):
         case, optimum = case_with_optimum(shape, seed)
         reported = []
@@ -75,7 +75,7 @@ def test_other_solvers_claim_nothing_false_and_mostly_decide(solver):
         ("large", 110),
     ],
 )
-def test_models_on_which_highs_errs_even_with_narrow_rows(shape, seed):
+def test_models_on_which_highs_errs_even_with_narrow_rows(shape, seed, floats_alone):
     case, optimum = case_with_optimum(shape, seed)
     outcome = solved_by("highs", model_of(case))
     assert outcome.status == "solved"
@@ -136,7 +136,7 @@ def test_products_of_continuous_variables_go_to_the_solvers_that_take_them(solve
     assert (outcome.status, outcome.value) == ("solved", pytest.approx(0.75, abs=1e-5))
 
 
-def test_cp_sat_proves_nothing_about_values_beyond_its_own_range():
+def test_cp_sat_proves_nothing_about_values_beyond_its_own_range(floats_alone):
     cover = Case([NATURAL] * 2, [([3, 5], 7, None)], [2, 3])
     assert solved_by("cp-sat", model_of(cover)).status == "solved"
     rising = Case([NATURAL] * 2, [([1, -1], None, 3)], [-1, 0])
@@ -145,7 +145,7 @@ def test_cp_sat_proves_nothing_about_values_beyond_its_own_range():
     assert (level.status, level.stop, level.value) == ("feasible", "precision", -3)
 
 
-def test_cbc_proves_nothing_about_huge_integers():
+def test_cbc_proves_nothing_about_huge_integers(floats_alone):
     case = Case([NATURAL] * 2, [([3, 5], None, 10**12 + 1)], [2, 3], maximise=True)
     outcome = solved_by("pyomo-cbc", model_of(case))
     assert (outcome.stop, outcome.bound) == ("precision", None)

@@ -40,7 +40,7 @@ def relaxed_optimum(model):
 def test_one_hot_rows_keep_the_optimum():
     for seed in range(100):
         case = one_hot_case(seed)
-        linear, optimum = linearised(model_of(case)), case.optimum()
+        linear, optimum = linearised(model_of(case)).model, case.optimum()
         outcome = solved_by("highs", linear)
         assert not linear.objective.is_quadratic
         assert outcome.value == optimum, seed
@@ -62,20 +62,20 @@ def test_one_hot_rows_make_the_bound_tight():
     rows = [([1, 1, 1, 0, 0, 0], 1, 1), ([0, 0, 0, 1, 1, 1], 1, 1)]
     products = {(i, j): 2 + i + j for i in range(3) for j in range(3, 6)}
     case = Case([BINARY] * 6, rows, [0] * 6, products)
-    linear = linearised(model_of(case))
+    linear = linearised(model_of(case)).model
     assert relaxed_optimum(linear) == pytest.approx(float(case.optimum()))
     assert len(linear.lower) == 2 + 6
 
 
 def test_a_convex_square_is_tight_without_bits():
     fair = Case([(0, 9)] * 2, [([1, 1], 7, 7)], [0, 0], {(0, 0): 1, (1, 1): 1})
-    assert relaxed_optimum(linearised(model_of(fair))) == pytest.approx(25)
+    assert relaxed_optimum(linearised(model_of(fair)).model) == pytest.approx(25)
 
 
 def test_a_product_needs_rows_on_one_side_only():
     repelling, attracting = (Case([BINARY] * 2, [], [0, 0], {(0, 1): cost}) for cost in (1, -1))
-    assert len(linearised(model_of(repelling)).lower) == 1
-    assert len(linearised(model_of(attracting)).lower) == 2
+    assert len(linearised(model_of(repelling)).model.lower) == 1
+    assert len(linearised(model_of(attracting)).model.lower) == 2
 
 
 def test_missing_bounds_are_taken_from_the_rows():

@@ -109,6 +109,11 @@ def ratios(numbers: Array) -> tuple[Array, Array]:
     return pairs[position, 0], pairs[position, 1]
 
 
+def fractions(numbers: Array) -> Array:
+    """Each finite float as a Fraction."""
+    return np.array(list(map(Fraction, *ratios(numbers))), object)
+
+
 def _decimals(numbers: Array) -> tuple[Array, Array]:
     """The digits and the decimal places that each float stands for.
 

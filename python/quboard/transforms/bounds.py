@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from quboard.core.exact import EXACT
-from quboard.core.model import TOLERANCE, Array, Model, Variables
+from quboard.core.model import Array, Model, Variables
+from quboard.core.tolerance import LARGEST_MISS, TOLERANCE, tolerance
 
 ROUNDS = 200
 _PASSES = 20
@@ -45,6 +46,24 @@ def tightened(model: Model, *, start: Array | None = None, rounds: int = ROUNDS)
     return replace(model, variables=variables)
 
 
+def loosely_tightened(model: Model) -> Variables:
+    """The variables within round bounds that the rows imply, and that no valid point comes near.
+
+    A continuous bound that all but coincides with a row would be a near tie for a solver.
+    """
+    given, implied = model.variables, tightened(model).variables
+    if (implied.lower > implied.upper).any():
+        return implied
+    ends = np.nan_to_num([implied.lower, implied.upper], posinf=0, neginf=0)
+    room = np.maximum(np.abs(ends[1] - ends[0]) / 64, np.abs(ends).max(axis=0) / 1024)
+    step = np.ldexp(1.0, np.frexp(np.where(room > 0, room, LARGEST_MISS))[1])
+    lower = np.where(given.integer, implied.lower, step * np.floor(implied.lower / step - 0.5))
+    upper = np.where(given.integer, implied.upper, step * np.ceil(implied.upper / step + 0.5))
+    return replace(
+        given, lower=np.maximum(given.lower, lower), upper=np.minimum(given.upper, upper)
+    )
+
+
 def _narrowed(variables: Variables, rows: sparse.csr_array, low: Array, high: Array) -> Variables:
     """The bounds after one look at each of these rows."""
     lower, upper = variables.lower.copy(), variables.upper.copy()
@@ -55,7 +74,9 @@ def _narrowed(variables: Variables, rows: sparse.csr_array, low: Array, high: Ar
         np.minimum.at(upper, columns[rising], bounds[rising])
         np.maximum.at(lower, columns[~rising], -bounds[~rising])
     # A continuous variable is allowed a tolerance, so bounds that barely cross prove nothing.
-    touching = ~variables.integer & (lower > upper) & np.isclose(lower, upper, TOLERANCE, TOLERANCE)
+    touching = ~variables.integer & (lower > upper)
+    gap, size = lower[touching] - upper[touching], 1 + np.abs(lower[touching])
+    touching[touching] = gap <= tolerance(size) + np.spacing(size)
     lower[touching], upper[touching] = variables.lower[touching], variables.upper[touching]
     # A continuous bound can creep on for ever, by ever smaller amounts.
     with np.errstate(invalid="ignore"):
@@ -93,8 +114,8 @@ def _implied(
     bounds[rounded] = np.nextafter(bounds[rounded], np.inf)
     if not integer.all():
         # Where a row has continuous variables, an integer may use their tolerance.
-        tolerance = np.where(total(~integer) > 0, TOLERANCE * (1 + size), 0)
-        bounds[integer] += (tolerance[row] / np.abs(coefficients))[integer]
+        allowed = np.where(total(~integer) > 0, tolerance(1 + size), 0)
+        bounds[integer] += (allowed[row] / np.abs(coefficients))[integer]
     bounds[integer] = np.floor(bounds[integer])
     known = (total(unbounded)[row] == unbounded) & (np.abs(bounds) < _WIDEST)
     return columns[known], rising[known], bounds[known]

@@ -92,11 +92,15 @@ class _Elimination:
         self.sums: dict[int, Sum] = {}
         self.rows: dict[int, _Row] = {}
         self.rows_of: dict[int, list[int]] = defaultdict(list)
+        # Where a variable can move, it takes up the rounding of the fixed ones.
+        rounding = model.fixed_rounding() * (abs(model.matrix) @ model.variables.continuous == 0)
         for row in np.unique(model.matrix[:, continuous].tocoo().row).tolist():
             variables, coefficients = model.row(row)
             pairs = zip(variables.tolist(), coefficients.tolist(), strict=True)
             terms = {variable: rational(value) for variable, value in pairs if value}
-            self.rows[row] = _Row(terms, _exact(model.lower[row]), _exact(model.upper[row]))
+            lower, upper = _exact(model.lower[row]), _exact(model.upper[row])
+            margin = rational(rounding[row])
+            self.rows[row] = _Row(terms, lower - margin, upper + margin)
             for variable in self.waiting.intersection(terms):
                 self.rows_of[variable].append(row)
 

@@ -12,14 +12,15 @@ from scipy import sparse
 
 from quboard.core.arrays import repeated
 from quboard.core.model import Array, Model, Objective, Variables
+from quboard.core.transform import Rewriting, Transform
 from quboard.transforms.extension import Extension
 
 _BASE = 1000
 _LARGEST_VALUE = 1e16
 
 
-def in_digits(model: Model, sizes: Array) -> tuple[Model, sparse.csr_array]:
-    """A linear model with digits for its integers, and the matrix that adds them up again.
+def in_digits(model: Model, sizes: Array) -> Transform[Model]:
+    """A linear model with digits for its integers.
 
     ``sizes`` has the magnitude that each variable may reach, or zero to leave it whole. A variable
     keeps its position for its lowest digit. The highest has no bound where the variable had none.
@@ -49,7 +50,14 @@ def in_digits(model: Model, sizes: Array) -> tuple[Model, sparse.csr_array]:
         np.where(variables.lower == 0, -np.inf, variables.lower)[split],
         variables.upper[split],
     )
-    return extension.model(_objective_in_digits(model.objective, owner, place)), sums
+
+    def added_up(point: Array) -> Array:
+        # A digit that is off by a solver's tolerance would be off by whole units in the sum.
+        total: Array = sums @ np.where(extension.integer, np.rint(point), point)
+        return total
+
+    digits = extension.model(_objective_in_digits(model.objective, owner, place))
+    return Rewriting("integers in digits", digits, added_up, forward=lambda point: None)
 
 
 def _objective_in_digits(objective: Objective, owner: Array, place: Array) -> Objective:

@@ -15,12 +15,15 @@ from quboard import limits
 from quboard.core.arrays import repeated
 from quboard.core.model import Array, Model, Objective
 from quboard.core.objective import WholeCosts
+from quboard.core.transform import Transform, extending
 from quboard.errors import InputError, printable
 from quboard.transforms import substitution
-from quboard.transforms.bounds import tightened
+from quboard.transforms.bounds import loosely_tightened
+from quboard.transforms.convex import factors
 from quboard.transforms.extension import Entries, Extension
 from quboard.transforms.one_hot import OneHotRows
 
+_NAME = "linear products"
 _MOST_SECANTS = 256
 """Up to this range, a convex square gets a row for each step, which is tighter than bits."""
 _ENTRIES_PER_PRODUCT = 5
@@ -55,7 +58,7 @@ class _Costs:
         return total
 
 
-def linearised(model: Model) -> Model:
+def linearised(model: Model) -> Transform[Model] | None:
     """A linear model with the same optimum, whose first variables are the model's own.
 
     At any of its points, the model's objective is as good as the linear one or better.
@@ -66,10 +69,11 @@ def linearised(model: Model) -> Model:
     """
     objective = model.objective
     if not objective.is_quadratic:
-        return model
+        return None
     model = _with_tight_factors(model)
     if (model.variables.lower > model.variables.upper).any():
-        return replace(model, objective=Objective.of(np.zeros(len(model.variables))))
+        nothing = Objective.of(np.zeros(len(model.variables)))
+        return extending(_NAME, model, replace(model, objective=nothing))
     _require_room(model.matrix.nnz, len(objective.products))
     extension, costs = Extension(model), _Costs(objective.whole.linear)
     products = _narrower_first(model)
@@ -80,25 +84,24 @@ def linearised(model: Model) -> Model:
     products = _with_binary_first(products, extension, costs)
     _add_products(products, extension, costs, objective.sign, OneHotRows(model))
 
-    nothing = np.empty(0, int)
+    none = np.empty(0, int)
     linear = Objective.from_whole(
-        WholeCosts(costs.summed(extension.size), nothing, objective.whole.step),
-        nothing,
-        nothing,
+        WholeCosts(costs.summed(extension.size), none, objective.whole.step),
+        none,
+        none,
         constant=objective.constant,
         maximise=objective.maximise,
     )
-    return extension.model(linear)
+    return extending(_NAME, model, extension.model(linear))
 
 
 def _with_tight_factors(model: Model) -> Model:
     """The model with the bounds that its rows imply for the factors that are no binaries."""
-    variables, general = model.variables, np.zeros(len(model.variables), bool)
-    general[model.objective.first] = general[model.objective.second] = True
-    general &= ~variables.binary
+    variables = model.variables
+    general = factors(model.objective) & ~variables.binary
     if not general.any():
         return model
-    implied = tightened(model).variables
+    implied = loosely_tightened(model)
     lower = np.where(general, implied.lower, variables.lower)
     upper = np.where(general, implied.upper, variables.upper)
     return replace(model, variables=replace(variables, lower=lower, upper=upper))

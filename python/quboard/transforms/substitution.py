@@ -8,6 +8,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.arrays import repeated
+from quboard.core.exact import whole_multiples
 from quboard.core.model import Array, Objective
 from quboard.core.objective import WholeCosts
 
@@ -70,6 +71,26 @@ def substituted(objective: Objective, by: Substitution) -> Objective:
         by.columns[left[pair]],
         by.columns[right],
         constant=objective.constant + step * constant,
+        maximise=objective.maximise,
+    )
+
+
+def with_values(objective: Objective, chosen: Array, values: Array) -> Objective:
+    """The objective with the chosen variables at these values, which are zero for the others."""
+    if not chosen.any():
+        return objective
+    costs, first, second = objective.whole, objective.first, objective.second
+    counts, unit = whole_multiples(values)
+    linear = costs.linear * unit.denominator
+    np.add.at(linear, first, costs.products * counts[second] * unit.numerator)
+    np.add.at(linear, second, costs.products * counts[first] * unit.numerator)
+    linear[chosen] = 0
+    products = np.where(chosen[first] | chosen[second], 0, costs.products * unit.denominator)
+    return Objective.from_whole(
+        WholeCosts(linear, products, costs.step / unit.denominator),
+        first,
+        second,
+        constant=objective.value(values),
         maximise=objective.maximise,
     )
 

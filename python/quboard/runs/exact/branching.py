@@ -1,71 +1,126 @@
 """Minimise a goal until an exactly checked point bears out the solver's claim.
 
-A solver accepts an integer that is off by a millionth. Beside a large coefficient, that leak can
-be worth more than a row allows. Then the leaking integer is branched on here.
+A solver accepts an integer that is off by a millionth, and a row that is missed by as much. Beside
+a large amount that is worth more than the model allows. The solver's point is then excluded, by a
+cut or by branching on an integer, and the rest is solved again.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from quboard.core.model import Array, Model, Variables
+from quboard.core.clock import Clock
+from quboard.core.incumbent import Number
+from quboard.core.model import Array, Family, Model, Rows
 from quboard.core.solver import Outcome
 from quboard.runs.check import wrong_answer
+from quboard.runs.exact.forms import Form
 from quboard.runs.exact.goals import Goal
-from quboard.runs.exact.record import Engine, Number, Record
+from quboard.runs.exact.polish import Polished
+from quboard.runs.exact.search import Claim, Ending, Search
+from quboard.runs.exact.trust import Doubt
+from quboard.transforms.whole_rows import has_continuous
 
-Ending = Literal["optimal", "infeasible", "unbounded", "time_limit", "target", "precision"]
-
-_WIDEST_LEAK = 1e-4
-"""No solver's tolerance lets an integer be further off than this."""
-_POLISH_SECONDS = 1.0
-"""A point that came at the time limit still gets this long to become a valid one."""
+_WIDEST_ERROR = 1e-4
+"""No solver's tolerance lets a value be further off than this."""
+_MOST_EXCLUSIONS = 200
+"""A solver that is wrong about so many points of one model will not get to the end."""
 
 
-def minimise(engine: Engine, goal: Goal, record: Record) -> Ending:
-    """Solve the goal, and put the points and the bound that this yields on the record."""
-    pending: list[tuple[Variables, Number]] = [(goal.model.variables, record.bound)]
-    bounds: list[Number] = []
-    ending: Ending = "optimal"
-    target = goal.target(record.target)
-    while pending and ending == "optimal":
-        variables, bound = pending.pop()
-        outcome = _solve(engine, goal, record, variables, target)
-        if outcome.status == "infeasible":
-            continue
-        if outcome.status in ("solved", "feasible") and outcome.point is None:
-            raise wrong_answer("no solution came with it")
-        values = None if outcome.point is None else _take(engine, goal, record, outcome.point)
-        if outcome.status == "solved" and values is not None:
-            claim = float(goal.model.objective.values(values[None])[0])
-            bound = max(bound, goal.least(claim, values))
-            if record.value > goal.most(claim, values):
-                if branches := _branches(goal.model, variables, values):
-                    pending += [(branch, bound) for branch in branches]
-                    continue
-                ending = "precision"
-        elif outcome.stop == "target" and target is not None and record.value > record.target:
-            # Only the solver's floats have reached the target.
-            pending.append((variables, bound))
-            target = None
-        else:
-            ending = _ending(outcome)
-            if outcome.bound is not None and ending in ("time_limit", "target"):
-                bound = max(bound, goal.least(outcome.bound))
-        bounds.append(bound)
-    bounds += [bound for _, bound in pending]
-    if not bounds and record.point is None:
-        return "infeasible"
-    if min(bounds, default=math.inf) > record.value:
-        # The solver has ruled out a point that is valid.
-        record.bound = -math.inf
-        return "precision"
-    record.raise_bound(min(bounds))
-    return ending
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """The solver at work on one form of a model, with these options and within this time."""
+
+    search: Search
+    form: Form
+    options: Any
+    clock: Clock
+
+    def minimise(self, goal: Goal, known: Number = -math.inf) -> Claim:
+        """Solve a goal, of whose value a bound may be known, and offer its points to the search."""
+        best = self.search.best
+        pending: list[tuple[Model, Number]] = [(goal.model, known)]
+        bounds: list[Number] = []
+        ending: Ending = "optimal"
+        target, exclusions = goal.target(best.target), 0
+        while pending and ending == "optimal":
+            model, bound = pending.pop()
+            outcome = self._solve(goal, model, target)
+            if outcome.status == "infeasible":
+                continue
+            values, polished = self._take(goal, outcome)
+            if outcome.status == "solved" and values is not None:
+                value = float(goal.model.objective.values(values[None])[0])
+                bound = max(bound, goal.least(value, values))
+                if best.value > goal.most(value, values):
+                    exclusions += 1
+                    rest = _without(model, values, polished)
+                    if rest and exclusions <= _MOST_EXCLUSIONS:
+                        pending += [(part, bound) for part in rest]
+                        continue
+                    ending = "precision"
+            elif outcome.stop == "target" and target is not None and not best.has_reached_target:
+                # Only the solver's floats have reached the target.
+                pending.append((model, bound))
+                target = None
+            else:
+                ending = _ending(outcome)
+                if outcome.bound is not None and ending in ("time_limit", "target"):
+                    bound = max(bound, goal.least(outcome.bound))
+            bounds.append(bound)
+        least = min([*bounds, *(bound for _, bound in pending)], default=math.inf)
+        claim = Claim("infeasible" if least == math.inf else ending, least)
+        return Claim("precision") if self.search.is_refuted(claim) else claim
+
+    def _solve(self, goal: Goal, model: Model, target: float | None) -> Outcome:
+        search, calls = self.search, self.search.calls
+        changes = {"options": self.options, "time_limit": self.clock.left, "target": target}
+        if model is not goal.model:
+            return calls.solve(model, **changes)
+
+        def report(progress: Outcome) -> None:
+            if progress.point is not None and _is_point_of(model, progress.point):
+                search.offer(self._original(progress.point))
+            if progress.bound is not None and self._believes(progress.bound):
+                search.best.raise_bound(goal.least(progress.bound))
+
+        if search.is_watched:
+            changes["report"] = report
+        start = None if search.best.answer is None else self.form.chain.forward(search.best.answer)
+        read_back = calls.settings.read_back and model is search.model
+        return calls.solve(model, start=start, read_back=read_back, **changes)
+
+    def _believes(self, bound: float) -> bool:
+        """Whether a bound counts as it comes, since the rest of the run cannot discredit it."""
+        form, variables = self.form, self.form.model.variables
+        if form.doubt is not Doubt.NONE or form.chain.keeps == "some":
+            return False
+        return bool(np.isfinite(variables.reach).all() or abs(bound) <= form.takes.widest_objective)
+
+    def _original(self, values: Array) -> Array:
+        return self.form.chain.back(values[: len(self.form.model.variables)])
+
+    def _take(self, goal: Goal, outcome: Outcome) -> tuple[Array | None, Polished]:
+        """Offer the solver's point. Returns its values, if they are usable, and the result."""
+        if outcome.point is None:
+            if outcome.status in ("solved", "feasible"):
+                raise wrong_answer("no solution came with it")
+            return None, Polished()
+        values, variables = np.asarray(outcome.point, float), goal.model.variables
+        if values.shape != variables.lower.shape or np.isnan(values).any():
+            raise wrong_answer("its point lacks a value for each variable")
+        if not _is_point_of(goal.model, values):
+            return None, Polished()
+        polished = self.search.offer(self._original(values), improve=bool(variables.integer.any()))
+        has_digits = len(variables) > self.form.own
+        if polished.point is None and not has_digits and _is_far_off(goal.model, values):
+            raise wrong_answer("its point breaks the model")
+        return values, polished
 
 
 def _ending(outcome: Outcome) -> Ending:
@@ -76,66 +131,8 @@ def _ending(outcome: Outcome) -> Ending:
     return "target" if outcome.stop == "target" else "precision"
 
 
-def _solve(
-    engine: Engine, goal: Goal, record: Record, variables: Variables, target: float | None
-) -> Outcome:
-    if variables is not goal.model.variables:
-        return engine.solve(replace(goal.model, variables=variables), target=target)
-
-    def report(progress: Outcome) -> None:
-        if progress.point is not None and _is_point_of(goal.model, progress.point):
-            record.offer(goal.narrow.original(progress.point))
-        if progress.bound is not None:
-            record.raise_bound(goal.least(progress.bound))
-
-    return engine.solve(
-        goal.model,
-        start=goal.narrow.start(record.point),
-        target=target,
-        report=report if record.is_watched else engine.settings.report,
-        read_back=engine.settings.read_back and goal.model is record.model,
-    )
-
-
 def _is_point_of(model: Model, values: Array) -> bool:
     return values.shape == model.variables.lower.shape and bool((np.abs(values) < 2**62).all())
-
-
-def _take(engine: Engine, goal: Goal, record: Record, point: Array) -> Array | None:
-    """Put a solver's point on the record if it can be made valid, and return its values."""
-    values, variables = np.asarray(point, float), goal.model.variables
-    if values.shape != variables.lower.shape or np.isnan(values).any():
-        raise wrong_answer("its point lacks a value for each variable")
-    if not _is_point_of(goal.model, values):
-        return None
-    valid = record.offer(goal.narrow.original(values))
-    if variables.integer.any() and not record.model.variables.integer.all():
-        polished = _polished(engine, goal.model, values)
-        if polished is not None:
-            valid |= record.settle_on(goal.narrow.original(polished))
-    if not valid and (goal.narrow.scale > 1).any():
-        # In a large unit, what the solver takes for zero is no longer within the tolerance.
-        valid = record.offer(goal.narrow.original(np.where(np.abs(values) < 1e-6, 0, values)))
-    has_digits = len(variables) > len(goal.narrow.scale)
-    if not valid and not has_digits and _is_far_off(goal.model, values):
-        raise wrong_answer("its point breaks the model")
-    return values
-
-
-def _polished(engine: Engine, model: Model, values: Array) -> Array | None:
-    """The best continuous values beside the rounded integers."""
-    variables, whole = model.variables, np.rint(values)
-    fixed = Variables(
-        variables.family,
-        np.where(variables.integer, whole, variables.lower),
-        np.where(variables.integer, whole, variables.upper),
-        np.zeros(len(variables), bool),
-    )
-    seconds = max(engine.clock.left, _POLISH_SECONDS)
-    outcome = engine.solve(replace(model, variables=fixed), time_limit=seconds)
-    if outcome.status != "solved" or outcome.point is None:
-        return None
-    return outcome.point if _is_point_of(model, outcome.point) else None
 
 
 def _misses(model: Model, values: Array) -> Array:
@@ -145,21 +142,23 @@ def _misses(model: Model, values: Array) -> Array:
 
 def _is_far_off(model: Model, values: Array) -> bool:
     """Whether values break a model by more than any tolerance explains."""
-    variables, allowed = model.variables, _WIDEST_LEAK * np.maximum(1, np.abs(values))
+    variables, allowed = model.variables, _WIDEST_ERROR * np.maximum(1, np.abs(values))
     outside = np.maximum(variables.lower - values, values - variables.upper) > allowed
     fractional = variables.integer & (np.abs(values - np.rint(values)) > allowed)
     broken = _misses(model, values) > abs(model.matrix) @ allowed
     return bool(outside.any() or fractional.any() or broken.any())
 
 
-def _branches(model: Model, variables: Variables, values: Array) -> list[Variables]:
-    """The domains with the likeliest culprit below, above and at its value. Empty without one."""
+def _without(model: Model, values: Array, polished: Polished) -> list[Model]:
+    """Models that together have every valid point, and in which the solver cannot repeat itself."""
+    variables = model.variables
     whole = np.where(variables.integer, np.rint(values), values)
     free, sizes = variables.integer & ~variables.fixed, abs(model.matrix)
-    weight = sizes.sum(axis=0) + np.abs(model.objective.linear) + 1
-    blame = free * np.abs(values - whole) * weight
+    blame = free * np.abs(values - whole) * (sizes.sum(axis=0) + np.abs(model.objective.linear) + 1)
+    if polished.impossible and blame.max() < _WIDEST_ERROR and (cut := _no_good(model, whole)):
+        return [cut]
     if blame.max() < 1e-9:
-        # Some solvers round their integers, and so hide the leak.
+        # Some solvers round their integers, and so hide which one was off.
         blame = free * (sizes.T @ (_misses(model, whole) > 1e-7).astype(float))
     if not blame.any():
         return []
@@ -171,5 +170,20 @@ def _branches(model: Model, variables: Variables, values: Array) -> list[Variabl
         if least <= most:
             lower, upper = variables.lower.copy(), variables.upper.copy()
             lower[culprit], upper[culprit] = least, most
-            branches.append(replace(variables, lower=lower, upper=upper))
+            branches.append(replace(model, variables=replace(variables, lower=lower, upper=upper)))
     return branches
+
+
+def _no_good(model: Model, whole: Array) -> Model | None:
+    """The model with a row that changes one of the integers beside the continuous variables.
+
+    There is such a row only where each of them is at one of its bounds.
+    """
+    variables, mixed = model.variables, has_continuous(model)
+    chosen = variables.integer & ~variables.fixed & (mixed @ abs(model.matrix) > 0)
+    direction = chosen * ((whole == variables.lower).astype(float) - (whole == variables.upper))
+    others_hold = (_misses(model, whole)[~mixed] <= 0).all()
+    if not chosen.any() or not direction[chosen].all() or not others_hold:
+        return None
+    row = sparse.csr_array(direction[None])
+    return model.with_rows([Rows(Family("no_good", (1,)), row, direction @ whole + 1, np.inf)])

@@ -8,12 +8,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from quboard.core.model import TOLERANCE, Array, Model, Objective
+from quboard.core.incumbent import Number
+from quboard.core.model import Array, Model, Objective
 from quboard.core.solver import Takes
-from quboard.runs.exact.record import Number
+from quboard.core.tolerance import TOLERANCE
 from quboard.transforms.digits import ExactRows, base_for, split_off_digit
 from quboard.transforms.extension import Extension
-from quboard.transforms.narrow import Narrowed
 
 _FAINTEST_COST = 1e-5
 """A solver may take a smaller cost for zero."""
@@ -25,7 +25,6 @@ class Goal:
 
     Args:
         model: What the solver gets.
-        narrow: The way back from its points.
         offset: The true objective, in the sense to minimise, where the solver's is zero.
         unit: What a unit of the solver's objective is worth.
         step: What it stands for is the offset plus a multiple of this. None if that is continuous.
@@ -35,7 +34,6 @@ class Goal:
     """
 
     model: Model
-    narrow: Narrowed
     offset: Fraction
     unit: Fraction = Fraction(1)
     step: Fraction | None = Fraction(1)
@@ -95,25 +93,25 @@ def has_whole_objective(model: Model) -> bool:
     return bool(in_products and not objective.linear[~integer].any())
 
 
-def plain_goal(narrow: Narrowed, takes: Takes) -> Goal:
+def plain_goal(model: Model, takes: Takes) -> Goal:
     """The model's own objective, in whole steps if it has them, scaled to the solver's range."""
-    model, objective = narrow.model, narrow.model.objective
+    objective = model.objective
     offset = objective.sign * objective.constant
     if objective.is_constant:
         if objective.constant:
             model = replace(model, objective=Objective.of(objective.linear))
-        return Goal(model, narrow, offset)
+        return Goal(model, offset)
     step: Fraction | None = None
     if has_whole_objective(model):
         linear, products, unit = _whole_costs(objective, takes.widest_objective)
         step = objective.whole.step
     else:
-        linear, products, unit = _continuous_costs(narrow, takes.widest_objective)
+        linear, products, unit = _continuous_costs(objective, takes.widest_objective)
     scaled = Objective(
         objective.sign * linear, objective.first, objective.second, objective.sign * products
     )
     model = replace(model, objective=scaled)
-    return Goal(model, narrow, offset, unit, step, takes.widest_objective, _unseen(model))
+    return Goal(model, offset, unit, step, takes.widest_objective, _unseen(model))
 
 
 def _whole_costs(objective: Objective, widest: float) -> tuple[Array, Array, Fraction]:
@@ -124,13 +122,9 @@ def _whole_costs(objective: Objective, widest: float) -> tuple[Array, Array, Fra
     return linear, products, costs.step * divisor
 
 
-def _continuous_costs(narrow: Narrowed, widest: float) -> tuple[Array, Array, Fraction]:
+def _continuous_costs(objective: Objective, widest: float) -> tuple[Array, Array, Fraction]:
     """Costs of which the smallest is about 1, unless the largest would then be too wide."""
-    objective = narrow.model.objective
-    scale = np.ones(len(objective.linear))
-    scale[: len(narrow.scale)] = narrow.scale
-    linear = objective.linear * scale
-    products = objective.products * scale[objective.first] * scale[objective.second]
+    linear, products = objective.linear, objective.products
     sizes = np.abs(np.concatenate([linear[linear != 0], products]))
     unit = math.ldexp(0.5, math.frexp(max(sizes.min(), 2 * sizes.max() / widest))[1])
     return linear / unit, products / unit, Fraction(unit)
@@ -146,13 +140,13 @@ def _unseen(model: Model) -> float:
     return float(linear + np.abs(objective.products[faint]) @ spans)
 
 
-def digit_goal(narrow: Narrowed, takes: Takes, cutoff: Number, near: Array) -> Goal:
+def digit_goal(model: Model, takes: Takes, cutoff: Number, near: Array | None) -> Goal:
     """The highest digit of ``objective - cutoff``: at most zero just where the cutoff is met.
 
     The lower digits become rows with carries, so this is exact however wide the costs are.
     ``near`` is a point at which the digit's terms must be narrow too.
     """
-    objective = narrow.model.objective
+    objective = model.objective
     step, used = objective.whole.step, np.flatnonzero(objective.whole.linear)
     constant = objective.sign * objective.constant
     steps = math.floor((cutoff - constant) / step)
@@ -163,9 +157,9 @@ def digit_goal(narrow: Narrowed, takes: Takes, cutoff: Number, near: Array) -> G
         np.array([steps], object),
         np.zeros(1, bool),
     )
-    extension, unit = Extension(narrow.model), step
+    extension, unit = Extension(model), step
     base = base_for(takes.widest_coefficient)
-    while _is_wide(rows, narrow.start(near), takes):
+    while _is_wide(rows, near, takes):
         rows, unit = split_off_digit(extension, rows, base), unit * base
     costs = np.zeros(extension.size)
     costs[rows.variable] = rows.coefficient
@@ -173,7 +167,6 @@ def digit_goal(narrow: Narrowed, takes: Takes, cutoff: Number, near: Array) -> G
     lowest = constant + step * (steps + 1) - unit
     return Goal(
         extension.model(Objective.of(costs)),
-        narrow,
         offset=lowest - unit * rows.bound[0],
         unit=unit,
         step=unit,

@@ -2,66 +2,101 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from quboard.core.model import TOLERANCE, Array, Model, Variables
+from quboard.core.incumbent import Number
+from quboard.core.model import Array, Model, Variables
 from quboard.core.solver import Takes
-from quboard.runs.exact.record import Number
-from quboard.transforms.bounds import tightened
-from quboard.transforms.narrow import Narrowed
+from quboard.core.transform import Rewriting, Transform
+from quboard.transforms.bounds import loosely_tightened, tightened
+from quboard.transforms.convex import Bowl, bowl, factors
 
 _LARGEST_VALUE = 1e4
 """Beside a solver's widest coefficient, rounding stays far below its tolerance up to this value."""
-_NEAR_ZERO = 1e4
+_NEAR = 1e4
 """Within this range, a switch that is off by a solver's tolerance lets next to nothing through."""
+_NEAR_IN_PRODUCTS = 100
+"""Within this range, a product has a short linear form."""
 _FAR_CARRY = 100
 """A row over a few binaries has smaller carries than this."""
 
 
-def has_far_carries(narrow: Narrowed) -> bool:
-    """Whether a wide row has variables that range widely too, as a big-M row does."""
-    own, carries = np.split(narrow.model.variables.reach, [len(narrow.scale)])
-    return bool(len(carries) and own.max() > _NEAR_ZERO and carries.max() > _FAR_CARRY)
+def has_far_carries(model: Model, own: int) -> bool:
+    """Whether a row in digits has variables that range widely too, as a big-M row does."""
+    variables, carries = np.split(model.variables.reach, [own])
+    return bool(len(carries) and variables.max() > _NEAR and carries.max() > _FAR_CARRY)
 
 
-def near_zero(variables: Variables, scale: Array) -> Variables:
-    """The domains cut down to values near zero, where they have any."""
-    limit = _NEAR_ZERO * scale
-    lower, upper = np.maximum(variables.lower, -limit), np.minimum(variables.upper, limit)
-    kept = lower > upper
-    return replace(
-        variables,
-        lower=np.where(kept, variables.lower, lower),
-        upper=np.where(kept, variables.upper, upper),
-    )
+def wide_factors(model: Model) -> Array:
+    """The variables in products that neither bounds nor rows keep within a small range."""
+    wide = factors(model.objective) & (model.variables.upper - model.variables.lower > 2 * _NEAR)
+    if not wide.any():
+        return wide
+    implied = tightened(model).variables
+    return wide & (implied.upper - implied.lower > 2 * _NEAR)
 
 
-def within_value(model: Model, value: Number, scale: Array) -> Model:
+def bowl_of(model: Model) -> Bowl | None:
+    """How the objective rises with its wide factors, if it does."""
+    wide = wide_factors(model)
+    return bowl(tightened(model), wide) if wide.any() else None
+
+
+def small_boxes(model: Model) -> Iterator[Transform[Model]]:
+    """The model within small ranges: around the bottom of its objective, then around zero."""
+    variables, implied = model.variables, tightened(model).variables
+    limits = np.abs(np.concatenate([model.lower, model.upper]))
+    least_amount = max(1.0, limits[limits > 0].min(initial=np.inf))
+    radius = np.where(variables.integer | np.isinf(least_amount), 1, least_amount) * _NEAR
+    radius[wide_factors(model) & variables.integer] = _NEAR_IN_PRODUCTS
+    centres = [np.zeros(len(variables))]
+    if found := bowl_of(model):
+        centres.insert(0, np.zeros(len(variables)))
+        centres[0][found.variables] = found.centre
+    for wanted in centres:
+        centre = np.rint(np.clip(wanted, implied.lower, implied.upper))
+        lower = np.maximum(variables.lower, centre - radius)
+        box = replace(variables, lower=lower, upper=np.minimum(variables.upper, centre + radius))
+        yield Rewriting("small values", replace(model, variables=box), keeps="some")
+
+
+def within_value(model: Model, value: Number) -> Transform[Model] | None:
     """The model with its wide ranges cut to those of the points that are as good as a value."""
     objective, limited = model.objective, model
-    if value != np.inf and not objective.is_quadratic:
+    if math.isfinite(value) and not objective.is_quadratic:
         most = float(value - objective.sign * objective.constant)
-        limited = model.as_good_as(most + TOLERANCE * abs(most))
-    variables, implied = model.variables, tightened(limited).variables
+        limited = model.as_good_as(most + 1e-9 * abs(most))
+    elif math.isfinite(value) and (found := bowl_of(model)):
+        limited = replace(model, variables=_within_bowl(model.variables, found, float(value)))
+    implied = loosely_tightened(limited)
     if (implied.lower > implied.upper).any():
-        return model
-    scale = np.concatenate([scale, np.ones(len(variables) - len(scale))])
-    # Loose bounds serve as well, and leave the tolerance of the rows untouched.
-    lower = np.maximum(variables.lower, scale * np.floor(implied.lower / scale - 1))
-    upper = np.minimum(variables.upper, scale * np.ceil(implied.upper / scale + 1))
-    return replace(model, variables=replace(variables, lower=lower, upper=upper))
+        return None
+    return Rewriting("ranges of better points", replace(model, variables=implied), keeps="optimum")
+
+
+def _within_bowl(variables: Variables, found: Bowl, value: float) -> Variables:
+    lower, upper, radius = variables.lower.copy(), variables.upper.copy(), found.radius(value)
+    np.maximum.at(lower, found.variables, np.floor(found.centre - radius - 1))
+    np.minimum.at(upper, found.variables, np.ceil(found.centre + radius + 1))
+    return replace(variables, lower=lower, upper=upper)
 
 
 def large_sizes(
-    narrow: Narrowed, takes: Takes, point: Array | None, *, suspect_bounds: bool
+    model: Model, own: int, takes: Takes, point: Array | None, *, suspect_bounds: bool
 ) -> Array | None:
     """How large each integer can get, if the model shows that some do get large.
 
-    A wide bound alone shows nothing, since it often stands for no bound, unless ``suspect_bounds``.
+    Args:
+        model: A model with narrow rows.
+        own: How many of its variables are no carries.
+        takes: The solver's widths.
+        point: The best point's values, if there is one.
+        suspect_bounds: Whether a wide bound counts. It often stands for no bound.
     """
-    model, own = narrow.model, len(narrow.scale)
     largest_term = _LARGEST_VALUE * takes.widest_coefficient
     variables, largest = model.variables, np.abs(model.matrix.data).max(initial=1)
     if variables.reach.max() * largest <= largest_term:
@@ -70,7 +105,7 @@ def large_sizes(
     np.maximum.at(weight, model.matrix.indices, np.abs(model.matrix.data))
     weight[~variables.integer] = 0
     if not variables.integer.all():
-        # A continuous amount would need carries just as large again.
+        # A carry beside a continuous variable is as large as that, whatever its digits are.
         weight[own:] = 0
 
     seen = np.maximum(0, np.maximum(variables.lower, -variables.upper))

@@ -1,4 +1,4 @@
-"""The directions in which a model's objective could improve for ever.
+"""The directions in which a model's objective improves for ever, each checked in fractions.
 
 A feasible linear model with rational numbers is unbounded exactly if it has such a ray.
 """
@@ -6,59 +6,111 @@ A feasible linear model with rational numbers is unbounded exactly if it has suc
 from __future__ import annotations
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
-from scipy import sparse
 
-from quboard.core.model import Array, Family, Model, Objective, Rows
-from quboard.runs.exact.goals import has_whole_objective
+from quboard.core.arrays import per_row
+from quboard.core.clock import Clock
+from quboard.core.exact import fractions
+from quboard.core.model import Array, Model, Objective
+from quboard.runs.exact.polish import linear_optimum
+from quboard.runs.exact.search import Calls
+from quboard.runs.exact.simplex import Effort, OutOfEffort, Simplex
+from quboard.runs.exact.trust import EXHAUSTIVE, QUICK
+from quboard.transforms.convex import factors
+from quboard.transforms.scaling import scaled
+
+_SHARE = 0.25
+"""The share of the time that the search for a ray may take."""
+_LONGEST_STEP = 12
+"""A direction for a quadratic objective is looked for among steps up to this long."""
 
 
 def may_be_unbounded(model: Model) -> bool:
     """Whether the variables' bounds alone leave the objective without a limit."""
     variables, costs = model.variables, model.objective.sign * model.objective.linear
     improving = (costs < 0) & np.isinf(variables.upper) | (costs > 0) & np.isinf(variables.lower)
-    return bool(improving.any()) or has_unbounded_product(model)
+    return bool(improving.any() or np.isinf(variables.reach)[factors(model.objective)].any())
 
 
-def has_unbounded_product(model: Model) -> bool:
+def _cone(model: Model, moving: Array | bool = True) -> Model:
+    """The model of the directions in which these variables can go on for ever."""
     variables = model.variables
-    return bool(np.isinf(variables.upper - variables.lower)[_in_products(model)].any())
+    lower, upper = (np.where(moving, _ends(each), 0) for each in (variables.lower, variables.upper))
+    directions = replace(variables, lower=lower, upper=upper, integer=np.zeros(len(lower), bool))
+    return replace(model, variables=directions, lower=_ends(model.lower), upper=_ends(model.upper))
 
 
-def ray_model(model: Model) -> Model:
-    """A model whose points are the rays that leave every variable of a product where it is."""
-    variables, objective = model.variables, model.objective
-    lower, upper = _homogeneous(variables.lower), _homogeneous(variables.upper)
-    lower[_in_products(model)] = upper[_in_products(model)] = 0
-    moving = np.flatnonzero(lower < upper)
-    directions = replace(
-        variables,
-        family=Family("ray", (len(moving),)),
-        lower=lower[moving],
-        upper=upper[moving],
-        integer=variables.integer[moving],
-        own_labels=None,
-    )
-    kept = Rows(
-        Family("kept", (len(model.lower),)),
-        model.matrix[:, moving],
-        _homogeneous(model.lower),
-        _homogeneous(model.upper),
-    )
-    costs = objective.sign * objective.linear[moving]
-    # A ray can be stretched, so any gain above zero will do.
-    if has_whole_objective(model):
-        gain = float(objective.whole.step / 2)
-    else:
-        costs, gain = costs / np.abs(costs[costs != 0]).min(initial=np.inf), 1.0
-    improving = Rows(Family("improving", (1,)), sparse.csr_array(costs[None]), -np.inf, -gain)
-    return Model.of(directions, [kept, improving], Objective.of(np.zeros(len(moving))))
-
-
-def _homogeneous(bounds: Array) -> Array:
+def _ends(bounds: Array) -> Array:
     return np.where(np.isinf(bounds), bounds, 0.0)
 
 
-def _in_products(model: Model) -> Array:
-    return np.concatenate([model.objective.first, model.objective.second])
+def _within(cone: Model, length: float, objective: Objective) -> Model:
+    variables = cone.variables
+    lower, upper = np.maximum(variables.lower, -length), np.minimum(variables.upper, length)
+    return replace(
+        cone, variables=replace(variables, lower=lower, upper=upper), objective=objective
+    )
+
+
+def has_ray(model: Model, seconds: float) -> bool:
+    """Whether a ray is found that leaves every variable of a product where it is."""
+    objective, clock = model.objective, Clock(_SHARE * seconds)
+    cone = _cone(model, ~factors(objective))
+    if (found := _has_exact_ray(cone, Effort(QUICK, clock))) is not None:
+        return found
+    # Floats find the few variables that a ray needs, and fractions decide among those.
+    costs = Objective.of(objective.sign * objective.linear)
+    in_units = scaled(replace(cone, objective=costs)).model
+    direction = linear_optimum(_within(in_units, 1, in_units.objective), clock)
+    if direction is None or in_units.objective.linear @ direction >= 0:
+        return False
+    return bool(_has_exact_ray(_cone(cone, direction != 0), Effort(EXHAUSTIVE, clock)))
+
+
+def _has_exact_ray(cone: Model, effort: Effort) -> bool | None:
+    try:
+        effort.spend(cone.nonzeros)
+        return Simplex(cone, cone.objective.sign * cone.objective.whole.linear, effort).has_ray()
+    except OutOfEffort:
+        return None
+
+
+def has_quadratic_ray(model: Model, point: Array, calls: Calls) -> bool:
+    """Whether the objective is found to fall for ever from a valid point."""
+    objective, cone, clock = model.objective, _cone(model), Clock(_SHARE * calls.clock.left)
+    gradient = objective.sign * (objective.linear + objective.symmetric @ point)
+    directions = [linear_optimum(_within(cone, 1, Objective.of(gradient)), clock)]
+    if calls.takes.products and calls.takes.continuous:
+        sizes = np.abs(objective.products).max()
+        curvature = replace(
+            objective, linear=0 * gradient, products=objective.products / sizes, derived=None
+        )
+        steps = _within(cone, _LONGEST_STEP, curvature)
+        directions.append(calls.solve(steps, time_limit=clock.left).point)
+    return any(each is not None and _is_ray(cone, point, each) for each in directions)
+
+
+def _is_ray(cone: Model, point: Array, direction: Array) -> bool:
+    """Check the simple fractions that are nearest to a solver's direction."""
+    step = np.array([Fraction(x).limit_denominator(1000) for x in direction.tolist()], object)
+    matrix, variables, objective = cone.matrix, cone.variables, cone.objective
+    terms = fractions(matrix.data) * step[matrix.indices]
+    activity = per_row(np.add, terms, matrix.indptr, empty=0)
+    for values, lower, upper in (
+        (step, variables.lower, variables.upper),
+        (activity, cone.lower, cone.upper),
+    ):
+        if ((values < lower) | (values > upper)).any():
+            return False
+    costs, first, second, start = (
+        objective.whole,
+        objective.first,
+        objective.second,
+        fractions(point),
+    )
+    curvature = objective.sign * (costs.products @ (step[first] * step[second]))
+    crossed = step[first] * start[second] + start[first] * step[second]
+    slope = objective.sign * (costs.linear @ step + costs.products @ crossed)
+    return bool(curvature < 0 or (curvature == 0 and slope < 0))

@@ -1,0 +1,125 @@
+"""The state of one exact solve: the model, the solver under its clock, and the best point."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from quboard.core.clock import Clock
+from quboard.core.exact import rational
+from quboard.core.incumbent import Incumbent, Number
+from quboard.core.model import Array, Model
+from quboard.core.solver import ModelSolver, Outcome, Settings, Status, Stop, Takes, ignore
+from quboard.runs.exact.polish import Polished, Polisher
+
+Ending = Literal["optimal", "infeasible", "unbounded", "time_limit", "target", "precision"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """How a run ended, and the value that it says no point is better than."""
+
+    ending: Ending
+    bound: Number = -math.inf
+
+    @property
+    def is_verdict(self) -> bool:
+        return self.ending in ("optimal", "infeasible")
+
+
+class Calls:
+    """A solver that is called several times within one time limit, and the sum of its facts."""
+
+    def __init__(self, solve: ModelSolver, takes: Takes, settings: Settings) -> None:
+        self._solve, self.takes, self.settings = solve, takes, settings
+        self.clock = Clock(settings.time_limit)
+        self.facts: dict[str, Any] = {"build_seconds": None, "solve_seconds": None, "info": {}}
+
+    def solve(self, model: Model, **changes: Any) -> Outcome:
+        """Solve a model in the time that is left, with only the given start, target or report."""
+        plain = {"start": None, "target": None, "report": ignore, "read_back": False}
+        settings = replace(self.settings, **{"time_limit": self.clock.left, **plain, **changes})
+        clock = Clock(settings.time_limit)
+        outcome = self._solve(model, settings)
+        for timing in ("build_seconds", "solve_seconds"):
+            if (seconds := getattr(outcome, timing)) is not None:
+                self.facts[timing] = (self.facts[timing] or 0) + seconds
+        self.facts["info"].update(outcome.info)
+        if settings.read_back:
+            self.facts["built"] = outcome.built
+        if outcome.status in ("infeasible", "unbounded") and not clock.left:
+            # At the time limit, this may only mean that a step was cut short.
+            return replace(outcome, status="unknown", stop="time_limit")
+        return outcome
+
+
+class Search:
+    """What is known of a model so far. Only polished points and confirmed bounds enter ``best``.
+
+    Attributes:
+        best: The best point and bound, in the sense to minimise.
+        claim: What the solver said last.
+        is_wide: Whether ranges are cut down to those of the points that are as good as the best.
+    """
+
+    def __init__(self, model: Model, calls: Calls, settings: Settings) -> None:
+        self.model, self.calls, self._report = model, calls, settings.report
+        target = -math.inf if settings.target is None else self.sign * rational(settings.target)
+        self.best: Incumbent[Array] = Incumbent(
+            target=target, continuous=not model.variables.integer.all(), on_change=self._announce
+        )
+        self.polisher = Polisher(model, calls.clock)
+        self.start, self.claim, self.is_wide = settings.start, Claim("precision"), False
+
+    @property
+    def sign(self) -> int:
+        return self.model.objective.sign
+
+    @property
+    def is_watched(self) -> bool:
+        return self._report is not ignore
+
+    @property
+    def is_proved(self) -> bool:
+        return self.best.is_proved or (self.best.answer is not None and not self.model.optimises)
+
+    def offer(self, values: Array, *, improve: bool = False) -> Polished:
+        """Polish a solver's values, and keep the point if it is better."""
+        polished = self.polisher.polished(values, improve=improve)
+        if polished.point is not None:
+            self.keep(polished.point)
+        return polished
+
+    def keep(self, point: Array) -> None:
+        """Keep a valid point if it is better."""
+        objective = self.model.objective
+        value = objective.constant if objective.is_constant else objective.value(point)
+        self.best.offer(point, self.sign * value)
+
+    def is_refuted(self, claim: Claim) -> bool:
+        """Whether the solver has ruled out a point that is valid."""
+        return claim.bound > self.best.value
+
+    def note(self, key: str, value: Any) -> None:
+        """Put a fact into the result's ``info``."""
+        self.calls.facts["info"][key] = value
+
+    def _announce(self) -> None:
+        if self.is_watched:
+            self._report(self.unproved("time_limit"))
+
+    def unproved(self, stop: Stop, detail: str = "") -> Outcome:
+        """The Outcome without a verdict."""
+        status: Status = "unknown" if self.best.answer is None else "feasible"
+        return self._outcome(status, stop, min(self.best.bound, self.best.value), detail)
+
+    def solved(self, detail: str = "") -> Outcome:
+        return self._outcome("solved", "finished", self.best.value, detail)
+
+    def _outcome(self, status: Status, stop: Stop, bound: Number, detail: str) -> Outcome:
+        value, limit = (
+            float(self.sign * number) if math.isfinite(number) else None
+            for number in (self.best.value, bound)
+        )
+        return Outcome(status, stop, self.best.answer, value=value, bound=limit, detail=detail)

@@ -1,0 +1,100 @@
+"""How far a model's numbers let one run of a solver be believed."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from quboard.core.model import Array, Model
+from quboard.core.tolerance import has_more_decimals, has_more_digits
+from quboard.transforms.bounds import tightened
+from quboard.transforms.convex import factors, is_convex
+from quboard.transforms.whole_rows import has_continuous
+
+QUICK, THOROUGH, EXHAUSTIVE = 1e5, 5e6, 1e8
+"""Efforts for arithmetic in fractions: some milliseconds, about a second, and some twenty."""
+
+_DROPPED = 2e-9
+"""HiGHS and SCIP take a smaller coefficient for zero."""
+_FAINT, _STRONG = 1e-5, 1e6
+_LARGE_VALUE = 1e8
+_WIDE_RANGE = 1e4
+
+
+class Doubt(IntEnum):
+    """What a run's claim needs before it counts."""
+
+    NONE = 0
+    NEAR_TIES = 1
+    """Its verdict needs a second run that agrees."""
+    RANGE = 2
+    """So does its bound."""
+    TOTAL = 3
+    """No run counts, since the solver does not see the model as it is."""
+
+
+def is_plain(model: Model) -> bool:
+    """Whether all variables are integers of a small range, where digits make a solver exact."""
+    return bool(
+        model.variables.integer.all() and model.variables.reach.max(initial=0) <= _WIDE_RANGE
+    )
+
+
+def _numbers(model: Model) -> tuple[Array, Array]:
+    """The coefficients of the rows with continuous variables, and the limits and bounds."""
+    rows, variables = np.flatnonzero(has_continuous(model)), model.variables
+    bounds = np.array([variables.lower, variables.upper])[:, ~variables.integer].ravel()
+    limits = np.concatenate([model.lower[rows], model.upper[rows], bounds])
+    return model.matrix[rows].data, limits[np.isfinite(limits)]
+
+
+def _look_rounded(numbers: Array, digits: int) -> Array:
+    all_digits = has_more_digits(numbers, 14) & (numbers != numbers.round(2))
+    return all_digits | (has_more_digits(numbers, digits) & has_more_decimals(numbers))
+
+
+def has_float_noise(model: Model) -> bool:
+    """Whether its numbers were computed in floats, so that shares need not add up to exactly 1."""
+    return bool(_look_rounded(np.concatenate(_numbers(model)), 11).any())
+
+
+def has_rounded_limits(model: Model) -> bool:
+    """Whether a limit looks like a value from an earlier solve, such as 0.33333333."""
+    return bool(_look_rounded(_numbers(model)[1], 7).any())
+
+
+def has_near_ties(model: Model) -> bool:
+    """Whether amounts can differ by less than a solver sees, as millions in cents do."""
+    numbers = np.concatenate(_numbers(model))
+    return bool((has_more_digits(numbers, 6) & ~_look_rounded(numbers, 11)).any())
+
+
+def doubt_in_range(model: Model) -> Doubt:
+    """The doubt that remains in a model as the solver gets it."""
+    objective, rows = model.objective, np.flatnonzero(has_continuous(model))
+    matrix = model.matrix[rows]
+    sizes = np.abs(matrix.data)
+    unbounded = factors(objective) & np.isinf(model.variables.reach)
+    if unbounded.any() or (sizes < _FAINT).any():
+        reach = tightened(model).variables.reach
+        unbounded &= np.isinf(reach)
+        # SCIP cuts an unbounded integer in a square off at 1e5, and calls the result optimal.
+        if unbounded[model.variables.integer].any() or (
+            unbounded.any() and not is_convex(objective)
+        ):
+            return Doubt.TOTAL
+        worth = sizes * reach[matrix.indices]
+        if ((sizes < _DROPPED) & (worth > 100 * _DROPPED)).any():
+            return Doubt.TOTAL
+        if ((sizes < _FAINT) & (reach[matrix.indices] > _WIDE_RANGE)).any():
+            return Doubt.RANGE
+    limits = np.abs(np.concatenate([model.lower[rows], model.upper[rows]]))
+    wide = (sizes > _STRONG).any() or (limits[np.isfinite(limits)] > _LARGE_VALUE).any()
+    return Doubt.RANGE if wide else Doubt.NONE
+
+
+def doubt_in_values(model: Model, values: Array) -> Doubt:
+    """The doubt that a solver's point raises: beside huge values, its tolerances mean little."""
+    continuous = ~model.variables.integer[: len(values)]
+    return Doubt.RANGE if (np.abs(values[continuous]) > _LARGE_VALUE).any() else Doubt.NONE

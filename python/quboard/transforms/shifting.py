@@ -1,0 +1,109 @@
+"""Move variables so that they are near zero, and take fixed continuous ones out of a model.
+
+Two Unix times differ in their tenth digit, where a solver's tolerance hides whole minutes.
+Counted from the start of the day, they are ordinary numbers.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from scipy import sparse
+
+from quboard.core.arrays import per_row
+from quboard.core.exact import EXACT, fractions, rational
+from quboard.core.model import Array, Model
+from quboard.core.transform import Rewriting, Transform
+from quboard.transforms.bounds import tightened
+from quboard.transforms.substitution import Substitution, integers, substituted, with_values
+from quboard.transforms.whole_rows import has_continuous
+
+_FAR = 1e5
+"""A variable that is never nearer to zero than this is moved."""
+
+
+def shifted(model: Model) -> Transform[Model] | None:
+    """The model with each variable that stays far from zero counted from the edge of its range."""
+    variables, implied = model.variables, tightened(model).variables
+    origin = np.trunc(np.clip(0, implied.lower, implied.upper))
+    origin[(np.abs(origin) < _FAR) | (np.abs(origin) >= EXACT)] = 0
+    if not origin.any() or (implied.lower > implied.upper).any():
+        return None
+    lower, upper, exact = limits_less(model.matrix, model.lower, model.upper, origin)
+    if not (exact | has_continuous(model)).all():
+        return None
+    size = len(origin)
+    least, most, _ = limits_less(
+        sparse.eye_array(size, format="csr"), variables.lower, variables.upper, origin
+    )
+    moved = Substitution(
+        integers(origin), np.arange(size + 1), np.arange(size), np.ones(size, object), size
+    )
+    centred = replace(
+        model,
+        variables=replace(variables, lower=least, upper=most),
+        lower=lower,
+        upper=upper,
+        objective=substituted(model.objective, moved),
+    )
+    return Rewriting("shift", centred, lambda point: point + origin, lambda point: point - origin)
+
+
+def without_constants(model: Model) -> Transform[Model] | None:
+    """The model with its fixed continuous variables as constants, and integers in their places.
+
+    A row is widened by the rounding that such a value may have from an earlier solve.
+    """
+    variables = model.variables
+    constant = ~variables.integer & variables.fixed
+    if not constant.any():
+        return None
+    fractional = constant & (variables.lower != np.rint(variables.lower))
+    values = np.where(fractional, variables.lower, 0)
+    lower, upper, _ = limits_less(model.matrix, model.lower, model.upper, values)
+    rounding = model.fixed_rounding()
+    matrix = sparse.csr_array(model.matrix.multiply(~fractional))
+    matrix.eliminate_zeros()
+    folded = replace(
+        model,
+        variables=replace(
+            variables,
+            lower=variables.lower - values,
+            upper=variables.upper - values,
+            integer=variables.integer | constant,
+        ),
+        matrix=matrix,
+        lower=lower - rounding,
+        upper=upper + rounding,
+        objective=with_values(model.objective, fractional, values),
+    )
+    return Rewriting(
+        "constants", folded, lambda point: point + values, lambda point: point - values
+    )
+
+
+def limits_less(
+    matrix: sparse.csr_array, lower: Array, upper: Array, point: Array
+) -> tuple[Array, Array, Array]:
+    """Each row's limits less its activity at a point, rounded once; and whether that was exact."""
+    matrix = sparse.csr_array(matrix.multiply(point != 0))
+    matrix.eliminate_zeros()
+    values, activity = point[matrix.indices], matrix @ point
+    limits = np.nan_to_num([lower, upper], posinf=0, neginf=0)
+    fractional = (matrix.data != np.rint(matrix.data)) | (values != np.rint(values))
+    awkward = per_row(np.logical_or, fractional, matrix.indptr, empty=False)
+    awkward |= (limits != np.rint(limits)).any(axis=0)
+    awkward |= abs(matrix) @ np.abs(point) + np.abs(limits).max(axis=0) >= EXACT
+    rows = np.flatnonzero(awkward & (np.diff(matrix.indptr) > 0))
+    part = matrix[rows]
+    terms = fractions(part.data) * fractions(point[part.indices])
+    totals = per_row(np.add, terms, part.indptr, empty=Fraction())
+    moved, exact = (lower - activity, upper - activity), np.ones(len(lower), bool)
+    for given, result in zip((lower, upper), moved, strict=True):
+        finite = np.isfinite(given[rows])
+        rests = fractions(given[rows[finite]]) - totals[finite]
+        result[rows[finite]] = rests.astype(float)
+        exact[rows[finite]] &= np.array([rational(float(rest)) == rest for rest in rests], bool)
+    return *moved, exact
