@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from quboard.core.exact import rational
-from quboard.core.model import TOLERANCE
 from quboard.core.problem import Problem, Solution
 from quboard.core.solver import Outcome
+from quboard.core.tolerance import TOLERANCE, noise
 from quboard.errors import FalseProof, SolverError
 
 
@@ -51,9 +51,26 @@ def beats(problem: Problem, value: Fraction | float, other: Fraction | float) ->
     gain = problem.sign * (other - value)
     if gain <= 0 or not problem.has_continuous:
         return gain > 0
-    return gain > TOLERANCE * max(1.0, abs(float(value)), abs(float(other)))
+    return _is_past_tolerance(problem, float(gain), float(value))
 
 
 def passes_bound(problem: Problem, value: float, bound: float) -> bool:
     """Whether an objective is better than a solver's bound allows, beyond the bound's rounding."""
-    return problem.sign * (bound - value) > TOLERANCE * max(abs(value), abs(bound))
+    gain = problem.sign * (bound - value)
+    if gain <= 0 or not problem.has_continuous:
+        return gain > TOLERANCE * max(abs(value), abs(bound))
+    return _is_past_tolerance(problem, gain, value)
+
+
+def _is_past_tolerance(problem: Problem, gain: float, value: float) -> bool:
+    """The tolerance is on the part of a value that can change, and not on a date or a constant."""
+    from quboard.transforms.bounds import tightened
+
+    if gain > TOLERANCE * max(1.0, abs(value)):
+        return True
+    if gain <= noise(value):
+        return False
+    model = problem.model()
+    ranges = tightened(model).variables
+    at_rest = float(model.objective.value(np.clip(0, ranges.lower, ranges.upper)))
+    return gain > TOLERANCE * max(1.0, abs(value - at_rest))

@@ -14,14 +14,15 @@ from typing import Literal
 import numpy as np
 
 from quboard.core.clock import Clock
-from quboard.core.exact import common_step, rational, whole_multiples
-from quboard.core.model import TOLERANCE, Array, Family, Model, Objective, Rows, Variables
-from quboard.core.objective import WholeCosts
+from quboard.core.exact import common_step, rational
+from quboard.core.model import Array, Family, Model, Objective, Rows, Variables
 from quboard.core.solver import OUT_OF_TIME, ModelSolver, Outcome, Settings
+from quboard.core.tolerance import LARGEST_MISS, TOLERANCE, unit_beside
 from quboard.errors import InputError
 from quboard.studies.diff.structure import Inequalities, Structure
 from quboard.studies.diff.witness import Witness, allowance, resting_values, witness_at
 from quboard.transforms.extension import Extension
+from quboard.transforms.substitution import with_values
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,10 @@ class Region:
         """Can this row be broken? Its numbers may be of any kind."""
         costs, limit = rows.matrix[[row]].toarray()[0], rational(rows.limit[row])
         excess = Objective.of(costs, constant=-limit, maximise=True)
-        return self.exceeds(excess, continuous, 1.0, clock)
+        # This is the least that the tolerance is relative to, as in ``Model.tolerances``.
+        terms = np.abs(costs) * np.minimum(1, self.other.model.variables.reach)
+        unit = min(terms.max(initial=0, where=continuous), unit_beside(*rows.limit[[row, row]]))
+        return self.exceeds(excess, continuous, float(unit), clock)
 
     def exceeds(self, excess: Objective, continuous: Array, unit: float, clock: Clock) -> Answer:
         """Can an expression rise above zero, or above its tolerance if it has one?"""
@@ -200,6 +204,8 @@ class Region:
                 return _unsettled(outcome)
             if most <= floor:
                 return "no"
+            if most > LARGEST_MISS:
+                break
             model = _with_small_terms(model, continuous, most)
         return _BORDERLINE
 
@@ -249,25 +255,9 @@ def _with_integers(model: Model, chosen: Array) -> Model:
 
 def _without_fixed(expression: Objective, variables: Variables) -> Objective:
     """The expression with fixed continuous variables as constants, so that a proof is exact."""
-    size, costs = len(expression.linear), expression.whole
+    size = len(expression.linear)
     fixed = (variables.fixed & ~variables.integer)[:size]
-    if not fixed.any():
-        return expression
-    values = np.where(fixed, variables.lower[:size], 0)
-    counts, unit = whole_multiples(values)
-    first, second = expression.first, expression.second
-    linear = costs.linear * unit.denominator
-    np.add.at(linear, first, costs.products * counts[second] * unit.numerator)
-    np.add.at(linear, second, costs.products * counts[first] * unit.numerator)
-    linear[fixed] = 0
-    products = np.where(fixed[first] | fixed[second], 0, costs.products * unit.denominator)
-    return Objective.from_whole(
-        WholeCosts(linear, products, costs.step / unit.denominator),
-        first,
-        second,
-        constant=expression.value(values),
-        maximise=expression.maximise,
-    )
+    return with_values(expression, fixed, np.where(fixed, variables.lower[:size], 0))
 
 
 def _with_small_terms(model: Model, continuous: Array, most: Fraction) -> Model:

@@ -7,7 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from quboard.core.model import TOLERANCE, Array, Objective
+from quboard.core.model import Array, Objective
+from quboard.core.tolerance import tolerance
 from quboard.errors import printable
 from quboard.formats.models.readable import number_text
 from quboard.studies.diff.differences import constraint_line, domain_text, sense
@@ -63,7 +64,9 @@ def allowance(expression: Objective, continuous: Array, point: Array, unit: floa
     linear = (expression.linear * point)[continuous & (expression.linear != 0)]
     products = expression.products * point[first] * point[second]
     terms = np.concatenate([linear, products[continuous[first] | continuous[second]]])
-    return TOLERANCE * max(unit, float(np.abs(terms).max())) if len(terms) else 0.0
+    if not len(terms):
+        return 0.0
+    return float(tolerance(max(unit, np.abs(terms).max())) + np.spacing(np.abs(terms)).sum())
 
 
 def witness_at(structure: Structure, which: int, point: Array) -> Witness | None:
