@@ -2,6 +2,7 @@
 
 import csv
 import io
+import lzma
 import math
 import shlex
 import sys
@@ -262,3 +263,12 @@ def test_a_large_study_is_stored_and_summed_up(study_of, tmp_path):
     study = study_of({"a": runs, "b": runs}, problems, store=tmp_path / "store")
     assert count_rows(tmp_path / "store") == study.to_csv().count("\n") - 1 == 404
     assert "101/202" in str(study) and len(str(study).splitlines()) < 24
+
+
+@pytest.mark.parametrize("name", ["path", "path.txt", "path.txt.bz2"])
+def test_a_zipped_instance_finds_its_best_value(tmp_path, monkeypatch, name):
+    script(monkeypatch, lambda _: {"value": 1})
+    (tmp_path / "path.txt.xz").write_bytes(lzma.compress(b"3 2\n1 2 1\n2 3 1\n"))
+    (tmp_path / "best.csv").write_text(f"file,best\n{name},2\n")
+    problem = quboard.read("maxcut", tmp_path / "path.txt.xz")
+    assert quboard.bench(problem, best=tmp_path / "best.csv").summaries[0].reference == 2

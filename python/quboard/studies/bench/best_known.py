@@ -11,14 +11,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from quboard import limits
 from quboard.errors import InputError, printable
-from quboard.formats.files import PathLike, read_input, shown_name
+from quboard.formats.capacity import Capacity
+from quboard.formats.files import (
+    COMPRESSED_SUFFIXES,
+    PathLike,
+    read_input,
+    shown_name,
+    without_compression,
+)
 from quboard.formats.tables import Numbers, Row, Table, quoted
 from quboard.studies.bench.instances import Instance, ReferenceValue, file_of
 
 _NAME_COLUMNS, _VALUE_COLUMNS = ("file", "instance"), ("best", "optimum")
 _NO_VALUE = ("", "-", "?", "na", "n/a", "nan", "none", "null", "unknown", "infeasible", "unbounded")
-_HEADER_LINES = 30
+_HEADER_LINES, _MOST_COLUMNS = 30, 100
 
 
 @dataclass(frozen=True)
@@ -78,11 +86,12 @@ def _matches(
 
 
 def _names(instance: Instance, file: Path | None) -> list[str]:
-    """What a table may call an instance: also without .gz or an extension, or by its size."""
+    """What a table may call an instance: zipped or not, without an extension, or by its size."""
     if file is None:
         return [instance.name, instance.problem.source or ""]
-    unzipped = file.name.removesuffix(".gz")
-    return [instance.name, file.name, unzipped, f"{unzipped}.gz", Path(unzipped).stem]
+    unzipped = without_compression(file.name)
+    zipped = [unzipped + suffix for suffix in COMPRESSED_SUFFIXES]
+    return [instance.name, file.name, unzipped, *zipped, Path(unzipped).stem]
 
 
 def _composed(name: str) -> str:
@@ -107,7 +116,8 @@ def _with_value(instance: Instance, entries: list[_Entry]) -> Instance:
 
 
 def _read(path: PathLike) -> list[_Entry]:
-    table = Table.of(read_input(path), shown_name(path))
+    capacity = Capacity.of_table("a table of best values", limits.RUNS, _MOST_COLUMNS)
+    table = Table.of(read_input(path, capacity), shown_name(path))
     header, columns = _header(table)
     rows = [row for row in table.after(header).rows() if row.cells != header.cells]
     width, reader, entries = len(header.cells), Numbers(table), []
