@@ -2,8 +2,12 @@
 
 import json
 import os
+from dataclasses import replace
 
+import numpy as np
 import pytest
+import quboard
+from quboard.problems import registry
 from support import refusal, run, run_json
 
 PROBLEM = """
@@ -108,3 +112,58 @@ def test_debug_shows_the_workers_traceback():
     command = "solve", "queens", 1, "--solver", "coin", "--option", "fail=true"
     assert "coin failed with KeyError" in refusal(run(*command), 4)
     assert 'coin_solver.py", line' in run(*command, "--debug").stderr
+
+
+class Choice(quboard.Problem):
+    """Take one of two, with the members by which a family has each further ability."""
+
+    kind = "choice"
+    formulations = ("own",)
+    has_picture = True
+    method = "reduced"
+
+    def build(self):
+        family, entries = quboard.Family("one", (1,)), (np.zeros(2), np.arange(2), 2)
+        variables = quboard.Variables.binaries(quboard.Family("x", (2,)))
+        return quboard.Model.of(variables, [quboard.Rows.of(family, *entries, (1, 1))])
+
+    def decode(self, point):
+        return np.rint(point).astype(int)
+
+    def encode(self, solution):
+        return np.array(solution, float)
+
+    def violations(self, solution):
+        return [] if sum(solution) == 1 else ["not one is taken"]
+
+    def summary_lines(self, solution):
+        yield str(solution)
+
+    def record(self):
+        return {}
+
+    @classmethod
+    def from_record(cls, record):
+        return cls()
+
+    def formulate(self, recipe):
+        return replace(quboard.formulate(self.model()), formulation=recipe.formulation)
+
+    def solve_in_parts(self, solve, settings):
+        return replace(solve(self.model(), settings), method="reduced")
+
+    def canonical(self, solutions):
+        return np.sort(solutions)
+
+    def draw(self, axes, solution):
+        axes.bar([1, 2], solution)
+
+
+def test_a_subclass_of_problem_has_the_abilities_whose_members_it_defines(monkeypatch):
+    monkeypatch.setitem(registry._FAMILIES, "choice", Choice)
+    result = quboard.solve(Choice(), "highs")
+    assert result.method == "reduced" and len(quboard.plot(result).axes[0].patches) == 2
+    quboard.sample(Choice(), "ocean-sa", reads=50, save="reads.json")
+    loaded = quboard.load_samples("reads.json").runs[0]
+    assert isinstance(loaded.problem, Choice) and loaded.run.qubo.formulation == "own"
+    assert (loaded.distinct, loaded.classes) == (2, 1)

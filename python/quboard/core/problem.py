@@ -7,18 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from quboard import limits
 from quboard.core.model import Array, Model, Variables
 from quboard.errors import InputError, printable
-
-if TYPE_CHECKING:
-    from quboard.core.qubo import Qubo
-    from quboard.core.recipe import Recipe
-    from quboard.core.solver import Method, ModelSolver, Outcome, Settings
 
 Solution = Any
 """An answer in the problem's own terms, such as each row's column or a dict of values."""
@@ -32,7 +27,8 @@ class Problem(ABC):
 
     A subclass names its ``kind`` and defines ``read``, ``build`` and ``violations``, and also
     ``objective`` if it has one. By default a solution is a dict from each variable's name to its
-    value. Every other method has a default that serves small problems.
+    value. Every other method has a default that serves small problems. What only some families
+    can do is in ``core/abilities.py``.
     """
 
     kind: ClassVar[str]
@@ -43,10 +39,6 @@ class Problem(ABC):
     """The QUBOs that ``formulate`` offers, the default first. With none, the general ones serve."""
     spin_formulation: ClassVar[str | None] = None
     """The one that an exact Ising solver gets, if not the default."""
-    count_limit: ClassVar[int] = 0
-    """The largest ``n`` whose solutions can be counted."""
-    has_symmetries: ClassVar[bool] = False
-    draws_reads: ClassVar[bool] = False
     has_picture: bool = False
     source: str | None = None
     """What it was read from. No output may replace that file."""
@@ -148,7 +140,7 @@ class Problem(ABC):
         model = self.model()
         return model, np.zeros(len(model.variables), bool)
 
-    # How it is named and stored.
+    # How it is named.
 
     def __repr__(self) -> str:
         return self.kind
@@ -166,15 +158,6 @@ class Problem(ABC):
     def command_line(self) -> list[str]:
         """The words that name it in a command."""
         return [self.kind, self.source or "FILE"]
-
-    def record(self) -> dict[str, Any] | None:
-        """JSON data from which ``from_record`` builds it again. With None, its Model is stored."""
-        return None
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> Self:
-        """The problem that ``record`` gave. It never runs code or opens a file."""
-        raise InputError(f"{cls.kind} cannot be built from a stored file")
 
     def defining_arrays(self) -> Iterator[Array]:
         """The numbers that make it this problem and no other of its kind."""
@@ -205,60 +188,11 @@ class Problem(ABC):
         """Whether a theorem says that there is a solution."""
         return False
 
-    @property
-    def cheap_to_count(self) -> bool:
-        """Whether all its solutions can be counted within seconds."""
-        return False
-
-    @property
-    def suits_search(self) -> bool:
-        """Whether a search written for it does better than a MILP solver."""
-        return False
-
-    @property
-    def method(self) -> Method:
-        """How a MILP solver is first put to it. Any but ``full`` goes to ``solve_in_parts``."""
-        return "full"
-
-    def solve_in_parts(self, solve: ModelSolver, settings: Settings) -> Outcome:
-        """Find a solution through smaller models. If this gives up, the whole model is tried."""
-        raise NotImplementedError
-
-    def formulate(self, recipe: Recipe) -> Qubo:
-        """One of its own ``formulations``, which the recipe names."""
-        raise NotImplementedError
-
     def weight_groups(self, formulation: str) -> dict[str, bool]:
         """The weights of one of its own formulations, and whether each is a penalty's."""
         return {}
 
-    def canonical(self, solutions: list[Solution]) -> Array:
-        """For each solution, the least of its images, if the family ``has_symmetries``."""
-        raise NotImplementedError
-
-    # Its givens. Where there are such, a conflict is made of them, and the rules stay.
-
-    @property
-    def given_count(self) -> int | None:
-        """How many givens it has. With None, a conflict is made of constraints and bounds."""
-        return None
-
-    def given_names(self) -> list[str]:
-        raise NotImplementedError
-
-    def keeping(self, givens: Array) -> Self:
-        """The problem with only these givens, by their flags or positions."""
-        raise NotImplementedError
-
-    def broken_givens(self, solution: Solution) -> Array:
-        """Which givens a solution of the bare rules does not keep."""
-        raise NotImplementedError
-
-    def draw_givens(self, axes: Any, marked: Self) -> None:
-        """Draw the givens on Matplotlib axes, with those of ``marked`` in red."""
-        raise NotImplementedError
-
-    # How a solution is written, read and drawn.
+    # How a solution is written and read.
 
     def solution_lines(self, solution: Solution) -> Iterator[str]:
         """A whole solution, as the lines of a file that ``verify`` takes back."""
@@ -280,11 +214,3 @@ class Problem(ABC):
     def read_solution(self, path: str) -> Solution | None:
         """A solution in a file of the family's own. With None, it is read as names and values."""
         return None
-
-    def draw(self, axes: Any, solution: Solution) -> None:
-        """Draw a solution on Matplotlib axes, if the family ``has_picture``."""
-        raise NotImplementedError
-
-    def draw_read(self, axes: Any, point: Array) -> None:
-        """Draw a point that is not valid with what is wrong, if the family ``draws_reads``."""
-        raise NotImplementedError

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+from quboard.core.abilities import Stored
 from quboard.errors import InputError, unknown_name
 from quboard.runtime.events import Progress, emit
 from quboard.runtime.plugins import entry_points, load_plugin
@@ -89,10 +90,13 @@ def as_problem(given: Any) -> Problem:
 
 def problem_record(problem: Problem) -> dict[str, Any]:
     """The problem as JSON data. One that has no record of its own is stored as its Model."""
-    if (record := problem.record()) is not None:
+    if isinstance(problem, Stored) and (record := problem.record()) is not None:
         return {"kind": problem.kind, **record}
     return problem_record(as_problem(problem.model()))
 
 
 def problem_from_record(record: dict[str, Any]) -> Problem:
-    return find(record["kind"]).from_record(record)
+    family = find(record["kind"])
+    if not issubclass(family, Stored):
+        raise InputError(f"{family.kind} cannot be built from a stored file")
+    return family.from_record(record)

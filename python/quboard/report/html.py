@@ -14,6 +14,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from quboard.core.abilities import DrawsReads
 from quboard.core.json_data import for_the_record, json_bytes
 from quboard.formats.files import PathLike, require_writable, writing
 from quboard.report import answers, bench_page, pictures, samples, terminal, words
@@ -70,7 +71,9 @@ def _picture(draw: Callable[[Any], None], width: float, height: float) -> str:
 def _section(result: SampleResult) -> dict[str, Any]:
     qubo, problem = result.run.qubo, result.problem
     cliques = clique_qubits(qubo.size)
-    classes = result.class_shares[: _CLASSES if problem.variable_count <= _SMALL_BOARD else 1]
+    most = _CLASSES if problem.variable_count <= _SMALL_BOARD else 1
+    classes = result.class_shares[:most] if problem.has_picture else []
+    draw = partial(pictures.draw_board, puzzle=problem)
     return {
         "name": qubo.formulation,
         "notes": qubo.notes,
@@ -78,8 +81,7 @@ def _section(result: SampleResult) -> dict[str, Any]:
         "cliques": {name: words.number(n or "does not fit") for name, n in cliques.items()},
         "histograms": _histograms(result),
         "classes": [
-            (each, _picture(partial(problem.draw, solution=each.solution), 1.5, 1.5))
-            for each in classes
+            (each, _picture(partial(draw, solution=each.solution), 1.5, 1.5)) for each in classes
         ],
         "all_classes": result.classes,
         "best": None if classes else terminal.as_text(answers.solution(result.best)),
@@ -121,11 +123,11 @@ def _failure(result: SampleResult) -> dict[str, Any]:
     problem, qubo, states = result.problem, result.run.qubo, result.failed_state[None]
     names = qubo.model.row_names()
     broken = qubo.penalties.source[np.flatnonzero(qubo.penalties.misses(states)[0])]
-    draw = partial(problem.draw_read, point=qubo.decoding.points(states)[0])
-    return {
-        "rows": [names[row] for row in broken[:_BROKEN]],
-        "picture": _picture(draw, 3.2, 3.2) if problem.draws_reads else None,
-    }
+    picture = None
+    if isinstance(problem, DrawsReads):
+        point = qubo.decoding.points(states)[0]
+        picture = _picture(partial(problem.draw_read, point=point), 3.2, 3.2)
+    return {"rows": [names[row] for row in broken[:_BROKEN]], "picture": picture}
 
 
 def _command(result: SampleResult) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
+from quboard.core.abilities import Drawn, DrawsGivens
 from quboard.core.model import Array
 from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError, printable
@@ -106,11 +107,11 @@ def _successes(figure: Figure, study: Benchmark) -> _Drawn:
 
 def _conflict(figure: Figure, explanation: Explanation) -> _Drawn:
     problem, marked = explanation.problem, explanation.puzzle
-    _require_board(problem)
+    board = _board(problem)
     if marked is None:
         raise InputError(f"{problem} is {explanation.status}, so there is no conflict to draw.")
-    problem.draw_givens(figure.subplots(), marked)
-    cause = "no solution keeps what is red" if marked.given_count else "the rules cannot be met"
+    board.draw_givens(figure.subplots(), marked)
+    cause = "no solution keeps what is red" if explanation.bounds else "the rules cannot be met"
     return f"{problem.title}: {cause}", [problem.source]
 
 
@@ -127,13 +128,14 @@ _DRAW: dict[str, Callable[[Figure, Any], _Drawn]] = {
 
 def require_conflict_plottable(problem: Problem, path: PathLike) -> None:
     """Refuse a picture of a conflict that cannot be made, before one is looked for."""
-    _require_board(problem)
+    _board(problem)
     require_plottable(problem, path)
 
 
-def _require_board(problem: Problem) -> None:
-    if problem.given_count is None:
+def _board(problem: Problem) -> DrawsGivens:
+    if not isinstance(problem, DrawsGivens):
         raise InputError(f"{problem} has no board to draw a conflict on. Leave out --plot.")
+    return problem
 
 
 def plot_conflict(explanation: Explanation, path: PathLike) -> None:
@@ -157,7 +159,7 @@ def draw_board(axes: Any, puzzle: Problem, solution: Solution) -> None:
     puzzle = as_problem(puzzle)
     if solution is None:
         raise InputError("There is no solution to draw.")
-    if not puzzle.has_picture:
+    if not (puzzle.has_picture and isinstance(puzzle, Drawn)):
         raise InputError(f"{puzzle} has no board or other picture to draw.")
     try:
         puzzle.draw(axes, solution)

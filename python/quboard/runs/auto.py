@@ -9,6 +9,7 @@ from typing import Any
 from quboard.core.problem import Problem
 from quboard.engines import registry
 from quboard.errors import InputError
+from quboard.problems.puzzle import Puzzle
 from quboard.runs.execute import execute
 from quboard.runs.portfolio import Portfolio
 from quboard.runs.result import Result
@@ -26,7 +27,7 @@ def is_auto(solver: Any) -> bool:
 
 def exact_solver(problem: Problem, full: bool) -> str:
     """Search where the givens make a puzzle hard, and HiGHS everywhere else."""
-    return "search" if problem.suits_search and not full else EXACT
+    return "search" if isinstance(problem, Puzzle) and problem.suits_search and not full else EXACT
 
 
 def exact_options(options: Mapping[str, Any]) -> dict[str, Any]:

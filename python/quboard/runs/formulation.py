@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from quboard.core.abilities import Formulated
 from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
@@ -12,7 +13,7 @@ from quboard.transforms.formulate import formulate_model
 
 
 def qubo_of(problem: Problem, recipe: Recipe) -> Qubo:
-    if not problem.formulations:
+    if not (problem.formulations and isinstance(problem, Formulated)):
         return replace(formulate_model(problem.model(), recipe), problem=problem)
     name = recipe.formulation or problem.formulations[0]
     if name not in problem.formulations:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from quboard import limits
+from quboard.core.abilities import SolvedInParts
 from quboard.core.options import Options, unknown_option
 from quboard.core.problem import Problem
 from quboard.core.recipe import Recipe
@@ -105,7 +106,8 @@ class Run:
     @property
     def method(self) -> Method:
         """How the solver is first put to the problem."""
-        return self.problem.method if self.solver.kind == "milp" and not self.full else "full"
+        problem, may_split = self.problem, self.solver.kind == "milp" and not self.full
+        return problem.method if may_split and isinstance(problem, SolvedInParts) else "full"
 
     @property
     def dry_run(self) -> bool:

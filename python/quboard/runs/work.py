@@ -8,6 +8,7 @@ from functools import partial
 from types import ModuleType
 
 from quboard import limits
+from quboard.core.abilities import SolvedInParts
 from quboard.core.clock import Clock
 from quboard.core.model import Model
 from quboard.core.solver import Kind, ModelSolver, Outcome, Settings, ignore
@@ -58,7 +59,7 @@ def model_solver(run: Run, engine: ModuleType) -> ModelSolver:
 
 def solve_by_milp(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     """Solve by the run's method. Only the whole model can prove that there is no solution."""
-    if run.method == "full":
+    if run.method == "full" or not isinstance(run.problem, SolvedInParts):
         return _solve_whole(run, engine, settings)
     clock = Clock(settings.time_limit)
     for_parts = replace(settings, read_back=False, report=ignore)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from quboard.core.abilities import Symmetric
 from quboard.core.json_data import for_the_record
 from quboard.core.model import Array
 from quboard.core.printable import Printable
@@ -201,7 +202,7 @@ def _histogram(energies: Array, digits: int = 14) -> list[tuple[float, int]]:
 def _classes(
     problem: Problem, qubo: Qubo, states: Array, found: Tally
 ) -> list[SolutionClass] | None:
-    if not problem.has_symmetries:
+    if not isinstance(problem, Symmetric):
         return None
     solutions = [solution_of(problem, qubo, states[each.first_read]) for each in found.solutions]
     members: dict[bytes, list[int]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from quboard.core.problem import Problem
 from quboard.errors import QuboardError, one_line
+from quboard.problems.puzzle import Puzzle
 from quboard.runs import auto
 from quboard.runs.execute import execute
 from quboard.runs.result import Result
@@ -23,7 +24,7 @@ def reference_for(problem: Problem, time_limit: float) -> Reference:
         return Reference(
             optimum=exact.exact_objective if exact and exact.status == "solved" else None
         )
-    if not problem.cheap_to_count:
+    if not (isinstance(problem, Puzzle) and problem.cheap_to_count):
         return Reference()
     try:
         return Reference(solutions=count(problem, time_limit=seconds).total)

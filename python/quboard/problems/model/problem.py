@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from quboard.core.abilities import Drawn
 from quboard.core.exact import exact_dot, fits_float
 from quboard.core.model import Array, Model, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem
@@ -138,7 +139,7 @@ class ModelProblem(Problem):
         return f"{total:.15g}, {side} {bound:.15g}"
 
     def draw(self, axes: Any, solution: Mapping[Any, Any]) -> None:
-        assert self.origin is not None
+        assert isinstance(self.origin, Drawn)
         names = self.origin.model().variables.names()
         self.origin.draw(axes, self.origin.decode(np.array([solution[name] for name in names])))
 

@@ -25,9 +25,9 @@ class Puzzle(Problem):
     """A subclass is built from its size and, by keyword, a list for each of its ``arguments``."""
 
     notation: ClassVar[Notation]
+    count_limit: ClassVar[int]
+    """The largest ``n`` whose solutions can be counted."""
     has_picture = True
-    draws_reads = True
-    has_symmetries = True
     optimises = False
     maximise = False
     # The defaults of these two would build the model, which a large board cannot afford.
@@ -59,6 +59,16 @@ class Puzzle(Problem):
     @abstractmethod
     def images(self, solutions: Array) -> Array:
         """A stack of solutions under each of the eight rotations and reflections."""
+
+    @property
+    @abstractmethod
+    def cheap_to_count(self) -> bool:
+        """Whether all its solutions can be counted within seconds."""
+
+    @property
+    @abstractmethod
+    def suits_search(self) -> bool:
+        """Whether a search written for it does better than a MILP solver."""
 
     @property
     def givens(self) -> dict[str, Array]:

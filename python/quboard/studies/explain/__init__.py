@@ -9,6 +9,7 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from quboard.core.abilities import HasGivens
 from quboard.core.model import Array
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem
@@ -78,7 +79,7 @@ def explain(
     if chosen.kind not in ("milp", "search"):
         raise InputError(f"{chosen.name} cannot explain. Use auto, a MILP solver or search.")
     run = Run.of(problem, chosen, time_limit=time_limit, seed=seed)
-    if problem.given_count is None:
+    if not isinstance(problem, HasGivens):
         problem.require_whole()
     latest = deque([UNKNOWN], maxlen=1)
     with listening(latest.append, Conflict):
@@ -94,9 +95,9 @@ def explain(
     )
     if conflict.status != "infeasible":
         return found
-    if problem.given_count is None:
-        return _with_constraints(found, conflict.parts)
-    return _with_givens(found, conflict.parts)
+    if isinstance(problem, HasGivens):
+        return _with_givens(found, problem.keeping(conflict.parts))
+    return _with_constraints(found, conflict.parts)
 
 
 def _detail(conflict: Conflict) -> str:
@@ -125,8 +126,7 @@ def _with_constraints(found: Explanation, parts: Array) -> Explanation:
     )
 
 
-def _with_givens(found: Explanation, parts: Array) -> Explanation:
-    puzzle = found.problem.keeping(parts)
+def _with_givens(found: Explanation, puzzle: Any) -> Explanation:
     names = puzzle.given_names()
     detail = " ".join(filter(None, [puzzle.contradiction(), found.detail]))
     return replace(found, bounds=names, lines=names, puzzle=puzzle, detail=detail)

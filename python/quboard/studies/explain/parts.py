@@ -8,6 +8,7 @@ from types import ModuleType
 
 import numpy as np
 
+from quboard.core.abilities import HasGivens
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.problem import Problem
@@ -121,7 +122,9 @@ class Givens:
 
     def __init__(self, run: Run, engine: ModuleType, settings: Settings) -> None:
         self._run, self._engine, self._settings = run, engine, settings
-        self.every = np.ones(run.problem.given_count or 0, bool)
+        assert isinstance(run.problem, HasGivens)
+        self._whole: HasGivens = run.problem
+        self.every = np.ones(self._whole.given_count, bool)
 
     def leads(self) -> Iterator[tuple[Test, Array]]:
         yield self._by_contradiction, self.every
@@ -130,7 +133,7 @@ class Givens:
         return kept
 
     def test(self, kept: Array, clock: Clock) -> Feasibility:
-        puzzle = self._run.problem.keeping(kept)
+        puzzle = self._whole.keeping(kept)
         if puzzle.contradiction():
             return Feasibility("infeasible")
         if puzzle.known_solvable:
@@ -140,7 +143,7 @@ class Givens:
             return Feasibility("infeasible")
         if not outcome.has_answer:
             return _undecided(outcome)
-        broken = self._run.problem.broken_givens(checked_solution(puzzle, outcome))
+        broken = self._whole.broken_givens(checked_solution(puzzle, outcome))
         return Feasibility("feasible", np.flatnonzero(broken))
 
     def _solve(self, puzzle: Problem, settings: Settings) -> Outcome:
@@ -150,5 +153,5 @@ class Givens:
         return outcome
 
     def _by_contradiction(self, kept: Array, clock: Clock) -> Feasibility:
-        contradiction = self._run.problem.keeping(kept).contradiction()
+        contradiction = self._whole.keeping(kept).contradiction()
         return Feasibility("infeasible" if contradiction else "feasible")

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from quboard.core.abilities import HasGivens
 from quboard.core.clock import Clock
 from quboard.core.model import Array
 from quboard.core.solver import ignore
@@ -43,7 +44,7 @@ UNKNOWN = Conflict("unknown", np.empty(0, int))
 def find_conflict(run: Run) -> Conflict:
     engine, settings = begin(run)
     clock, settings = Clock(settings.time_limit), replace(settings, report=ignore)
-    family = ModelParts if run.problem.given_count is None else Givens
+    family = Givens if isinstance(run.problem, HasGivens) else ModelParts
     parts = family(run, engine, settings)
     for suspects in (_suspects(parts, clock), parts.every):
         if suspects is None:
