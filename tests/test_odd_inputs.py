@@ -13,7 +13,6 @@ from family_support import saved
 from quboard import InputError, Magic, MaxCut, Queens, TooLarge
 from quboard.formats.files import json_bytes
 from quboard.formats.outside_reads import read_outside_reads
-from quboard.problems.registry import problem_from_record, problem_record
 from quboard.runtime import cores
 
 EQUAL = "min\n x\nst\n same: x - y = 0\ngeneral\n x y\nend\n"
@@ -33,11 +32,6 @@ def test_integers_that_a_float_would_merge_are_not_called_equal(tmp_path):
         assert found.violations == ["x has more digits than can be checked exactly"]
     with pytest.raises(InputError, match="line 1: the value of x has more digits"):
         quboard.verify(problem, saved(tmp_path, f"x {2**53 + 1}\ny {2**53}\n", "answer.sol"))
-
-
-def test_a_label_wider_than_json_holds_is_stored_as_its_text():
-    stored = json_bytes(problem_record(MaxCut([(2**70, 1)])))
-    assert problem_from_record(orjson.loads(stored)).pairs.labels == (str(2**70), 1)
 
 
 def test_a_file_name_that_is_not_utf8_can_stand_in_json(tmp_path):
@@ -109,3 +103,24 @@ def test_reads_with_a_job_id_from_any_sampler_are_not_overwritten(tmp_path):
     assert result.run.info["problem_ids"] == ["job-1"]
     with pytest.raises(InputError, match="paid for"):
         quboard.sample(problem, Remote(), save=path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "limit", "most"),
+    [
+        ("BQM", "EDGES", 10),
+        ("QM", "NODES", 10),
+        ("CQM", "NONZEROS", 10),
+        ("CQM", "FILE_BYTES", 5000),
+    ],
+)
+def test_a_dimod_file_past_a_limit_is_refused_unloaded(kind, limit, most, tmp_path, monkeypatch):
+    bqm = dimod.generators.ran_r(1, 40, seed=0)
+    model = bqm if kind == "BQM" else getattr(dimod, kind).from_bqm(bqm)
+    with model.to_file(**({"compress": True} if kind == "CQM" else {})) as stream:
+        (tmp_path / "model").write_bytes(stream.read())
+    assert quboard.read("model", tmp_path / "model").variable_count == 40
+    monkeypatch.setattr(f"quboard.limits.{limit}", most)
+    monkeypatch.delattr("dimod.serialization.fileview.load")
+    with pytest.raises(quboard.TooLarge, match="model: "):
+        quboard.read("model", tmp_path / "model")

@@ -3,6 +3,7 @@
 import datetime
 import enum
 import json
+import lzma
 import uuid
 from decimal import Decimal
 from fractions import Fraction
@@ -126,3 +127,9 @@ def test_reads_outlive_a_file_that_cannot_be_written(tmp_path, monkeypatch):
         quboard.sample_from(problem, tmp_path / "reads.txt", save=save),
     ):
         assert result.best.objective == -1 and "No space" in str(result.failure)
+
+
+def test_stored_reads_may_be_compressed(tmp_path):
+    plain, packed = DATA / "samples-v2" / "maxcut-gset.json", tmp_path / "reads.json.xz"
+    packed.write_bytes(lzma.compress(plain.read_bytes()))
+    assert quboard.load_samples(packed).to_json() == quboard.load_samples(plain).to_json()

@@ -5,15 +5,18 @@ from __future__ import annotations
 import codecs
 import io
 import re
+import zipfile
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import orjson
 
+from quboard import limits
 from quboard.core.exact import Array
 from quboard.core.json_data import is_json_scalar
 from quboard.errors import InputError, one_line
+from quboard.formats.pairs import require_size
 
 _JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _JSON_TYPE = re.compile(rb'"type"\s*:\s*"BinaryQuadraticModel"')
@@ -71,6 +74,8 @@ def _from_binary(data: bytes) -> Any:
         _check_bqm(io.BytesIO(data))
     elif data.startswith(b"DIMODQM"):
         _check_qm(io.BytesIO(data))
+    else:
+        _check_cqm(io.BytesIO(data))
     return fileview.load(io.BytesIO(data))
 
 
@@ -79,6 +84,7 @@ def _check_bqm(stream: io.BytesIO) -> None:
 
     header = fileview.read_header(stream, b"DIMODBQM").data
     size, interactions = header["shape"]
+    require_size(size, interactions)
     bias = np.dtype(header["dtype"])
     stream.seek(bias.itemsize + size * (np.dtype(header["ntype"]).itemsize + bias.itemsize), 1)
     neighbour = np.dtype([("index", header["itype"]), ("bias", bias)])
@@ -89,6 +95,7 @@ def _check_qm(stream: io.BytesIO) -> None:
     from dimod.serialization import fileview
 
     header = fileview.read_header(stream, b"DIMODQM").data
+    require_size(*header["shape"])
     size, bias = header["shape"][0], np.dtype(header["dtype"])
     domain = np.dtype([("vartype", np.int8), ("lower", bias), ("upper", bias)])
     vartypes = np.frombuffer(fileview.VartypesSection.load(stream), domain, size)["vartype"]
@@ -100,6 +107,16 @@ def _check_qm(stream: io.BytesIO) -> None:
     for variable in range(size):
         count, section = fileview.NeighborhoodSection.load(stream)
         _require_indices(np.frombuffer(section, neighbour, count)["index"], variable + 1)
+
+
+def _check_cqm(stream: io.BytesIO) -> None:
+    from dimod.serialization import fileview
+
+    remedy = "Give a smaller model."
+    biases = fileview.read_header(stream, b"DIMODCQM").data["num_biases"]
+    limits.within("Coefficients", biases, 2 * limits.NONZEROS, remedy)
+    unzipped = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+    limits.within("Bytes once unzipped", unzipped, limits.FILE_BYTES, remedy)
 
 
 def _require_indices(indices: Array, size: int) -> None:

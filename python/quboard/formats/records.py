@@ -7,8 +7,13 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from quboard import limits
 from quboard.errors import InputError, TooLarge, one_line
-from quboard.formats.files import PathLike, decode, read_bytes, shown_name
+from quboard.formats.capacity import Capacity
+from quboard.formats.files import PathLike, decode, read_input, shown_name
+
+_CAPACITY = Capacity("a stored file", 4 * limits.NODES, limits.EDGES, 6 * limits.EDGES)
+"""Stored reads may hold each label three times, and each as a list."""
 
 
 def _number(literal: str) -> float | int:
@@ -45,7 +50,7 @@ def parse_json(text: str, name: str, parse_float: Callable[[str], object] = _num
 def read_record(path: PathLike, format: str, newest: int) -> dict[str, Any]:
     """A file that Quboard wrote in this format, in any version up to the newest."""
     name = shown_name(path)
-    record = parse_json(decode(read_bytes(path), name), name, parse_float=float)
+    record = parse_json(decode(read_input(path, _CAPACITY), name), name, parse_float=float)
     if not isinstance(record, dict) or record.get("format") != format:
         raise InputError(f"{name} is not a {format} file. Give one that Quboard wrote.")
     if record.get("version") not in range(1, newest + 1):

@@ -54,7 +54,7 @@ def find(kind: str) -> type[Problem]:
 
 
 def read(kind: str, path: PathLike | int, **arguments: Any) -> Problem:
-    """A problem from a file, which may be gzipped.
+    """A problem from a file, which may be compressed.
 
     Args:
         kind: The family, as on the command line: queens, magic, model, qubo, maxcut or qap.

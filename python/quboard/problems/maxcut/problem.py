@@ -49,7 +49,7 @@ class MaxCut(TwoValued):
         """The graph in a file.
 
         Args:
-            source: A path, or ``-`` for standard input. It may be gzipped.
+            source: A path, or ``-`` for standard input. It may be compressed.
             **arguments: ``layout`` (gset, edges or matrix) for a file that could be two of them.
         """
         layout = arguments.get("layout")

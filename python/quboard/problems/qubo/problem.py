@@ -60,7 +60,7 @@ class QuboProblem(TwoValued):
         """The QUBO in a file.
 
         Args:
-            source: A path, or ``-`` for standard input. It may be gzipped.
+            source: A path, or ``-`` for standard input. It may be compressed.
             **arguments: ``layout`` (qbsolv, coo, orlib, biqmac, qs or matrix) for a file that does
                 not say what it is, and ``maximise`` to override the layout's sense.
         """
