@@ -331,7 +331,6 @@ REFUSED = [
     ('{"x": 1}', "not MathOptFormat"),
     (changed(mof(), '"major": 1', '"major": 2'), "version 1"),
     (changed(mof(), "-0.5", '"half"'), r"constraint 2 \(link\): half is not a number"),
-    (changed(mof(), "ScalarQuadraticF", "ScalarNonlinearF"), "objective: .* ScalarNonlinear"),
     (mof(domain("w", "Integer")), "constraint 7: w is not among"),
     (mof(domain("z", "Semicontinuous", lower=1, upper=2)), "constraint 7: .* semi-continuous"),
     (mof({"function": {"type": "VectorOfVariables"}, "set": {"type": "SOS1"}}), "7: .* SOS"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -15,16 +16,16 @@ from quboard.formats.files import decode
 from quboard.formats.models.draft import (
     Draft,
     Entries,
+    binary_bounds,
     exact_add,
     exact_sums,
     sparse_matrix,
     unsupported,
 )
+from quboard.formats.models.mof_functions import Expander, Json, by_output, number
 from quboard.formats.models.words import numbered
 from quboard.formats.records import parse_json
-from quboard.limits import INFINITE, LARGEST
-
-Json = dict[str, Any]
+from quboard.limits import INFINITE
 
 _CONES = {"Zeros": (0, 0), "Nonnegatives": (0, math.inf), "Nonpositives": (-math.inf, 0)}
 _UNSUPPORTED = {
@@ -67,9 +68,11 @@ class _Reader:
     def __init__(self) -> None:
         self.place = "the variables"
         self.columns = _Columns()
+        self.expander = Expander({})
         self.lower: list[float] = []
         self.upper: list[float] = []
         self.integer: list[bool] = []
+        self.binaries: list[int] = []
         self.row_names: list[str] = []
         self.sides: list[tuple[float, float]] = []
         self.constants: list[float] = []
@@ -82,22 +85,28 @@ class _Reader:
         self.columns.update(zip(names, itertools.count()))
         size = len(names)
         self.lower, self.upper, self.integer = [-math.inf] * size, [math.inf] * size, [False] * size
-        self.place = "the constraints"
-        for number, constraint in enumerate(record["constraints"], 1):
-            self.place = f"constraint {number}"
-            if label := _text(constraint.get("name", "")):
-                self.place += f" ({shown(label)})"
-            self._constrain(label, constraint["function"], constraint["set"])
+        self.expander = Expander(
+            {
+                function["name"]: number(allowed["value"])
+                for _, function, allowed in self._constraints(record)
+                if allowed["type"] == "Parameter" and function["type"] == "Variable"
+            }
+        )
+        for label, function, allowed in self._constraints(record):
+            self._constrain(label, function, allowed)
         self.place = "the objective"
         costs, products, constant = self._objective(record["objective"])
         sides = np.array(self.sides, float).reshape(-1, 2)
         shift = -np.array(self.constants, float)
         rows = np.repeat(np.arange(len(sides)), self.lengths)
         entries = rows, np.array(self.entry_columns, int), np.array(self.coefficients, float)
+        lower, upper = np.array(self.lower, float), np.array(self.upper, float)
+        binaries = np.array(self.binaries, int)
+        lower[binaries], upper[binaries] = binary_bounds(lower[binaries], upper[binaries])
         return Draft(
             names=names,
-            lower=np.array(self.lower, float),
-            upper=np.array(self.upper, float),
+            lower=lower,
+            upper=upper,
             integer=np.array(self.integer, bool),
             row_names=self.row_names,
             row_lower=exact_add(sides[:, 0], shift),
@@ -109,10 +118,20 @@ class _Reader:
             maximise=record["objective"]["sense"] == "max",
         )
 
+    def _constraints(self, record: Json) -> Iterator[tuple[str, Json, Json]]:
+        """Each constraint's name, function and set."""
+        self.place = "the constraints"
+        for position, constraint in enumerate(record["constraints"], 1):
+            self.place = f"constraint {position}"
+            if label := _text(constraint.get("name", "")):
+                self.place += f" ({shown(label)})"
+            yield label, constraint["function"], constraint["set"]
+
     def _constrain(self, label: str, function: Json, allowed: Json) -> None:
-        kind = function["type"]
         if allowed["type"] in _UNSUPPORTED:
             raise InputError(unsupported(_UNSUPPORTED[allowed["type"]]))
+        function = self.expander.expanded(function)
+        kind = function["type"]
         if function.get("quadratic_terms"):
             raise InputError(unsupported("quadratic constraints"))
         if kind == "Variable":
@@ -133,7 +152,7 @@ class _Reader:
         if allowed["type"] in ("ZeroOne", "Integer"):
             self.integer[column] = True
         if allowed["type"] == "ZeroOne":
-            self._bound(column, 0, 1)
+            self.binaries.append(column)
         elif allowed["type"] != "Integer":
             self._bound(column, *_sides(allowed))
 
@@ -146,19 +165,18 @@ class _Reader:
     ) -> None:
         self.row_names.append(label)
         self.sides.append(sides)
-        self.constants.append(_number(constant))
+        self.constants.append(number(constant))
         self.lengths.append(len(terms))
         self.entry_columns += [self.columns[term["variable"]] for term in terms]
-        self.coefficients += [_number(term["coefficient"]) for term in terms]
+        self.coefficients += [number(term["coefficient"]) for term in terms]
 
     def _add_rows(self, label: str, function: Json, allowed: Json) -> None:
         constants = function["constants"]
         sides = _vector_sides(allowed, len(constants))
-        terms: dict[int, list[Json]] = {k: [] for k in range(1, len(constants) + 1)}
-        for term in _affine_terms(function):
-            terms[term["output_index"]].append(term["scalar_term"])
-        for k, constant, side in zip(terms, constants, sides, strict=True):
-            self._add_row(f"{label}[{k}]" if label else "", terms[k], constant, side)
+        outputs = by_output(_affine_terms(function), len(constants))
+        rows = zip(outputs, constants, sides, strict=True)
+        for k, (terms, constant, side) in enumerate(rows, 1):
+            self._add_row(f"{label}[{k}]" if label else "", terms, constant, side)
 
     def _objective(self, objective: Json) -> tuple[Array, Entries, Fraction]:
         if objective["sense"] not in ("min", "max", "feasibility"):
@@ -171,6 +189,7 @@ class _Reader:
                 function = objective["function"]
         if function["type"].startswith("Vector"):
             raise InputError("Quboard does not take several objectives. Keep one.")
+        function = self.expander.expanded(function)
         if function["type"] not in ("ScalarAffineFunction", "ScalarQuadraticFunction"):
             raise InputError(
                 f"Quboard does not take a {shown(function['type'])}. "
@@ -185,7 +204,7 @@ class _Reader:
         # The function is half of x'Qx, and an entry off the diagonal stands for its mirror too.
         products = _coefficients(pairs) / np.where(first == second, 2, 1)
         costs = exact_sums(columns, _coefficients(terms), len(self.lower))
-        return costs, (first, second, products), rational(_number(function["constant"]))
+        return costs, (first, second, products), rational(number(function["constant"]))
 
 
 def _affine_terms(function: Json) -> list[Json]:
@@ -193,7 +212,7 @@ def _affine_terms(function: Json) -> list[Json]:
 
 
 def _coefficients(terms: list[Json]) -> Array:
-    return np.array([_number(term["coefficient"]) for term in terms], float)
+    return np.array([number(term["coefficient"]) for term in terms], float)
 
 
 def _text(value: object) -> str:
@@ -204,25 +223,19 @@ def _text(value: object) -> str:
     return value
 
 
-def _number(value: Any) -> float:
-    if type(value) not in (int, float) or not abs(value) < LARGEST:
-        raise InputError(f"{shown(value)} is not a number below {LARGEST:g}. Correct it.")
-    return float(value)
-
-
 def _side(value: Any, absent: float) -> float:
     """A bound. JSON has no infinity, so some writers put null in its place."""
     if value is None:
         return absent
     if type(value) in (int, float) and abs(value) >= INFINITE:
         return math.inf if value > 0 else -math.inf
-    return _number(value)
+    return number(value)
 
 
 def _sides(allowed: Json) -> tuple[float, float]:
     kind = allowed["type"]
     if kind in ("EqualTo", "Parameter"):
-        return _number(allowed["value"]), _number(allowed["value"])
+        return number(allowed["value"]), number(allowed["value"])
     if kind not in ("LessThan", "GreaterThan", "Interval"):
         raise InputError(unsupported(f"a function in the set {shown(kind)}"))
     lower = None if kind == "LessThan" else allowed["lower"]
