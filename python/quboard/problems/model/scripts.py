@@ -20,7 +20,7 @@ from quboard.errors import (
     unknown_name,
 )
 from quboard.formats.files import read_bytes
-from quboard.formats.libraries import is_dimod, is_pulp, is_pyomo
+from quboard.formats.libraries import is_dimod, is_pulp, is_whole_pyomo
 from quboard.problems.model import sources
 from quboard.problems.model.problem import ModelProblem
 from quboard.runtime import process
@@ -62,10 +62,7 @@ def _run_python(code: bytes, path: str, name: str | None) -> ModelProblem:
 
 
 def _is_model(value: Any) -> bool:
-    if is_pyomo(value):
-        # An abstract model is only the template of an instance, and a block only part of one.
-        return bool(value.is_constructed()) and value.parent_block() is None
-    return is_pulp(value) or is_dimod(value)
+    return is_whole_pyomo(value) or is_pulp(value) or is_dimod(value)
 
 
 def _executed(code: bytes, path: str) -> dict[str, Any]:
