@@ -105,7 +105,7 @@ def quboard_reads(model, recipe):
     bqm, runs = qubo.to_bqm(named=False), []
     for seed in SEEDS:
         states, order = annealed(bqm, seed, beta_range=qubo.beta_range())
-        runs.append(qubo.decoding.points(states[:, np.argsort(order)]))
+        runs.append(qubo.back(states[:, np.argsort(order)]))
     return qubo.size, runs
 
 

@@ -28,7 +28,7 @@ def true_smallest_weight(small, qubo):
     """The weight at which the last invalid state ties with the optimum, in fractions."""
     optimum, penalties = min(small.solutions().values()), qubo.penalties
     states, smallest = all_states(penalties.bits), Fraction()
-    points = qubo.decoding.points(states).astype(int).tolist()
+    points = qubo.back(states).astype(int).tolist()
     for point, misses in zip(points, penalties.misses(states).astype(int).tolist(), strict=True):
         pairs = zip(misses, penalties.low == penalties.high, strict=True)
         if penalty := sum(k * k if equality else k * (k + 1) // 2 for k, equality in pairs):

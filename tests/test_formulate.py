@@ -42,16 +42,16 @@ def enumerated(qubo):
 def check_by_enumeration(qubo, solutions):
     """The valid states are the solutions at their costs, and the ground states the optimal ones."""
     states, energies, valid = enumerated(qubo)
-    points = exact_points(qubo.decoding.points(states[valid]))
+    points = exact_points(qubo.back(states[valid]))
     assert set(points) == set(solutions)
     assert energies[valid] == pytest.approx([float(solutions[point]) for point in points])
     assert qubo.safe
     if solutions:
         assert valid[energies <= energies.min() + 1e-9].all()
     for point in list(solutions)[:3]:
-        state = qubo.decoding.state(np.array(point, float))[None]
+        state = qubo.forward(np.array(point, float))[None]
         assert not qubo.penalties.misses(state).any()
-        assert exact_points(qubo.decoding.points(state)) == [point]
+        assert exact_points(qubo.back(state)) == [point]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -145,7 +145,7 @@ def test_sizes_are_an_experts():
     sudoku = read_model(FAULTS / "sudoku.lp")
     assert formulate_model(sudoku, Recipe()).size == 153
     solved = integer_program(sudoku, {}, need_bounds=True)
-    assert sudoku.admits(solved.decoding.points(all_states(0))[0])
+    assert sudoku.admits(solved.back(all_states(0))[0])
 
 
 def test_a_model_without_rows_passes_through():
@@ -196,7 +196,7 @@ def test_slacks_take_no_bits_and_are_filled_in():
     small = Small(bounds, rows, [1, 2, 0, 0, 0], continuous=(2, 3, 4))
     qubo = qubo_of(small)
     states, _, valid = enumerated(qubo)
-    points = exact_points(qubo.decoding.points(states[valid]))
+    points = exact_points(qubo.back(states[valid]))
     assert qubo.penalties.bits == 4 and not qubo.notes and all(map(small.keeps, points))
     halves = [HALF * k for k in range(7)]
     solutions = on_values(small, [range(3), range(3), halves, halves, halves])
@@ -219,12 +219,12 @@ def test_with_continuous_variables_no_point_of_the_grid_is_lost_and_none_is_inva
             small = replace(small, linear=[0, *small.linear[1:]], products={})
         qubo = qubo_of(small, step=0.5)
         states, energies, valid = enumerated(qubo)
-        points = exact_points(qubo.decoding.points(states[valid]))
+        points = exact_points(qubo.back(states[valid]))
         assert all(map(small.keeps, points))
         assert energies[valid] == pytest.approx([float(small.cost(point)) for point in points])
         halves = [[HALF * k for k in range(2 * low, 2 * up + 1)] for low, up in small.bounds[:2]]
         for point, cost in on_values(small, [*halves, range(2), range(2)]).items():
-            state = qubo.penalties.with_slack(qubo.decoding.state(np.array(point, float))[None])
+            state = qubo.penalties.with_slack(qubo.forward(np.array(point, float))[None])
             assert qubo.energies(state) == pytest.approx([float(cost)])
 
 
@@ -234,7 +234,7 @@ def test_a_long_sum_that_other_rows_use_stays_a_variable():
     small = Small([(0, 1)] * size + [(0, INF)], rows, [0] * size + [1], continuous=(size,))
     program = integer_program(small.model(), {}, need_bounds=True)
     point = np.array([1, 1, 1] + [0] * (size - 3) + [7])
-    state = program.decoding.state(point)
+    state = program.forward(point)
     assert program.model.variables.upper[-1] == state[-1] == 3 and program.model.admits(state)
     assert program.model.objective.value(state) == 7
 
@@ -249,9 +249,8 @@ def test_a_grid_is_asked_for_and_stated():
     qubo = qubo_of(small, step={"v1": 0.1})
     assert "proves nothing" in qubo.notes[0] and qubo.restricted == "grid"
     check_by_enumeration(qubo, on_values(small, [range(3), [Fraction(k, 10) for k in range(9)]]))
-    assert 0.3 in qubo.decoding.points(enumerated(qubo)[0])[:, 1]
-    with pytest.raises(InputError, match="between the steps"):
-        qubo.decoding.state(np.array([0, 0.25]))
+    assert 0.3 in qubo.back(enumerated(qubo)[0])[:, 1]
+    assert qubo.forward(np.array([0, 0.25])) is None
 
 
 @pytest.mark.parametrize("sides", [(-INF, 1.3), (1.3, INF), (0.4, 1.9)])
@@ -265,7 +264,7 @@ def test_full_precision_rows_are_rounded_inward(sides):
         qubo = qubo_of(small)
         assert "rounded inward" in qubo.notes[0] and qubo.to_bqm().num_variables < 35
         states, _, valid = enumerated(qubo)
-        assert set(exact_points(qubo.decoding.points(states[valid]))) == set(small.solutions())
+        assert set(exact_points(qubo.back(states[valid]))) == set(small.solutions())
 
 
 def test_rounding_admits_no_point_just_past_the_bound():
@@ -350,7 +349,7 @@ def test_a_stored_qubo_is_the_same(formulation):
         assert (stored.describe(), stored.names()) == (qubo.describe(), qubo.names())
         assert (stored.energies(states) == qubo.energies(states)).all()
         assert (stored.penalties.misses(states) == qubo.penalties.misses(states)).all()
-        assert (stored.decoding.points(states) == qubo.decoding.points(states)).all()
+        assert (stored.back(states) == qubo.back(states)).all()
 
 
 def test_a_record_that_does_not_add_up_is_refused():

@@ -42,7 +42,7 @@ def test_a_large_constant_does_not_make_near_misses_optimal():
         read("large-constant.lp"), "ocean-sa", reads=200, sweeps=50, beta_range=(0.001, 10)
     )
     qubo, optimum = result.run.qubo, quboard.solve(result.problem).exact_objective
-    solutions = map(result.problem.decode, qubo.decoding.points(result.run.states))
+    solutions = map(result.problem.decode, qubo.back(result.run.states))
     values = [result.problem.objective(s) for s in solutions if not result.problem.violations(s)]
     assert result.optimal == values.count(optimum) < len(values)
 

@@ -80,7 +80,7 @@ def test_every_form_gives_the_same_energy(name, n, seed, pinned):
     rng, puzzle = np.random.default_rng(seed), Queens(n, [(1, 2)] * pinned, [(2, 2)])
     qubo = formulate(puzzle, name, {"rowcol": rng.uniform(0.1, 3), "diagonal": rng.uniform(0.1, 3)})
     state, labels = rng.integers(0, 2, (1, qubo.size), np.int8), qubo.names()
-    board = qubo.decoding.points(state).reshape(n, n).astype(int)
+    board = qubo.back(state).reshape(n, n).astype(int)
     expected = pytest.approx(by_definition(name, board, qubo.weights))
     ising = qubo.to_bqm(spin=True)
     assert qubo.energies(state)[0] == expected
@@ -161,7 +161,7 @@ def test_default_weights_make_every_ground_state_optimal():
         energies = qubo.to_bqm(named=False).energies((states, range(qubo.size)))
         assert np.allclose(energies, qubo.energies(states))
         assert energies.min() == (-best if model.maximise else best)
-        for point in qubo.decoding.points(states[energies == energies.min()]):
+        for point in qubo.back(states[energies == energies.min()]):
             assert not model.violations(model.decode(point))
         free = states[: 2**qubo.penalties.bits, : qubo.penalties.bits]
         assert (

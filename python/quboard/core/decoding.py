@@ -1,4 +1,4 @@
-"""The way back from a transformed model's points to those of the model that it came from."""
+"""The affine map between a model's points and those of its presolved or encoded form."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from quboard.core.model import TOLERANCE, Array
-from quboard.errors import InputError
+from quboard.core.model import Array
+from quboard.core.tolerance import TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +69,10 @@ class Decoding:
             source=self.source[source],
         )
 
-    def points(self, states: Array) -> Array:
-        """A stack of the transformed model's points, as points of the original."""
+    def back(self, states: Array) -> Array:
+        """A point of the transformed model, or a stack of them, as the original's."""
+        if states.ndim == 1:
+            return self.back(states[None])[0]
         points = self.base + (self.matrix @ states[:, : self.matrix.shape[1]].T).T
         if self.divisor is not None:
             points /= self.divisor
@@ -78,12 +80,10 @@ class Decoding:
             slacks.fill(points)
         return points
 
-    def state(self, point: Array) -> Array:
-        """The transformed model's point that stands for a valid point of the original.
-
-        Raises:
-            InputError: There is none, as for a point between the steps of a grid.
-        """
+    def forward(self, point: Array) -> Array | None:
+        """The transformed model's point for a valid one. None, as between the steps of a grid."""
+        if len(point) < len(self.base):
+            return None
         if self.source is None:
             return np.rint(self.matrix.T @ (point - self.base)).astype(np.int8)
         above = (point if self.divisor is None else point * self.divisor) - self.base
@@ -95,13 +95,8 @@ class Decoding:
         compared = np.ones(len(point), bool)
         for slacks in self.slacks:
             compared[slacks.variables] = False
-        found = self.points(state[None])[0]
-        if not np.allclose(found[compared], point[compared], rtol=1e-12, atol=TOLERANCE):
-            raise InputError(
-                "The point is not valid, or lies between the steps of the grid. "
-                "Give a valid point, or a finer --step."
-            )
-        return state
+        found = self.back(state)[compared]
+        return state if np.allclose(found, point[compared], rtol=1e-12, atol=TOLERANCE) else None
 
     def worth(self) -> Array:
         """What one unit of each variable here adds to its source, before the divisor."""

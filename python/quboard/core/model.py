@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,14 +14,17 @@ from quboard.core.arrays import per_row
 from quboard.core.exact import EXACT, Array, are_whole, exact_activity, rational
 from quboard.core.objective import Objective
 from quboard.core.tolerance import TOLERANCE, has_more_decimals, tolerance, unit_beside
+from quboard.limits import INTEGRALITY
 
 if TYPE_CHECKING:
     from scipy import sparse
 
-__all__ = ["TOLERANCE", "Array", "Family", "Model", "Objective", "Rows", "Variables"]
+    from quboard.core.kinds.base import Constraints
 
-_FIXED_NOISE = 1e-5
-"""How far from a whole number solvers leave an integer, which a user may then have fixed."""
+__all__ = ["CONTINUOUS", "PRODUCTS", "Array", "Family", "Model", "Objective", "Rows", "Variables"]
+
+CONTINUOUS, PRODUCTS = "continuous variables", "products in the objective"
+"""The two kinds that a Model can have without any ``others``."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,7 @@ class Variables:
         integer = np.asarray(integer, bool)
         lower, upper = np.array(lower, float), np.array(upper, float)
         with np.errstate(invalid="ignore"):
-            noisy = integer & (lower == upper) & (np.abs(lower - np.rint(lower)) <= _FIXED_NOISE)
+            noisy = integer & (lower == upper) & (np.abs(lower - np.rint(lower)) <= INTEGRALITY)
         lower[noisy] = upper[noisy] = np.rint(lower[noisy]) + 0.0
         return cls(
             Family.named("x", names),
@@ -216,6 +220,8 @@ class Model:
         lower: Each constraint's lower bound, or ``-inf``.
         upper: Each constraint's upper bound, or ``inf``.
         objective: What to minimise or maximise.
+        others: The constraints of other kinds, and what else adds to the objective. Code that
+            knows only the matrix must get its Model from ``transforms.plan``.
     """
 
     variables: Variables
@@ -224,10 +230,15 @@ class Model:
     lower: Array
     upper: Array
     objective: Objective
+    others: tuple[Constraints, ...] = ()
 
     @classmethod
     def of(
-        cls, variables: Variables, rows: Sequence[Rows] = (), objective: Objective | None = None
+        cls,
+        variables: Variables,
+        rows: Sequence[Rows] = (),
+        objective: Objective | None = None,
+        others: Sequence[Constraints] = (),
     ) -> Model:
         """A Model from its groups of rows. Without an objective, any valid point is best."""
         from scipy import sparse
@@ -235,7 +246,7 @@ class Model:
         size = len(variables)
         objective = objective or Objective.of(np.zeros(size))
         empty = cls(variables, (), sparse.csr_array((0, size)), np.empty(0), np.empty(0), objective)
-        return empty.with_rows(rows)
+        return replace(empty.with_rows(rows), others=tuple(group for group in others if len(group)))
 
     def with_rows(self, rows: Sequence[Rows]) -> Model:
         """This model with more groups of rows after its own."""
@@ -256,12 +267,24 @@ class Model:
     @property
     def optimises(self) -> bool:
         """Whether one valid point can be better than another."""
-        return not self.objective.is_constant
+        return not self.objective.is_constant or any(group.priced for group in self.others)
+
+    @property
+    def kinds(self) -> set[str]:
+        """What it has beyond integers, linear rows and linear costs."""
+        own = {CONTINUOUS: not self.variables.integer.all(), PRODUCTS: self.objective.is_quadratic}
+        return {kind for kind, has in own.items() if has} | {group.kind for group in self.others}
+
+    def value(self, point: Array) -> Fraction:
+        """The objective at a point, with what the priced constraints add, without rounding."""
+        added = (group.value(self.variables, point, self.objective.sign) for group in self.others)
+        return sum(added, self.objective.value(point))
 
     @property
     def nonzeros(self) -> int:
-        """The entries of the rows, and the objective's products."""
-        return int(self.matrix.nnz) + len(self.objective.products)
+        """The entries of the rows, the objective's products, and the terms of the other kinds."""
+        terms = sum(len(group.terms.coefficients) for group in self.others)
+        return int(self.matrix.nnz) + len(self.objective.products) + terms
 
     def as_good_as(self, most: float) -> Model:
         """This model with its linear costs, in the sense to minimise, held to ``most`` or less."""
@@ -303,8 +326,11 @@ class Model:
         return broken
 
     def admits(self, point: Array, strictness: float = 1.0) -> bool:
-        """Whether a point is within every domain and keeps every row."""
-        return not self.variables.outside(point).any() and not self.broken(point, strictness).any()
+        """Whether a point is within every domain and keeps every constraint of every kind."""
+        if self.variables.outside(point).any() or self.broken(point, strictness).any():
+            return False
+        hard = (group for group in self.others if not group.priced)
+        return not any(group.broken(self.variables, point, strictness).any() for group in hard)
 
     def tolerances(self, point: Array, strictness: float = 1.0) -> Array:
         """By how much each row may be missed at a point.

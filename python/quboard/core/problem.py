@@ -167,6 +167,9 @@ class Problem(ABC):
         yield from (matrix.indptr, matrix.indices, matrix.data, model.lower, model.upper)
         yield from (objective.linear, objective.first, objective.second, objective.products)
         yield np.array([objective.constant, objective.maximise], float)
+        for group in model.others:
+            yield np.frombuffer(group.kind.encode(), np.uint8)
+            yield from (*vars(group.terms).values(), *group.arrays().values())
 
     @cached_property
     def fingerprint(self) -> str:

@@ -15,6 +15,7 @@ from quboard.core.decoding import Decoding
 from quboard.core.exact import EXACT, whole_multiples
 from quboard.core.model import Array, Model, Objective, group_name
 from quboard.core.penalties import Penalties
+from quboard.core.transform import Keeps
 from quboard.errors import TooLarge
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 class Qubo:
     """A problem as an energy over bits: the objective plus each row's penalty at its price.
 
-    Its variables are the model's bits, and then the slack bits.
+    Its variables are the model's bits, and then the slack bits. It is a Transform.
 
     Args:
         model: Free binaries, rows in whole numbers, and an objective to minimise.
@@ -64,6 +65,23 @@ class Qubo:
 
     def __repr__(self) -> str:
         return f"Qubo({self.formulation!r}, size={self.size}, safe={self.safe})"
+
+    @property
+    def name(self) -> str:
+        return f"{self.formulation} QUBO"
+
+    @property
+    def keeps(self) -> Keeps:
+        return "some" if self.restricted else "all"
+
+    def back(self, states: Array) -> Array:
+        """The problem's point for a state, or a stack of points for a stack of states."""
+        points = self.decoding.back(states)
+        return points if self.problem is None else points[..., : self.problem.variable_count]
+
+    def forward(self, point: Array) -> Array | None:
+        """The bits for a valid point of the problem, without the slack bits."""
+        return self.decoding.forward(point)
 
     @property
     def objective(self) -> Objective:

@@ -26,7 +26,7 @@ from typing import Any, Literal
 
 from quboard import limits
 from quboard.core.clock import Clock
-from quboard.core.model import Array, Model
+from quboard.core.model import CONTINUOUS, PRODUCTS, Array, Model
 from quboard.core.options import Options
 from quboard.errors import SolverUnavailable
 
@@ -173,7 +173,7 @@ ModelSolver = Callable[[Model, Settings], Outcome]
 
 @dataclass(frozen=True)
 class Takes:
-    """What a solver can be given as it is. A run transforms the rest, or refuses it.
+    """What a solver, a writer or a study takes. The planner transforms the rest, or refuses it.
 
     Args:
         continuous: Whether a MILP solver takes continuous variables.
@@ -189,6 +189,7 @@ class Takes:
         penalties: Whether a sampler defines ``sample(qubo, settings)``, which sees the constraints.
         constraints: Whether a sampler defines ``solve(model, settings)``, and so needs no QUBO to
             solve.
+        kinds: The other kinds of constraint that it takes, by their names.
     """
 
     continuous: bool = True
@@ -199,6 +200,11 @@ class Takes:
     problems: tuple[str, ...] = ()
     penalties: bool = False
     constraints: bool = False
+    kinds: tuple[str, ...] = ()
+
+    def has(self, kind: str) -> bool:
+        """Whether it takes one of the ``kinds`` of a Model."""
+        return {CONTINUOUS: self.continuous, PRODUCTS: self.products}.get(kind, kind in self.kinds)
 
 
 def always_ready() -> str | None:

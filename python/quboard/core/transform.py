@@ -20,7 +20,8 @@ class Transform(Protocol[M_co]):
     """A model that stands for another.
 
     A valid point maps back to a valid point that is at least as good. So unless it ``keeps`` only
-    some solutions, the two have the same optimum, and proofs and bounds carry back.
+    some solutions, the two have the same optimum, and proofs and bounds carry back. Where a
+    maximisation has become a minimisation, values have the other sign.
     """
 
     @property

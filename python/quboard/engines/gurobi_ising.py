@@ -99,7 +99,7 @@ def _reporting(qubo: Qubo, binaries: Any, settings: Settings) -> Any:
         if where == GRB.Callback.MIPSOL:
             state = _state(model.cbGetSolution(binaries))
             if not qubo.penalties.misses(state).any():
-                settings.report(Outcome("feasible", "time_limit", qubo.decoding.points(state)[0]))
+                settings.report(Outcome("feasible", "time_limit", qubo.back(state[0])))
 
     return on_event
 
@@ -107,7 +107,7 @@ def _reporting(qubo: Qubo, binaries: Any, settings: Settings) -> Any:
 def _verdict(qubo: Qubo, state: Array, *, finished: bool, carried: bool) -> Outcome:
     """What Gurobi's best state shows. ``carried``: whether its bound rules out a lower one."""
     valid = not qubo.penalties.misses(state).any()
-    point = qubo.decoding.points(state)[0] if valid else None
+    point = qubo.back(state[0]) if valid else None
     unproved = Outcome("feasible" if valid else "unknown", point=point)
     if valid and qubo.objective.is_constant and not qubo.notes:
         return Outcome("solved", point=point)

@@ -16,6 +16,8 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.json_data import is_json_scalar
+from quboard.core.kinds.base import Constraints
+from quboard.core.kinds.terms import Terms
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.objective import WholeCosts
 from quboard.errors import InputError, shown
@@ -136,7 +138,37 @@ def model_record(model: Model) -> dict[str, Any]:
         "lower": packed(model.lower),
         "upper": packed(model.upper),
         "objective": _objective_record(model.objective),
+        "others": [_constraints_record(group) for group in model.others],
     }
+
+
+def _constraints_record(group: Constraints) -> dict[str, Any]:
+    return {
+        "class": type(group).__name__,
+        "family": _family_record(group.family),
+        "terms": {name: packed(array) for name, array in vars(group.terms).items()},
+        "fields": {name: packed(array) for name, array in group.arrays().items()},
+    }
+
+
+def _constraints(record: dict[str, Any], width: int) -> Constraints:
+    classes: dict[str, Any] = {kind.__name__: kind for kind in Constraints.__subclasses__()}
+    arrays, own = (
+        {k: unpacked(a) for k, a in record[part].items()} for part in ("terms", "fields")
+    )
+    terms = Terms(**arrays)
+    group: Constraints = classes[record["class"]](_family(record["family"]), terms, **own)
+    stretches = (terms.start, len(terms.coefficients)), (terms.factor_start, len(terms.factors))
+    if (
+        {len(terms), *map(len, own.values())} != {len(group)}
+        or len(terms.factor_start) != len(terms.coefficients) + 1
+        or any(
+            start[0] or start[-1] != end or (np.diff(start) < 0).any() for start, end in stretches
+        )
+        or any(((each < 0) | (each >= width)).any() for each in group.variables())
+    ):
+        raise ValueError(f"its {group.kind} do not add up")
+    return group
 
 
 def _family_record(family: Family) -> dict[str, Any]:
@@ -181,6 +213,7 @@ def model_from_record(record: dict[str, Any]) -> Model:
         unpacked(record["lower"]),
         unpacked(record["upper"]),
         _objective(record["objective"]),
+        tuple(_constraints(group, len(variables)) for group in record.get("others", ())),
     )
     height, width = model.matrix.shape
     arrays = variables.lower, variables.upper, variables.integer, model.objective.linear

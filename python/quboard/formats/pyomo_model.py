@@ -10,6 +10,9 @@ import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
 from quboard.core.model import Array, Family, Model, Objective, Variables
+from quboard.core.solver import Takes
+
+TAKES = Takes(products=True)
 
 
 def to_pyomo(model: Model) -> Any:

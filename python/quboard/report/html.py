@@ -125,7 +125,7 @@ def _failure(result: SampleResult) -> dict[str, Any]:
     broken = qubo.penalties.source[np.flatnonzero(qubo.penalties.misses(states)[0])]
     picture = None
     if isinstance(problem, DrawsReads):
-        point = qubo.decoding.points(states)[0]
+        point = qubo.back(states[0])
         picture = _picture(partial(problem.draw_read, point=point), 3.2, 3.2)
     return {"rows": [names[row] for row in broken[:_BROKEN]], "picture": picture}
 

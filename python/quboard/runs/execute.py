@@ -92,7 +92,7 @@ def execute(
             ``failed``. An answer that was paid for is always kept.
     """
     trail = trail or Trail(run)
-    if run.method == "full" and not run.takes_problem:
+    if run.method == "full" and run.route != "problem":
         run.problem.require_whole()
     clock = Clock()
     try:

@@ -8,7 +8,7 @@ import numbers
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from quboard import limits
 from quboard.core.abilities import SolvedInParts
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 DEFAULT_TIME_LIMIT = 60.0
 _SHARED = ("threads", "reads", "target")
 """The options that are part of Settings, and no solver's own."""
+
+Route = Literal["problem", "model", "qubo"]
 
 
 @dataclass(frozen=True)
@@ -124,18 +126,20 @@ class Run:
         return self.budget or Budget(unasked)
 
     @property
-    def skips_qubo(self) -> bool:
-        """Whether a sampler searches the problem itself: it can, and no QUBO was asked for."""
-        asked = self.recipe.formulation or self.recipe.weights or self.recipe.encodings
-        effort = self.settings.reads or self.options
-        own_qubos = self.problem.formulations or self.qubo
-        return self.solver.takes.constraints and not (asked or effort or own_qubos)
+    def route(self) -> Route:
+        """What the solver is given."""
+        solver = self.solver
+        if solver.takes_qubo and (not solver.takes.constraints or self._asks_for_reads):
+            return "qubo"
+        return "problem" if self.problem.kind in solver.takes.problems else "model"
 
     @property
-    def takes_problem(self) -> bool:
-        """Whether the solver has a formulation of its own for this kind of problem."""
-        usable = self.solver.kind != "sampler" or self.skips_qubo
-        return usable and self.problem.kind in self.solver.takes.problems
+    def _asks_for_reads(self) -> bool:
+        """Whether a QUBO is named or a sampler is set up, so that a search would not do."""
+        recipe, options = self.recipe, self.options
+        named = recipe.formulation or recipe.weights or recipe.encodings
+        set_up = self.settings.reads or (options is not None and options != type(options)())
+        return bool(named or set_up or self.problem.formulations or self.qubo)
 
 
 def options_for(solver: str, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Put a Qubo to a sampler in a worker: for all its reads, or for the best answer among them."""
+"""Put a Qubo to a solver in a worker: for all its reads, or for the best answer."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
             valid = some[~qubo.penalties.misses(some).any(axis=1), : qubo.penalties.bits]
             values = costs.values(valid)
             if len(valid) and lowest.offer(state := valid[values.argmin()], float(values.min())):
-                point = qubo.decoding.points(state[None])[0]
+                point = qubo.back(state)
                 value = run.problem.sign * (lowest.value + constant)
                 best = Outcome("feasible", point=point, value=value, detail=" ".join(qubo.notes))
         if best.has_answer and _ends_the_search(run.problem, best, settings.target):
@@ -75,6 +75,23 @@ def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
         return Outcome("unknown", "dry_run", info=facts.info)
     ended: Stop = "finished" if best.has_answer else "gave_up"
     return replace(best, stop=ended if clock.left else "time_limit", info=facts.info)
+
+
+def ground_state(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+    """What an exact Ising solver finds and proves."""
+    clock, problem = Clock(settings.time_limit), run.problem
+    formulation = run.recipe.formulation or problem.spin_formulation
+    qubo = qubo_of(problem, replace(run.recipe, formulation=formulation))
+
+    def valued(found: Outcome) -> Outcome:
+        found = replace(found, info={**found.info, "transforms": [qubo.name]})
+        if found.point is None or not problem.optimises:
+            return found
+        value = problem.objective(problem.decode(found.point))
+        return replace(found, value=None if value is None else float(value))
+
+    inner = replace(settings.within(clock), report=lambda found: settings.report(valued(found)))
+    return valued(engine.minimise(qubo, inner))
 
 
 def _ends_the_search(problem: Problem, best: Outcome, target: float | None) -> bool:
@@ -91,12 +108,13 @@ class _Facts:
 
     def __init__(self, qubo: Qubo) -> None:
         self.info: dict[str, Any] = {}
-        self._formulation, self._reads, self._breaks = qubo.formulation, 0, 0.0
+        self._fixed = {"formulation": qubo.formulation, "transforms": [qubo.name]}
+        self._reads, self._breaks = 0, 0.0
 
     def add(self, batch: Batch) -> None:
         self._reads += len(batch.states)
         self.info = merge_info(self.info, batch.info)
-        self.info |= {"formulation": self._formulation, "reads": self._reads}
+        self.info |= {**self._fixed, "reads": self._reads}
         if batch.chain_breaks is not None:
             self._breaks += float(batch.chain_breaks.sum())
             self.info["chain_break_fraction"] = round(self._breaks / self._reads, 6)

@@ -10,9 +10,8 @@ from types import ModuleType
 from quboard import limits
 from quboard.core.abilities import SolvedInParts
 from quboard.core.clock import Clock
-from quboard.core.model import Model
-from quboard.core.solver import Kind, ModelSolver, Outcome, Settings, ignore
-from quboard.runs.run import Run
+from quboard.core.solver import ModelSolver, Outcome, Settings, ignore
+from quboard.runs.run import Route, Run
 from quboard.runtime.events import Progress, Started, emit
 
 
@@ -46,8 +45,7 @@ def begin(run: Run) -> tuple[ModuleType, Settings]:
 
 def work(run: Run) -> Outcome:
     """The job that finds one answer."""
-    engine, settings = begin(run)
-    return _DRIVERS[run.solver.kind](run, engine, settings)
+    return solve_run(run, *begin(run))
 
 
 def model_solver(run: Run, engine: ModuleType) -> ModelSolver:
@@ -57,7 +55,7 @@ def model_solver(run: Run, engine: ModuleType) -> ModelSolver:
     return partial(solve_exactly, engine.solve, run.solver.takes)
 
 
-def solve_by_milp(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+def solve_run(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     """Solve by the run's method. Only the whole model can prove that there is no solution."""
     if run.method == "full" or not isinstance(run.problem, SolvedInParts):
         return _solve_whole(run, engine, settings)
@@ -77,10 +75,11 @@ def solve_by_milp(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
 
 
 def _solve_whole(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+    return _ROUTES[run.route](run, engine, settings)
+
+
+def _solve_problem(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     clock = Clock(settings.time_limit)
-    if not run.takes_problem:
-        model = run.problem.model()
-        return model_solver(run, engine)(model, settings.within(clock))
     outcome: Outcome = engine.solve_problem(run.problem, settings)
     if outcome.status == "infeasible" and not clock.left:
         # At the time limit this may only mean that a step was cut short.
@@ -88,73 +87,33 @@ def _solve_whole(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     return outcome
 
 
-def _solve_by_heuristic(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
-    outcome: Outcome = engine.solve(run.problem.model(), settings)
-    return outcome
+def _solve_model(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+    from quboard.transforms.plan import planned, solve_through
 
+    clock, model, solver = Clock(settings.time_limit), run.problem.model(), run.solver
+    if solver.kind == "milp":
+        return model_solver(run, engine)(model, settings.within(clock))
+    chain = planned(model, replace(solver.takes, products=True), solver.name)
+    if solver.kind == "heuristic":
+        return solve_through(chain, engine.solve, model, settings.within(clock))
 
-def _solve_by_search(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
-    outcome: Outcome = engine.solve_problem(run.problem, settings)
-    return outcome
-
-
-def _solve_as_ising(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
-    from quboard.runs.formulation import qubo_of
-
-    clock = Clock(settings.time_limit)
-    formulation = run.recipe.formulation or run.problem.spin_formulation
-    qubo = qubo_of(run.problem, replace(run.recipe, formulation=formulation))
-
-    def valued(found: Outcome) -> Outcome:
-        if found.point is None or not run.problem.optimises:
-            return found
-        value = run.problem.objective(run.problem.decode(found.point))
-        return replace(found, value=None if value is None else float(value))
-
-    inner = replace(settings.within(clock), report=lambda found: settings.report(valued(found)))
-    return valued(engine.minimise(qubo, inner))
-
-
-def _solve_by_sampler(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
-    from quboard.runs.sampling import best_read
-
-    if run.takes_problem:
-        return _solve_by_search(run, engine, settings)
-    if run.skips_qubo:
-        return _search_model(run, engine.solve, settings)
-    return best_read(run, engine, settings)
-
-
-def _search_model(run: Run, solve: ModelSolver, settings: Settings) -> Outcome:
-    """Hand a heuristic the presolved model, which is minimised over integers."""
     from quboard.transforms.presolve import integer_program
 
-    clock = Clock(settings.time_limit)
-    model: Model = run.problem.model()
-    program = integer_program(model, run.recipe.steps, need_bounds=False)
-    sign = model.objective.sign
-
-    def restored(found: Outcome) -> Outcome:
-        if found.point is None:
-            return found
-        point = model.variables.rounded(program.decoding.points(found.point[None])[0])
-        return replace(found, point=point, value=sign * (found.value or 0.0))
-
-    inner = replace(
-        settings.within(clock),
-        target=None if settings.target is None else sign * settings.target,
-        report=lambda found: settings.report(restored(found)),
-    )
-    outcome = replace(restored(solve(program.model, inner)), detail=" ".join(program.notes))
+    program = integer_program(chain.model, run.recipe.steps, need_bounds=False)
+    outcome = solve_through(chain.then(program), engine.solve, model, settings.within(clock))
     if outcome.has_answer and not len(program.model.variables):
-        return replace(outcome, info={"found_by": "presolve"})
-    return outcome
+        outcome = replace(outcome, info={**outcome.info, "found_by": "presolve"})
+    return replace(outcome, detail=" ".join(program.notes))
 
 
-_DRIVERS: dict[Kind, Callable[[Run, ModuleType, Settings], Outcome]] = {
-    "milp": solve_by_milp,
-    "heuristic": _solve_by_heuristic,
-    "search": _solve_by_search,
-    "ising": _solve_as_ising,
-    "sampler": _solve_by_sampler,
+def _solve_qubo(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
+    from quboard.runs.sampling import best_read, ground_state
+
+    return (ground_state if run.solver.proves else best_read)(run, engine, settings)
+
+
+_ROUTES: dict[Route, Callable[[Run, ModuleType, Settings], Outcome]] = {
+    "problem": _solve_problem,
+    "model": _solve_model,
+    "qubo": _solve_qubo,
 }

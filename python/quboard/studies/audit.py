@@ -25,7 +25,7 @@ from quboard.runs.check import beats, checked_solution
 from quboard.runs.execute import launch
 from quboard.runs.formulation import qubo_of
 from quboard.runs.run import Run, find_kind
-from quboard.runs.work import begin, model_solver, solve_by_milp
+from quboard.runs.work import begin, model_solver, solve_run
 from quboard.runtime.events import Progress, emit, listening
 from quboard.studies.rivals import Prices, exact_energy
 from quboard.studies.rivals.dinkelbach import Dinkelbach, require_proof
@@ -217,9 +217,9 @@ class _Auditor:
             outcome = model_solver(self._run, self._engine)(qubo.model, settings)
             state = outcome.point
         else:
-            outcome, state = solve_by_milp(self._run, self._engine, settings), None
+            outcome, state = solve_run(self._run, self._engine, settings), None
             if outcome.has_answer:
-                state = qubo.decoding.state(problem.encode(checked_solution(problem, outcome)))
+                state = qubo.forward(problem.encode(checked_solution(problem, outcome)))
         on_progress(outcome)
         require_proof(outcome)
         return state
@@ -230,7 +230,7 @@ class _Auditor:
         outcome = self._solve(model)
         if outcome.point is not None:
             ours = model.objective.sign * self._qubo.objective.value(best)
-            if beats(problem, model.objective.value(outcome.point), ours):
+            if beats(problem, model.value(outcome.point), ours):
                 return True
         require_proof(outcome)
         return False
@@ -283,7 +283,7 @@ class _Auditor:
 
     def _counterexample(self, state: Array, energy: Fraction) -> Counterexample:
         qubo, states = self._qubo, state[None]
-        point = qubo.decoding.points(states)[0]
+        point = qubo.back(states[0])
         written, spins = self._run.problem.as_written()
         point = np.where(spins, 2 * point - 1, point)
         values = {

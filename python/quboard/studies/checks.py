@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quboard.core.model import TOLERANCE, Array
+from quboard.core.model import Array
 from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
+from quboard.core.tolerance import TOLERANCE
 from quboard.errors import InputError, counted
 from quboard.runs.check import beats, passes_bound
 from quboard.runs.formulation import qubo_of
@@ -106,8 +107,11 @@ def energy_checks(
         if qubo.notes:
             yield Skipped("energy check", "the QUBO is on a grid, rounded or slack-free")
             return
-        bits = np.array([qubo.decoding.state(problem.encode(r.solution)) for r in solved])
-        states = qubo.penalties.with_slack(bits).astype(np.int64)
+        bits = [qubo.forward(problem.encode(result.solution)) for result in solved]
+        if any(each is None for each in bits):
+            yield Skipped("energy check", "a solution has no state in the QUBO")
+            return
+        states = qubo.penalties.with_slack(np.array(bits)).astype(np.int64)
         yield _energy_check(qubo, solved, states, spin=False)
         yield _energy_check(qubo, solved, 2 * states - 1, spin=True)
     except InputError as error:

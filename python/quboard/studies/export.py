@@ -11,6 +11,7 @@ from quboard.core.json_data import json_bytes
 from quboard.core.model import Model
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
+from quboard.core.solver import Takes
 from quboard.errors import InputError, some_names, unknown_name
 from quboard.formats import files, models
 from quboard.formats.dimod_files import dimod_label
@@ -18,6 +19,7 @@ from quboard.formats.latex import latex
 from quboard.formats.models.readable import readable
 from quboard.problems.registry import as_problem
 from quboard.studies.formulate import chosen_qubo
+from quboard.transforms.plan import planned
 
 
 def _write_lines(lines: Iterable[str], stream: IO[bytes]) -> None:
@@ -48,10 +50,10 @@ def _noting_renamed(qubo: Qubo) -> Qubo:
 
 
 _MODEL_WRITERS = {
-    "lp": models.write_lp,
-    "mps": models.write_mps,
-    "mof": models.write_mof,
-    "text": _write_text,
+    "lp": (models.write_lp, Takes(products=True)),
+    "mps": (models.write_mps, Takes(products=True)),
+    "mof": (models.write_mof, Takes(products=True)),
+    "text": (_write_text, Takes(products=True)),
 }
 _QUBO_WRITERS: dict[str, Callable[[Qubo, IO[bytes]], None]] = {
     "latex": _write_latex,
@@ -100,9 +102,10 @@ def export(
         raise InputError(
             f"The format {format} has no penalties. Use qubo, ising or latex for those."
         )
-    model = problem.model()
+    write, takes = _MODEL_WRITERS[format]
+    model = planned(problem.model(), takes, f"the format {format}").model
     with files.writing(path) as stream:
-        _MODEL_WRITERS[format](model, stream)
+        write(model, stream)
     return {"variables": len(model.variables), "rows": len(model.lower)}
 
 
@@ -119,7 +122,7 @@ def to_pyomo(problem: Any) -> Any:
     from quboard.formats import pyomo_model
 
     problem = as_problem(problem)
-    model = problem.model()
+    model = planned(problem.model(), pyomo_model.TAKES, "to_pyomo").model
     concrete = pyomo_model.to_pyomo(model)
     if problem.has_picture and model.variables.family.members is None:
         concrete.quboard_problem = problem

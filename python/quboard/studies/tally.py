@@ -53,7 +53,7 @@ class Tally:
 
 def solution_of(problem: Problem, qubo: Qubo, state: Array) -> Solution:
     """The solution that a read stands for, valid or not."""
-    return problem.decode(qubo.decoding.points(state[None])[0])
+    return problem.decode(qubo.back(state))
 
 
 def tally(problem: Problem, qubo: Qubo, states: Array) -> Tally:
@@ -93,7 +93,7 @@ def _broken_groups(qubo: Qubo, states: Array) -> tuple[Counter[str], Array]:
 def _keys(qubo: Qubo, states: Array) -> Iterator[int]:
     """A number for each read that is the same where the point is: an encoding may have spares."""
     for some in qubo.slices(states):
-        for point in np.ascontiguousarray(qubo.decoding.points(some) + 0.0):
+        for point in np.ascontiguousarray(qubo.back(some) + 0.0):
             yield hash(point.tobytes())
 
 

@@ -20,7 +20,7 @@ class Extension:
     def __init__(self, model: Model) -> None:
         variables = model.variables
         self.lower, self.upper, self.integer = variables.lower, variables.upper, variables.integer
-        self._groups = list(model.groups)
+        self.others, self._groups = list(model.others), list(model.groups)
         self._blocks = [model.matrix]
         self._row_lower, self._row_upper = [model.lower], [model.upper]
 
@@ -71,4 +71,5 @@ class Extension:
             np.concatenate(self._row_lower),
             np.concatenate(self._row_upper),
             replace(objective, linear=self.padded(objective.linear), derived=derived),
+            tuple(self.others),
         )

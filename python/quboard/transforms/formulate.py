@@ -12,16 +12,21 @@ from quboard.core.model import Array, Model
 from quboard.core.penalties import Penalties
 from quboard.core.qubo import Qubo, finest_step
 from quboard.core.recipe import Recipe
+from quboard.core.solver import Takes
 from quboard.errors import InputError, TooLarge, unknown_name
 from quboard.transforms import slack_free
 from quboard.transforms.choices import names_and_groups, require_known
 from quboard.transforms.encode import Encoded, encoded
+from quboard.transforms.plan import planned
 from quboard.transforms.presolve import IntegerProgram, integer_program, with_rounded_rows
 from quboard.transforms.safety import safe_bounds
 from quboard.transforms.weights import PER_CONSTRAINT, just_above, named_weights, row_weights
 
 FORMULATIONS = ("penalty", "slack-free")
 """The default comes first."""
+
+TAKES = Takes(products=True)
+"""What presolve and the penalties take."""
 
 _ROUNDED_SIZES = (2**24, 2**20, 2**16, 2**12)
 """The sizes to which wide inequalities are scaled, one after another, until the QUBO fits."""
@@ -52,6 +57,7 @@ def formulate_model(model: Model, recipe: Recipe) -> Qubo:
         raise InputError("A soft pin needs a puzzle with a pin, and a finite field such as -5.")
     if recipe.encodings:
         require_known("variable", recipe.encodings, names_and_groups([model.variables.family]))
+    model = planned(model, TAKES, "a QUBO").model
     draft = _narrow_enough(_draft(_presolved(model, recipe), recipe), recipe)
     if formulation == "slack-free":
         draft = _without_slack(draft)

@@ -13,6 +13,7 @@ from quboard.core.arrays import per_row
 from quboard.core.decoding import Decoding
 from quboard.core.exact import EXACT
 from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.transform import Keeps
 from quboard.errors import InputError, TooLarge, some_names
 from quboard.transforms import small_rows
 from quboard.transforms.bounds import ROUNDS, tightened
@@ -30,6 +31,7 @@ class IntegerProgram:
     """A model to minimise over integers, none of them fixed, with rows in whole float64 numbers.
 
     Its rows keep their places and names. One that cannot be broken has no terms and no bounds.
+    It is a Transform.
     """
 
     model: Model
@@ -41,6 +43,17 @@ class IntegerProgram:
     full_precision: tuple[int, ...] = ()
     """The rows that may be rounded further."""
     grid_notes: tuple[str, ...] = ()
+    name = "presolve"
+
+    @property
+    def keeps(self) -> Keeps:
+        return "some" if self.restricted else "all"
+
+    def back(self, point: Array) -> Array:
+        return self.decoding.back(point)
+
+    def forward(self, point: Array) -> Array | None:
+        return self.decoding.forward(point)
 
     @property
     def restricted(self) -> Literal["grid", "rounded"] | None:

@@ -11,9 +11,10 @@ import numpy as np
 
 from quboard.core.abilities import Drawn
 from quboard.core.exact import exact_dot, fits_float
+from quboard.core.kinds.base import Constraints
 from quboard.core.model import Array, Model, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem
-from quboard.errors import InputError, printable
+from quboard.errors import InputError, one_line, printable
 
 
 class ModelProblem(Problem):
@@ -94,7 +95,7 @@ class ModelProblem(Problem):
         return np.where(self.spins, (values + 1) / 2, values)
 
     def objective(self, solution: Mapping[Any, Any]) -> Fraction:
-        return self.written.objective.value(super().encode(solution))
+        return self.written.value(super().encode(solution))
 
     def can_value(self, solution: Mapping[Any, Any]) -> bool:
         values = [solution.get(label) for label in self.written.variables.labels()]
@@ -115,7 +116,17 @@ class ModelProblem(Problem):
             return [f"{labels[k]} must be {self._domain(k)}, not {point[k]:.15g}" for k in wrong]
         broken = np.flatnonzero(self.written.broken(point))[:MOST_VIOLATIONS].tolist()
         names = self.written.row_names() if broken else []
-        return [f"{names[row]} is {self._miss(row, point)}" for row in broken]
+        found = [f"{names[row]} is {self._miss(row, point)}" for row in broken]
+        for group in self.written.others:
+            if not group.priced:
+                found += self._broken_of(group, point)
+        return found
+
+    def _broken_of(self, group: Constraints, point: Array) -> list[str]:
+        variables = self.written.variables
+        broken = np.flatnonzero(group.broken(variables, point))[:MOST_VIOLATIONS].tolist()
+        own, names = (group.family.names(), variables.names()) if broken else ([], [])
+        return [f"{own[k]} does not hold: {one_line(group.text(k, names))}" for k in broken]
 
     def _domain(self, index: int) -> str:
         variables = self.written.variables

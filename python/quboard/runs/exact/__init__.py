@@ -13,14 +13,14 @@ from dataclasses import replace
 import numpy as np
 
 from quboard.core.model import Model
-from quboard.core.solver import ModelSolver, Outcome, Settings, Takes, ignore
-from quboard.core.transform import Chain, Rewriting, Transform
-from quboard.errors import InputError, printable
+from quboard.core.solver import ModelSolver, Outcome, Settings, Takes
+from quboard.core.transform import Rewriting, Transform
 from quboard.runs.exact.polish import Polisher
 from quboard.runs.exact.rays import may_be_unbounded
 from quboard.runs.exact.search import Calls, Search
 from quboard.runs.exact.steps import decide
 from quboard.transforms.bounds import tightened
+from quboard.transforms.plan import planned, require_taken, solve_through
 from quboard.transforms.shifting import without_constants
 
 
@@ -41,39 +41,21 @@ def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Sett
         SolverError: The solver failed, or gave a point that no tolerance explains.
     """
     calls = Calls(solve, takes, settings)
-    chain = Chain(model).then(without_constants(model))
-    if not takes.continuous:
-        _require_integers(chain.model)
+    # Products are left for later, when narrower ranges may be known.
+    chain = planned(model, replace(takes, products=True, continuous=True))
+    chain = chain.then(without_constants(chain.model))
+    require_taken(chain.model, takes, "this solver")
     chain = chain.then(_with_missing_bounds(chain.model))
 
-    def restored(outcome: Outcome) -> Outcome:
-        if outcome.point is None:
-            return outcome
-        return replace(outcome, point=model.variables.rounded(chain.back(outcome.point)))
+    def decided(inner: Model, settings: Settings) -> Outcome:
+        return replace(decide(Search(inner, calls, settings)), info=calls.facts["info"])
 
-    inner = settings
-    if settings.start is not None and len(settings.start) == len(model.variables):
-        inner = replace(inner, start=chain.forward(settings.start))
-    if settings.report is not ignore:
-        inner = replace(inner, report=lambda outcome: settings.report(restored(outcome)))
-    outcome = _without_widening(model, restored(decide(Search(chain.model, calls, inner))), calls)
-    if transforms := chain.names + calls.facts["info"].pop("transforms", []):
-        calls.facts["info"]["transforms"] = transforms
-
-    as_it_is = takes.products or not model.objective.is_quadratic
+    outcome = _without_widening(model, solve_through(chain, decided, model, settings), calls)
+    as_it_is = all(map(takes.has, model.kinds))
     built_as_written = "built" in calls.facts and not chain.steps
     if settings.read_back and not built_as_written and as_it_is and model.matrix.nnz:
         calls.solve(model, time_limit=0.0, read_back=True)
-    return replace(outcome, **calls.facts)
-
-
-def _require_integers(model: Model) -> None:
-    if not model.variables.integer.all():
-        name = printable(model.variables.names()[int(np.argmin(model.variables.integer))])
-        raise InputError(
-            f"The variable {name} is continuous, and this solver takes only integers. "
-            "Use highs, scip, or one of the pyomo and jump solvers."
-        )
+    return replace(outcome, **{**calls.facts, "info": outcome.info})
 
 
 def _with_missing_bounds(model: Model) -> Transform[Model] | None:

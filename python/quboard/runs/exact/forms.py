@@ -14,8 +14,8 @@ from quboard.runs.exact.trust import Doubt, doubt_in_range, has_near_ties, is_pl
 from quboard.transforms.big_m import with_small_switches
 from quboard.transforms.bounds import tightened
 from quboard.transforms.large_integers import in_digits
-from quboard.transforms.linearise import linearised
 from quboard.transforms.narrow import narrowed
+from quboard.transforms.plan import planned
 from quboard.transforms.scaling import USUAL_AMOUNT, is_in_range, scaled
 from quboard.transforms.shifting import shifted
 
@@ -103,8 +103,9 @@ def _with_narrow_rows(chain: Chain, takes: Takes, approach: Approach) -> Form:
     large = not plain and _has_large_numbers(chain.model)
     if large:
         chain = chain.then(shifted(chain.model))
-    if approach.linear or not takes.products:
-        chain = chain.then(linearised(chain.model))
+    chain = chain.then(
+        planned(chain.model, replace(takes, products=False) if approach.linear else takes)
+    )
     if large and (chain.model.variables.integer.all() or not is_in_range(chain.model, widest)):
         chain = chain.then(with_small_switches(chain.model))
     if not chain.model.variables.integer.all():

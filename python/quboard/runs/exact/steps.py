@@ -10,7 +10,7 @@ import numpy as np
 
 from quboard.core.clock import Clock
 from quboard.core.model import Model, Objective
-from quboard.core.solver import OUT_OF_TIME, Outcome, Settings
+from quboard.core.solver import OUT_OF_TIME, Outcome, Settings, Takes
 from quboard.core.transform import Chain
 from quboard.errors import InputError
 from quboard.runs.exact.attempts import attempt, is_plainly_infeasible, run, whole_form
@@ -29,7 +29,7 @@ from quboard.runs.exact.trust import (
     has_rounded_limits,
     is_plain,
 )
-from quboard.transforms.linearise import linearised
+from quboard.transforms.plan import planned
 
 _HUGE = 1e10
 _SHARE_FOR_SMALL_VALUES = 0.5
@@ -233,7 +233,7 @@ def _in_fractions(search: Search, steps: float) -> Model | None:
         return None
     chain = Chain(model).then(within_value(model, search.best.value) if search.is_wide else None)
     try:
-        return chain.then(linearised(chain.model)).model
+        return planned(chain.model, Takes()).model
     except InputError:
         return None
 

@@ -12,12 +12,13 @@ from quboard.core.abilities import HasGivens
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.problem import Problem
-from quboard.core.solver import Outcome, Settings
+from quboard.core.solver import Outcome, Settings, Takes
 from quboard.runs.check import checked_solution
 from quboard.runs.run import Run
-from quboard.runs.work import model_solver, solve_by_milp
+from quboard.runs.work import model_solver, solve_run
 from quboard.studies.explain.shrink import Feasibility, Test
 from quboard.transforms.bounds import tightened
+from quboard.transforms.plan import require_taken
 
 _RINGS = 4
 
@@ -37,6 +38,7 @@ class ModelParts:
 
     def __init__(self, run: Run, engine: ModuleType, settings: Settings) -> None:
         self._model, self._settings = run.problem.model(), settings
+        require_taken(self._model, Takes(products=True), "explain")
         self._solve = model_solver(run, engine)
         self._rows, self._free = len(self._model.lower), without_bounds(self._model.variables)
         variables = self._model.variables
@@ -148,7 +150,7 @@ class Givens:
 
     def _solve(self, puzzle: Problem, settings: Settings) -> Outcome:
         if self._run.solver.kind == "milp":
-            return solve_by_milp(replace(self._run, problem=puzzle), self._engine, settings)
+            return solve_run(replace(self._run, problem=puzzle), self._engine, settings)
         outcome: Outcome = self._engine.solve_problem(puzzle, settings)
         return outcome
 

@@ -1,0 +1,148 @@
+"""Terms: a polynomial for each of some constraints, laid out as a sparse matrix is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from quboard.core.arrays import per_row, repeated
+from quboard.core.exact import EXACT, exact_dot, rational
+from quboard.core.model import Array, Family, Model, Objective, Variables
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+Term = tuple[float, tuple[int, ...]]
+"""A coefficient, and the positions of the variables that it multiplies."""
+
+
+def starts(lengths: Array | Sequence[int]) -> Array:
+    """Where each of some stretches begins, and at the end their total."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Sums of products of variables. A term has at least one factor, and a square has one twice.
+
+    Args:
+        start: Row r has the terms from ``start[r]`` up to ``start[r + 1]``.
+        coefficients: Each term's coefficient.
+        factor_start: Term t has the factors from ``factor_start[t]`` up to ``factor_start[t + 1]``.
+        factors: The positions of the variables.
+    """
+
+    start: Array
+    coefficients: Array
+    factor_start: Array
+    factors: Array
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[Term]]) -> Terms:
+        """The terms of each row, as Python lists."""
+        listed = [list(row) for row in rows]
+        terms = list(chain.from_iterable(listed))
+        return cls(
+            starts([len(row) for row in listed]),
+            np.array([coefficient for coefficient, _ in terms], float),
+            starts([len(factors) for _, factors in terms]),
+            np.fromiter(chain.from_iterable(factors for _, factors in terms), np.int64),
+        )
+
+    @classmethod
+    def linear(cls, matrix: sparse.csr_array) -> Terms:
+        """A matrix's rows."""
+        indptr, indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+        return cls(indptr, matrix.data.astype(float), np.arange(len(indices) + 1), indices)
+
+    def __len__(self) -> int:
+        return len(self.start) - 1
+
+    @property
+    def degrees(self) -> Array:
+        """Each term's number of factors."""
+        return np.diff(self.factor_start)
+
+    @property
+    def degree(self) -> int:
+        return int(self.degrees.max(initial=1))
+
+    @property
+    def rows(self) -> Array:
+        """Each term's row."""
+        return np.repeat(np.arange(len(self)), np.diff(self.start))
+
+    def row(self, index: int) -> Iterator[Term]:
+        for term in range(self.start[index], self.start[index + 1]):
+            factors = self.factors[self.factor_start[term] : self.factor_start[term + 1]]
+            yield float(self.coefficients[term]), tuple(factors.tolist())
+
+    def only(self, rows: Array) -> Terms:
+        """The rows at these positions."""
+        lengths = np.diff(self.start)[rows]
+        owner, rank = repeated(lengths)
+        return self._picked(self.start[rows][owner] + rank, starts(lengths))
+
+    def where(self, kept: Array) -> Terms:
+        """The same rows with only the terms that are flagged."""
+        return self._picked(np.flatnonzero(kept), starts(kept)[self.start])
+
+    def _picked(self, terms: Array, start: Array) -> Terms:
+        degrees = self.degrees[terms]
+        owner, rank = repeated(degrees)
+        factors = self.factors[self.factor_start[terms][owner] + rank]
+        return Terms(start, self.coefficients[terms], starts(degrees), factors)
+
+    def per_term(self, combine: np.ufunc, values: Array) -> Array:
+        """For each term, its factors' values combined, as by ``np.multiply``."""
+        return per_row(combine, values[self.factors], self.factor_start, empty=0)
+
+    def matrix(self, width: int) -> sparse.csr_array:
+        """The rows as a matrix. Each product has a column of its own, after ``width`` others."""
+        from scipy import sparse
+
+        is_product = self.degrees > 1
+        own = width + np.cumsum(is_product) - 1
+        columns = np.where(is_product, own, self.factors[self.factor_start[:-1]])
+        shape = len(self), width + int(is_product.sum())
+        return sparse.csr_array((self.coefficients.copy(), columns, self.start.copy()), shape)
+
+    def exact_value(self, index: int, point: Array) -> Fraction:
+        """One row's sum at a point, without rounding."""
+        row = self.only(np.array([index]))
+        products = row.per_term(np.multiply, point.astype(float))
+        if (point[row.factors] % 1 == 0).all() and (np.abs(products) < EXACT).all():
+            return exact_dot(row.coefficients, products)
+        values = {k: rational(point[k]) for k in set(row.factors.tolist())}
+        terms = (rational(a) * math.prod(values[k] for k in factors) for a, factors in row.row(0))
+        return sum(terms, Fraction())
+
+    def outside(
+        self, lower: Array, upper: Array, variables: Variables, point: Array, strictness: float
+    ) -> Array:
+        """Which rows are not between their limits, by the rule for linear ones."""
+        is_product, point = self.degrees > 1, point.astype(float)
+        products = self.per_term(np.multiply, point)[is_product]
+        whole = self.per_term(np.logical_and, variables.integer)[is_product]
+        endless = np.full(len(products), np.inf)
+        columns = Variables(
+            Family("x", (len(point) + len(products),)),
+            np.append(variables.lower, -endless),
+            np.append(variables.upper, endless),
+            np.append(variables.integer, whole),
+        )
+        matrix, nothing = self.matrix(len(point)), Objective.of(np.zeros(len(columns)))
+        model = Model(columns, (Family("row", (len(self),)),), matrix, lower, upper, nothing)
+        outside = model.broken(np.append(point, products), strictness)
+        # Floats round a product of large integers.
+        for row in np.unique(self.rows[is_product][whole & (np.abs(products) >= EXACT)]).tolist():
+            total = self.exact_value(row, point)
+            least, most = (rational(x) if math.isfinite(x) else x for x in (lower[row], upper[row]))
+            outside[row] = not least <= total <= most
+        return outside

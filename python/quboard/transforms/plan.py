@@ -1,0 +1,82 @@
+"""The planner: the transforms that bring a model to what a solver, a writer or a study takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from quboard.core.model import CONTINUOUS, PRODUCTS, Model
+from quboard.core.solver import PROOFS, ModelSolver, Outcome, Settings, Takes, ignore
+from quboard.core.transform import Chain, Transform
+from quboard.errors import InputError, printable, some_names
+from quboard.transforms.linearise import linearised
+
+REWRITINGS: dict[str, Callable[[Model], Transform[Model] | None]] = {PRODUCTS: linearised}
+"""For each kind, the transform that removes it. One may bring in a kind that is further down."""
+
+
+def planned(model: Model, takes: Takes, taker: str = "this solver") -> Chain:
+    """The transforms after which the model has only kinds that are taken.
+
+    Raises:
+        InputError: A kind is not taken, and has no exact form that is.
+    """
+    chain = Chain(model)
+    for kind, rewrite in REWRITINGS.items():
+        if kind in chain.model.kinds and not takes.has(kind):
+            chain = chain.then(rewrite(chain.model))
+    require_taken(chain.model, takes, taker)
+    return chain
+
+
+def require_taken(model: Model, takes: Takes, taker: str) -> None:
+    """Refuse a model that has a kind which is not taken, by its name."""
+    for group in model.others:
+        if not takes.has(group.kind):
+            names = some_names(group.family.names())
+            raise InputError(f"The model has {group.kind} ({names}), and {taker} takes none.")
+    if CONTINUOUS in model.kinds and not takes.continuous:
+        name = printable(model.variables.names()[int(np.argmin(model.variables.integer))])
+        raise InputError(
+            f"The variable {name} is continuous, and {taker} takes only integers. "
+            "Use highs, scip, or one of the pyomo and jump solvers."
+        )
+
+
+def solve_through(chain: Chain, solve: ModelSolver, model: Model, settings: Settings) -> Outcome:
+    """Solve a model by solving the end of its chain. All that comes out is in the model's terms."""
+    if not chain.steps:
+        return solve(model, settings)
+    sign = model.objective.sign * chain.model.objective.sign
+
+    def restored(found: Outcome) -> Outcome:
+        if chain.keeps == "some":
+            found = _without_proof(found)
+        value, bound = (None if x is None else sign * x for x in (found.value, found.bound))
+        point = None if found.point is None else model.variables.rounded(chain.back(found.point))
+        if point is not None and model.others:
+            # An added variable may be further from its best than the model's own are.
+            value = float(model.value(point))
+        return replace(found, point=point, value=value, bound=bound)
+
+    def report(found: Outcome) -> None:
+        settings.report(restored(found))
+
+    inner = replace(
+        settings,
+        start=None if settings.start is None else chain.forward(settings.start),
+        target=None if settings.target is None else sign * settings.target,
+        report=ignore if settings.report is ignore else report,
+    )
+    outcome = restored(solve(chain.model, inner))
+    transforms = chain.names + outcome.info.get("transforms", [])
+    return replace(outcome, info={**outcome.info, "transforms": transforms})
+
+
+def _without_proof(outcome: Outcome) -> Outcome:
+    """What is left of an outcome on a part of a model's solutions."""
+    if outcome.status not in PROOFS:
+        return replace(outcome, bound=None)
+    return replace(outcome, status="feasible" if outcome.has_answer else "unknown", bound=None)
