@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from quboard.core.abilities import Symmetric
+from quboard.core.incumbent import Incumbent
 from quboard.core.json_data import for_the_record
 from quboard.core.model import Array
 from quboard.core.printable import Printable
@@ -232,18 +233,20 @@ def _best(problem: Problem, run: Reads, states: Array, found: Tally) -> Result:
     )
     if not found.solutions:
         return result
-    improvements = _improvements(problem, found.solutions)
-    seconds = _seconds_by_read(run)
+    seconds, sign = _seconds_by_read(run), problem.sign
+    incumbent: Incumbent[Found] = Incumbent(continuous=problem.has_continuous)
+    for each in sorted(found.solutions, key=lambda each: each.first_read):
+        incumbent.offer(each, sign * (each.objective or 0), seconds[each.first_read])
     # Of equally good solutions, the one that came up most.
-    best = next(each for each in found.solutions if each.objective == improvements[-1].objective)
-    history = [(seconds[each.first_read], float(each.objective or 0)) for each in improvements]
+    best = next(each for each in found.solutions if sign * (each.objective or 0) == incumbent.value)
+    history = [(at, float(sign * value)) for at, value in incumbent.history]
     return replace(
         result,
         status="solved" if best.objective is None else "feasible",
         solution=solution_of(problem, run.qubo, states[best.first_read]),
         exact_objective=best.objective,
         history=history if problem.optimises else [],
-        seconds_to_best=history[-1][0],
+        seconds_to_best=incumbent.seconds_to_best,
     )
 
 
@@ -253,16 +256,6 @@ def _stop(run: Reads, found: Tally) -> Stop:
     if not run.complete:
         return "time_limit"
     return "finished" if found.valid else "gave_up"
-
-
-def _improvements(problem: Problem, solutions: list[Found]) -> list[Found]:
-    """The solutions that were better than all before them, in the order in which they came."""
-    first, *later = sorted(solutions, key=lambda each: each.first_read)
-    kept = [first]
-    for each in later:
-        if problem.sign * ((each.objective or 0) - (kept[-1].objective or 0)) < 0:
-            kept.append(each)
-    return kept
 
 
 def _seconds_by_read(run: Reads) -> list[float]:
