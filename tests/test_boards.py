@@ -44,6 +44,7 @@ CSV = ",Q,,\n,,,\nQ,,,\n,,,\n"
         CSV.replace(",", "\t"),
         CSV.replace("\n", ",\n"),
         CSV.replace("Q", '"Q"'),
+        "\n".join(" ".join(f'"{cell}"' for cell in row) for row in CLEAN.split()),
         "Board,,,\n,,,\n" + CSV,
         "0,0;1,0;0,0;0,0\n0;0;0;0\n1;0;0;0\n0;0;0;0\n",
         "0,1,0,0\n0,0,0,0\n1,0,0,0\n0,0,0,0\n,,,\n,,,\n",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import codecs
 import contextlib
 import gzip
 import io
@@ -103,6 +104,19 @@ def _joined(chunks: Iterable[bytes], name: str) -> bytes:
 
 def _require_bytes(name: str, size: int) -> None:
     limits.within(f"Bytes in {name}", size, limits.FILE_BYTES, "Give a smaller file.")
+
+
+def plain_text(data: bytes, name: str, part: slice = slice(None)) -> bytes:
+    """Some of a file's UTF-8, with plain blanks and line feeds, and with no byte-order mark."""
+    text = data[part]
+    if not text.isascii():
+        try:
+            text.decode()
+        except UnicodeDecodeError:
+            # This names the line, counted from the start of the file.
+            decode(data[: part.stop], name)
+        text = text.removeprefix(codecs.BOM_UTF8).replace("\N{NO-BREAK SPACE}".encode(), b" ")
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def decode(data: bytes, name: str) -> str:

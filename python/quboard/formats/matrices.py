@@ -47,11 +47,6 @@ def matrix_entries(given: Any) -> Pairs:
         require_size(given.shape[0], given.nnz)
         entries = given.tocoo(copy=True)
         return Pairs.of(range(given.shape[0]), entries.row, entries.col, entries.data)
-    if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
-        # As floats, a matrix of bytes would take eight times the memory.
-        require_square(given.shape)
-        _require_side(len(given), "the matrix")
-        return _entries(np.asarray(given), range(len(given)))
     matrix = square_matrix(given)
     if is_instance(given, "pandas", "DataFrame"):
         return _labelled(matrix, tuple(given.index.tolist()), tuple(given.columns.tolist()))
@@ -63,6 +58,8 @@ def square_matrix(given: Any) -> Array:
     if isinstance(given, np.ndarray):
         require_square(given.shape)
         _require_side(len(given), "the matrix")
+        # Before it takes up to eight times the memory, as floats.
+        require_size(len(given), int(np.count_nonzero(given)))
     matrix = real_numbers(given)
     require_square(matrix.shape)
     return matrix

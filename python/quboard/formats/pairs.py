@@ -113,6 +113,20 @@ def indexed_pairs(table: Table, size: int, first_index: int, *, valued: bool = T
     return Pairs.of(labels, ends[:, 0] - first_index, ends[:, 1] - first_index, values)
 
 
+def counted_pairs(
+    table: Table, things: str, nouns: tuple[str, str], once: str, *, valued: bool = True
+) -> Pairs:
+    """The line ``n m``, then m different pairs counted from 1. ``once`` is a repeat's remedy."""
+    header = table.head(1)[0]
+    size, count = table.counts(header, things, nouns[1])
+    require_size(size, count, table.name)
+    body = table.after(header)
+    pairs = indexed_pairs(body, size, first_index=1, valued=valued)
+    require_count(table, header, count, len(pairs.values), *nouns)
+    pairs.require_once(body, once)
+    return pairs
+
+
 def require_count(table: Table, header: Row, stated: int, found: int, *nouns: str) -> None:
     """Refuse a file whose header states another count than the file has."""
     if stated != found:

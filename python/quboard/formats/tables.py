@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import array
-import codecs
 import csv
 import io
 import itertools
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +17,12 @@ import numpy as np
 
 from quboard.core.exact import EXACT, Array
 from quboard.errors import InputError, counted, printable, shown
-from quboard.formats.files import PathLike, decode
+from quboard.formats.files import PathLike, plain_text
 
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2},[0-9]{3}")
-_DECIMAL_COMMA = re.compile(r"(?<=\s)[-+]?\d+,\d+(?=\s|$)|^[-+]?\d+,\d+(?=\s+[-+\d])")
+_WITH_COMMA = r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?"
+_DECIMAL_COMMA = re.compile(rf'(?<=\s){_WITH_COMMA}(?=\s|$)|^{_WITH_COMMA}(?=\s+[-+\d"])')
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMENTS = ("#", "%", '"# ', "```")
 CELL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
@@ -32,11 +32,11 @@ _PART_BYTES = 2_000_000
 
 
 class Row(NamedTuple):
-    """A line's cells, without the empty ones at its end."""
+    """A line's cells. A table leaves out the empty ones at its end."""
 
     line: int
     cells: list[str]
-    end: int
+    end: int = 0
     """Where in the file's bytes the next line starts."""
 
 
@@ -57,11 +57,8 @@ class Table:
         """The table in a file's bytes. Its first lines show what separates the cells."""
         if data.startswith(b"PK\x03\x04"):
             raise InputError(f"{name} is a workbook or a zip archive. Save the table as CSV UTF-8.")
-        decode(data, name)
-        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        table = cls(name, data.replace("\N{NO-BREAK SPACE}".encode(), b" "))
-        sample = [text for _, text, _ in itertools.islice(table._lines(), _SAMPLE_LINES)]
-        table = replace(table, separator=_separator(sample))
+        table = cls(name, plain_text(data, name))
+        table = replace(table, separator=separator_of(text for _, text, _ in table._lines()))
         rows = table.head(_SAMPLE_LINES)
         if not rows:
             raise InputError(f"{name} is empty, or has only comments. Check the file.")
@@ -83,8 +80,6 @@ class Table:
         """Every row that has something in it."""
         for line, text, end in self._lines():
             cells = self._cells(line, text)
-            while cells and not cells[-1]:
-                cells.pop()
             if self.margin:
                 if any(cells[: self.margin]):
                     raise self.fault(line, "it starts left of the lines above it. Line them up.")
@@ -93,29 +88,22 @@ class Table:
                 yield Row(line, cells, end)
 
     def _cells(self, line: int, text: str) -> list[str]:
-        if self.separator == " ":
-            if '"' not in text:
-                return text.partition(" # ")[0].split()
-            text = text.replace("\t", " ").strip()
-        elif '"' not in text:
-            return [cell.strip() for cell in text.split(self.separator)]
-        if text.count('"') % 2:
+        if '"' not in text:
+            text = text.partition(" # ")[0] if self.separator == " " else text
+        elif text.count('"') % 2:
             raise self.fault(line, "a quotation mark is not closed. Keep each cell on one line.")
         try:
-            cells = next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise self.fault(line, f"it cannot be split into cells ({error}). Check it.") from None
-        return [cell.strip() for cell in cells]
+            cells = split_cells(text, self.separator)
+        except InputError as error:
+            raise self.fault(line, str(error)) from None
+        return cells if cells and cells[-1] else trimmed(cells)
 
     def comment_cells(self, line: bytes) -> list[str]:
         """The cells that a comment would have without its first mark, if it could be a row."""
         try:
-            cells = self._cells(0, line.decode(errors="ignore").lstrip()[1:])
+            return self._cells(0, line.decode(errors="ignore").lstrip()[1:])
         except InputError:
             return []
-        while cells and not cells[-1]:
-            cells.pop()
-        return cells
 
     def head(self, count: int) -> list[Row]:
         """The first rows."""
@@ -151,10 +139,11 @@ class Table:
 
     def plain(self, dtype: Any) -> Array | None:
         """All rows at NumPy's speed, or None unless each is bare cells of this type."""
-        if self.margin or not self.head(1):
+        if self.margin or not (top := self.head(1)):
             return None
         stream = io.BytesIO(self.data)
-        stream.seek(self.start)
+        # NumPy would stop at a comment above the first row.
+        stream.seek(self.data.rfind(b"\n", 0, top[0].end - 1) + 1)
         delimiter = None if self.separator == " " else self.separator
         try:
             # Below NumPy 2.3, reading 1.5 as the integer 1 is only deprecated.
@@ -266,21 +255,44 @@ class Numbers:
         return np.array(self._values, float)
 
 
-def _separator(lines: list[str]) -> str:
-    """What stands between the cells in most of these lines. A space means any white space."""
-    lines = [_QUOTED.sub('""', line) for line in lines]
+def separator_of(lines: Iterable[str], marks: str = ";\t,|") -> str:
+    """The first of the marks that stands between the cells in most of the first lines.
+
+    Without one it is a space, which means any white space.
+    """
+    lines = [_QUOTED.sub('""', line) for line in itertools.islice(lines, _SAMPLE_LINES)]
     tabbed = [cell.split() for line in lines for cell in line.split("\t")]
     tabs_are_spaces = any(len(words) > 1 and all(map(is_number, words)) for words in tabbed)
-    candidates = {
-        ";": lines,
+    without_other_uses = {
         "\t": [] if tabs_are_spaces else [line.strip() for line in lines],
         ",": [_DECIMAL_COMMA.sub("", line) for line in lines],
-        "|": lines,
     }
-    for mark, searched in candidates.items():
+    for mark in marks:
+        searched = without_other_uses.get(mark, lines)
         if searched and 2 * sum(mark in line for line in searched) >= len(searched):
             return mark
     return " "
+
+
+def split_cells(text: str, separator: str) -> list[str]:
+    """A line's cells, without their quotation marks and the blanks around them."""
+    if '"' not in text:
+        return text.split() if separator == " " else [c.strip() for c in text.split(separator)]
+    if separator == " ":
+        text = text.replace("\t", " ").strip()
+    try:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"it cannot be split into cells ({error}). Check it.") from None
+    return [cell.strip() for cell in cells]
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """The cells without the empty ones at their end."""
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def number_in(cell: str) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import csv
+import itertools
 import math
 import re
 from collections.abc import Container
@@ -18,15 +18,16 @@ from quboard.formats.models.names import variable_spellings
 from quboard.formats.models.solution_layouts import Entry, Listing, json_listing, solver_listing
 from quboard.formats.models.words import to_float
 from quboard.formats.records import parse_json
+from quboard.formats.tables import Numbers, Table, is_number, separator_of, split_cells
 from quboard.limits import INTEGRALITY
 from quboard.runtime.events import Note, emit
 
 _GUROBI_COMMENTS = ("# Objective value =", "# Solution for model", "# MIP start")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[-0-9\[\]{"]|\{\s*$)')
-_SEPARATORS = ("\t", " ", ",", ";", "=", ":")
+_SEPARATORS = "\t;=:,"
+_MARK = re.compile(f'[ "{_SEPARATORS}]')
 _LINES_TO_JUDGE_BY = 200
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
+_MARKS_TO_JUDGE_BY = 30
 _LONG_INTEGER = re.compile(r"[-+]?[0-9]{16,400}")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -102,19 +103,17 @@ def _named_in_order(listing: Listing, names: list[str], name: str) -> Listing:
 
 
 def _two_columns(lines: list[str], name: str, known: Container[str]) -> Listing:
-    """A name and a value a line, with whichever separator brings out the model's names."""
+    """A name and a value a line, whose separator shows once the model's names are set aside."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line]
-    sample = filled[:_LINES_TO_JUDGE_BY] + filled[-_LINES_TO_JUDGE_BY:]
-
-    def fit(separator: str) -> tuple[int, int]:
-        cells = [_name_and_value(line, separator, known) for _, line in sample]
-        named = sum(given in known and value != "" for given, value in cells)
-        return named, sum(not math.isnan(to_float(value)) for _, value in cells)
-
-    separator = max(_SEPARATORS, key=fit)
+    last = [line for _, line in filled[-_LINES_TO_JUDGE_BY:]]
+    named = [quoted for line in last if (quoted := _with_name_quoted(line, known))]
+    separator = separator_of(named or reversed(last), _SEPARATORS)
     entries: list[Entry] = []
     for number, line in filled:
-        given, value = _name_and_value(line, separator, known)
+        try:
+            given, value = _name_and_value(line, separator, known)
+        except InputError as error:
+            raise InputError(f"{name}, line {number}: {error}") from None
         if given not in known:
             is_title = not entries and (not given or not _is_number(value))
             if is_title or given.startswith("#") or not (given or value):
@@ -129,14 +128,23 @@ def _two_columns(lines: list[str], name: str, known: Container[str]) -> Listing:
     return Listing(_with_decimal_points(entries, name), from_solver=from_gurobi)
 
 
+def _with_name_quoted(line: str, known: Container[str]) -> str | None:
+    """The line with "" for the first and longest variable's name in it, if it has one."""
+    marks = [found.start() for found in itertools.islice(_MARK.finditer(line), _MARKS_TO_JUDGE_BY)]
+    starts = [0] if line.startswith("#") else [0, *(mark + 1 for mark in marks)]
+    for start, end in itertools.product(starts, [len(line), *reversed(marks)]):
+        if line[start:end] in known:
+            return f'{line[:start]}""{line[end:]}'
+    return None
+
+
 def _name_and_value(line: str, separator: str, known: Container[str]) -> tuple[str, str]:
     """A line's name and value. A name may hold the separator, as ``x[1,2]`` does."""
     if separator == " ":
         cells = line.rsplit(maxsplit=1)
-    elif '"' in line and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     else:
-        cells = line.split(separator)
+        # The blanks within a name such as (1, 2) must stay.
+        cells = split_cells(line, separator) if '"' in line else line.split(separator)
     while cells and not cells[-1].strip():
         cells.pop()
     if len(cells) < 2:
@@ -157,20 +165,14 @@ def _is_number(text: str) -> bool:
 
 def _with_decimal_points(entries: list[Entry], name: str) -> list[Entry]:
     """The entries, with a decimal comma as a point. One that may mark thousands is refused."""
-    commas = {str(value) for _, _, value in entries if _DECIMAL_COMMA.fullmatch(str(value))}
-    if not commas:
+    if not any("," in str(value) for _, _, value in entries):
         return entries
-    commas_are_decimal = not all(map(_THOUSANDS.fullmatch, commas))
-    mended: list[Entry] = []
-    for line, given, value in entries:
-        text = str(value)
-        if _THOUSANDS.fullmatch(text) and ("." in text or not commas_are_decimal):
-            raise InputError(
-                f"{name}, line {line}: {text} may have decimals or a mark for thousands. "
-                "Write numbers with a decimal point and no other mark."
-            )
-        mended.append((line, given, text.replace(",", ".") if text in commas else text))
-    return mended
+    numbers = Numbers(Table(name, b""))
+    for line, _, value in entries:
+        if is_number(str(value)):
+            numbers.add(str(value), line or 0)
+    values = iter(numbers.array().tolist())
+    return [(k, given, next(values) if is_number(str(v)) else v) for k, given, v in entries]
 
 
 def _value(written: object, what: str) -> float:

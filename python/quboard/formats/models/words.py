@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import itertools
 import math
 import re
@@ -14,7 +13,7 @@ import numpy as np
 
 from quboard.core.exact import Array
 from quboard.errors import InputError, shown
-from quboard.formats.files import decode
+from quboard.formats.files import plain_text
 from quboard.formats.models.vocabulary import Vocabulary
 from quboard.limits import INFINITE, LARGEST
 
@@ -27,20 +26,11 @@ _BLANK = re.compile(rb"\s")
 
 def blocks(data: bytes, name: str) -> Iterator[bytes]:
     """UTF-8 text in blocks of whole lines, each ended by a line feed, with no byte-order mark."""
-    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    start = 0
     while start < len(data):
         line_end = _LINE_END.search(data, start + _BLOCK_BYTES)
         end = line_end.end() if line_end else len(data)
-        block = data[start:end]
-        if not block.isascii():
-            try:
-                block.decode()
-            except UnicodeDecodeError:
-                # This names the line, counted from the start of the file.
-                decode(data[:end], name)
-            block = block.replace("\N{NO-BREAK SPACE}".encode(), b" ")
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        block = plain_text(data, name, slice(start, end))
         yield block if block.endswith(b"\n") else block + b"\n"
         start = end
 

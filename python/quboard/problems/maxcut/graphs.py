@@ -20,7 +20,7 @@ from quboard.formats.matrices import (
     read_matrix,
 )
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
-from quboard.formats.pairs import Pairs, indexed_pairs, numbered, require_count, require_size
+from quboard.formats.pairs import Pairs, counted_pairs, numbered
 from quboard.formats.tables import Row, Table, is_number, quoted, whole_number
 
 _LAYOUTS = ("gset", "edges", "matrix")
@@ -187,15 +187,8 @@ def _starts_with_header(table: Table, edges: Pairs) -> bool:
 
 def _read_gset(table: Table) -> Pairs:
     """``n m``, then m lines of two nodes counted from 1, all with a weight or all without."""
-    header, *below = table.head(2)
-    nodes, count = table.counts(header, "nodes", "edges")
-    require_size(nodes, count, table.name)
-    body = table.after(header)
-    valued = not below or len(below[0].cells) != 2
-    edges = indexed_pairs(body, nodes, first_index=1, valued=valued)
-    require_count(table, header, count, len(edges.values), "edge")
-    edges.require_once(body, _ONCE)
-    return edges
+    valued = all(len(row.cells) != 2 for row in table.head(2)[1:])
+    return counted_pairs(table, "nodes", ("edge", "edges"), _ONCE, valued=valued)
 
 
 def _read_dimacs(table: Table) -> Pairs:

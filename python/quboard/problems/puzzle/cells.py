@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-import csv
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from quboard.errors import InputError
+from quboard.errors import naming_file
+from quboard.formats.tables import CELL_ERROR, Row, separator_of, split_cells
 
 Lines = list[tuple[int, str]]
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufe0e\ufe0f\u200b\ufeff"))
-# A spreadsheet's #N/A or #REF! is a cell, not a comment.
-_COMMENT = re.compile(r"""[ "]*(?:```|#(?!N/A|[A-Z/0]+[!?]))""")
+_COMMENT = re.compile(rf"""[ "]*(?:```|(?!{CELL_ERROR.pattern})#)""")
 _OPENING = re.compile(r"^\s*(?:[A-Za-z]\w*\(?)?\[")
-
-
-@dataclass(frozen=True)
-class Row:
-    line: int
-    cells: list[str]
-
-    def trimmed(self) -> Row:
-        """The row without the empty cells at its end."""
-        last = max((k for k, cell in enumerate(self.cells) if cell), default=-1)
-        return Row(self.line, self.cells[: last + 1])
 
 
 def content_lines(text: str) -> Lines:
@@ -46,26 +33,15 @@ def content_lines(text: str) -> Lines:
     return rows
 
 
-def _separator(lines: Lines) -> str | None:
-    # A tab at the end of a line separates only if every line has a whole row of them.
-    if all(line.count("\t") + 1 >= max(len(lines), 2) for _, line in lines):
-        return "\t"
-    inside = "".join(line.strip() for _, line in lines)
-    return next((mark for mark in ";\t," if mark in inside), None)
-
-
 def split(lines: Lines, run_together: bool, name: str) -> Iterator[Row]:
     """The lines' cells. With ``run_together``, a line of one word has a cell for each character."""
-    separator = _separator(lines)
+    # Free cells may be empty, so tabs at a line's ends count if every line has a whole row of them.
+    is_tabbed = all(line.count("\t") + 1 >= max(len(lines), 2) for _, line in lines)
+    separator = "\t" if is_tabbed else separator_of((line.strip() for _, line in lines), ";\t,")
     for number, line in lines:
-        if separator:
-            try:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            except csv.Error as error:
-                raise InputError(
-                    f"{name} cannot be split into cells ({error}). Check it."
-                ) from None
-            yield Row(number, [cell.strip() for cell in cells])
-        elif words := line.split():
-            is_run = run_together and len(words) == 1 and len(lines) > 1
-            yield Row(number, list(words[0]) if is_run else words)
+        with naming_file(f"{name}, line {number}"):
+            cells = split_cells(line, separator)
+        if separator == " " and run_together and len(cells) == 1 < len(lines):
+            cells = list(cells[0])
+        if cells:
+            yield Row(number, cells)

@@ -14,7 +14,8 @@ from quboard import limits
 from quboard.core.model import Array
 from quboard.errors import InputError, counted, one_line
 from quboard.formats.capacity import NUMBER_CELLS, Capacity, is_json
-from quboard.problems.puzzle.cells import Lines, Row, content_lines, split
+from quboard.formats.tables import Row, trimmed
+from quboard.problems.puzzle.cells import Lines, content_lines, split
 
 BLOCKED = -1
 _FREE = frozenset([*".-_·・⋅–—−ー", ""])
@@ -131,7 +132,7 @@ def _refuse_labels(rows: list[Row], name: str) -> None:
 
 def _unpadded(rows: list[Row], name: str) -> list[Row]:
     """The rows without the empty ones that cannot be part of the board."""
-    filled = [row.trimmed() for row in rows if any(row.cells)]
+    filled = [Row(row.line, trimmed(row.cells)) for row in rows if any(row.cells)]
     size, width = len(filled), max(len(row.cells) for row in rows)
     marked = any(cell in (".", "0") for row in filled for cell in row.cells)
     if marked and size < len(rows) and all(len(r.cells) == size and all(r.cells) for r in filled):
@@ -151,7 +152,7 @@ def _square(rows: list[Row], name: str) -> list[Row]:
     """The rows with one cell for each row, once trailing separators are gone."""
     n, width = len(rows), min(len(row.cells) for row in rows)
     for row in rows:
-        used = len(row.trimmed().cells)
+        used = len(trimmed(row.cells))
         if used > n or len(row.cells) < n:
             aside = "" if all(any(each.cells) for each in rows) else " (empty ones count)"
             cells = counted(used if used > n else len(row.cells), "cell")

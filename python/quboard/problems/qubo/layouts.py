@@ -16,7 +16,7 @@ from quboard.formats.files import PathLike, read_input, shown_name, without_comp
 from quboard.formats.libraries import is_instance
 from quboard.formats.matrices import pairs_capacity, read_marked_matrix, read_matrix
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
-from quboard.formats.pairs import Pairs, indexed_pairs, require_count, require_size
+from quboard.formats.pairs import Pairs, counted_pairs, indexed_pairs, require_count, require_size
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
 from quboard.problems.qubo.terms import Terms, terms_of
 
@@ -157,16 +157,8 @@ def _read_qbsolv(table: Table) -> Terms:
 
 def _triangle(table: Table) -> Pairs:
     """``n entries``, then one triangle of a symmetric matrix, counted from 1."""
-    header = table.head(1)[0]
-    size, count = table.counts(header, "variables", "entries")
-    require_size(size, count, table.name)
-    body = table.after(header)
-    entries = indexed_pairs(body, size, first_index=1)
-    require_count(table, header, count, len(entries.values), "entry", "entries")
-    entries.require_once(
-        body, "This layout lists one triangle and counts it twice: give each pair once."
-    )
-    return entries
+    once = "This layout lists one triangle and counts it twice: give each pair once."
+    return counted_pairs(table, "variables", ("entry", "entries"), once)
 
 
 def _read_biqmac(table: Table) -> Terms:
