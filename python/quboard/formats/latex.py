@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from quboard.core.model import Objective
+from quboard.core.notation import sum_text
 from quboard.core.qubo import Qubo
 from quboard.errors import printable
-from quboard.formats.models.readable import sum_text
 
 _ESCAPES = {
     "\\": r"\textbackslash{}",

@@ -16,8 +16,7 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.json_data import is_json_scalar
-from quboard.core.kinds.base import Constraints
-from quboard.core.kinds.terms import Terms
+from quboard.core.kinds import Constraints, Terms
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.objective import WholeCosts
 from quboard.errors import InputError, shown

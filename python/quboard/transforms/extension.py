@@ -36,7 +36,9 @@ class Extension:
         self.integer = np.concatenate([self.integer, np.broadcast_to(integer, len(lower))])
         return positions
 
-    def add_rows(self, name: str, terms: Sequence[Entries], lower: Array, upper: Array) -> None:
+    def add_rows(
+        self, name: str | Family, terms: Sequence[Entries], lower: Array, upper: Array
+    ) -> None:
         """Add a group of rows, which are counted from zero in ``terms``."""
         if not len(lower):
             return
@@ -45,7 +47,7 @@ class Extension:
         values = np.concatenate([np.broadcast_to(value, len(row)) for row, _, value in terms])
         shape = len(lower), self.size
         self._blocks.append(sparse.csr_array((values.astype(float), (rows, variables)), shape))
-        self._groups.append(Family(name, (len(lower),)))
+        self._groups.append(name if isinstance(name, Family) else Family(name, (len(lower),)))
         self._row_lower.append(lower.astype(float))
         self._row_upper.append(upper.astype(float))
 

@@ -1,4 +1,4 @@
-"""Replace the products in an objective by variables and linear rows, without any loss.
+"""Replace products of two variables by variables and linear rows, without any loss.
 
 Every product is first brought to the form ``switch * factor``, with a binary switch and a bounded
 factor, by writing an integer in bits. A new variable stands for it, and needs rows only on the
@@ -13,15 +13,16 @@ import numpy as np
 
 from quboard import limits
 from quboard.core.arrays import repeated
+from quboard.core.kinds.terms import starts
 from quboard.core.model import Array, Model, Objective
 from quboard.core.objective import WholeCosts
 from quboard.core.transform import Transform, extending
 from quboard.errors import InputError, printable
-from quboard.transforms import substitution
 from quboard.transforms.bounds import loosely_tightened
 from quboard.transforms.convex import factors
 from quboard.transforms.extension import Entries, Extension
 from quboard.transforms.one_hot import OneHotRows
+from quboard.transforms.substitution import Substitution, integers
 
 _NAME = "linear products"
 _MOST_SECANTS = 256
@@ -32,30 +33,31 @@ _NATIVE = "The solvers pyomo-gurobi and scip take products as they are"
 
 @dataclass(frozen=True, eq=False)
 class _Products:
-    """Terms ``cost * x[first] * x[second]``, with costs as Python integers."""
+    """Terms ``cost * x[first] * x[second]``, with costs as Python integers, each part of a sum."""
 
     first: Array
     second: Array
     cost: Array
+    sum: Array
 
     def only(self, chosen: Array) -> _Products:
-        return _Products(self.first[chosen], self.second[chosen], self.cost[chosen])
+        return _Products(*(each[chosen] for each in vars(self).values()))
 
 
-class _Costs:
-    """The linear objective as it is collected: Python integers, in the objective's own step."""
+class _Sums:
+    """The linear terms that take the products' places, as they are collected."""
 
-    def __init__(self, linear: Array) -> None:
-        self._parts = [(np.arange(len(linear)), linear)]
+    def __init__(self) -> None:
+        self._parts: list[tuple[Array, Array, Array]] = []
 
-    def add(self, variables: Array, costs: Array) -> None:
-        self._parts.append((variables, costs))
+    def add(self, products: _Products, variables: Array, factors: Array | int = 1) -> None:
+        """Let each of these products be its cost times a factor times a variable."""
+        self._parts.append((products.sum, variables, products.cost * factors))
 
-    def summed(self, size: int) -> Array:
-        total = np.zeros(size, object)
-        for variables, costs in self._parts:
-            np.add.at(total, variables, costs)
-        return total
+    def collected(self, count: int, width: int) -> Substitution:
+        owner, variables, costs = (np.concatenate(each) for each in zip(*self._parts, strict=True))
+        order, start = np.argsort(owner, kind="stable"), starts(np.bincount(owner, minlength=count))
+        return Substitution(np.zeros(count, object), start, variables[order], costs[order], width)
 
 
 def linearised(model: Model) -> Transform[Model] | None:
@@ -70,23 +72,19 @@ def linearised(model: Model) -> Transform[Model] | None:
     objective = model.objective
     if not objective.is_quadratic:
         return None
-    model = _with_tight_factors(model)
+    model = with_tight_factors(model, factors(objective))
     if (model.variables.lower > model.variables.upper).any():
         nothing = Objective.of(np.zeros(len(model.variables)))
         return extending(_NAME, model, replace(model, objective=nothing))
-    _require_room(model.matrix.nnz, len(objective.products))
-    extension, costs = Extension(model), _Costs(objective.whole.linear)
-    products = _narrower_first(model)
-    products = _without_linear_terms(products, extension, costs)
-    _require_linearisable(model, products)
-    products = _without_convex_squares(products, extension, costs, objective.sign)
-    _require_room(model.matrix.nnz, int(_bit_counts(extension, products.first).sum()))
-    products = _with_binary_first(products, extension, costs)
-    _add_products(products, extension, costs, objective.sign, OneHotRows(model))
-
-    none = np.empty(0, int)
+    extension, whole, sign = Extension(model), objective.whole, objective.sign
+    products = _Products(
+        objective.first, objective.second, sign * whole.products, 0 * objective.first
+    )
+    estimate = _estimates(extension, model, products, OneHotRows(model), 1)
+    costs, none = extension.padded(whole.linear), np.empty(0, int)
+    np.add.at(costs, estimate.columns, sign * estimate.factors)
     linear = Objective.from_whole(
-        WholeCosts(costs.summed(extension.size), none, objective.whole.step),
+        WholeCosts(costs, none, whole.step),
         none,
         none,
         constant=objective.constant,
@@ -95,10 +93,33 @@ def linearised(model: Model) -> Transform[Model] | None:
     return extending(_NAME, model, extension.model(linear))
 
 
-def _with_tight_factors(model: Model) -> Model:
+def add_product_variables(
+    extension: Extension, model: Model, first: Array, second: Array, sign: Array
+) -> Substitution:
+    """For each ``sign * x[first] * x[second]``, a linear sum that is no less, and can be equal."""
+    products = _Products(first, second, sign.astype(object), np.arange(len(first)))
+    # Products of one-hot rows would need each pair's variable to be exact on both sides.
+    return _estimates(extension, model, products, OneHotRows(Model.of(model.variables)), len(first))
+
+
+def _estimates(
+    extension: Extension, model: Model, products: _Products, one_hot: OneHotRows, count: int
+) -> Substitution:
+    _require_room(model.matrix.nnz, len(products.cost))
+    sums, products = _Sums(), _narrower_first(model, products)
+    products = _without_linear_terms(products, extension, sums)
+    _require_linearisable(model, products)
+    products = _without_convex_squares(products, extension, sums)
+    _require_room(model.matrix.nnz, int(_bit_counts(extension, products.first).sum()))
+    products = _with_binary_first(products, extension, sums)
+    _add_products(products, extension, sums, one_hot)
+    return sums.collected(count, extension.size)
+
+
+def with_tight_factors(model: Model, in_products: Array) -> Model:
     """The model with the bounds that its rows imply for the factors that are no binaries."""
     variables = model.variables
-    general = factors(model.objective) & ~variables.binary
+    general = in_products & ~variables.binary
     if not general.any():
         return model
     implied = loosely_tightened(model)
@@ -113,26 +134,26 @@ def _require_room(nonzeros: int, products: int) -> None:
     limits.within("Nonzeros in the products' linear form", size, limits.NONZEROS, remedy)
 
 
-def _narrower_first(model: Model) -> _Products:
+def _narrower_first(model: Model, products: _Products) -> _Products:
     """The products, each beginning with the variable that needs fewer bits."""
-    objective, variables = model.objective, model.variables
+    variables = model.variables
     span = np.where(variables.integer, variables.upper - variables.lower, np.inf)
-    swapped = span[objective.second] < span[objective.first]
-    return _Products(
-        np.where(swapped, objective.second, objective.first),
-        np.where(swapped, objective.first, objective.second),
-        objective.whole.products,
+    swapped = span[products.second] < span[products.first]
+    return replace(
+        products,
+        first=np.where(swapped, products.second, products.first),
+        second=np.where(swapped, products.first, products.second),
     )
 
 
-def _without_linear_terms(products: _Products, extension: Extension, costs: _Costs) -> _Products:
+def _without_linear_terms(products: _Products, extension: Extension, sums: _Sums) -> _Products:
     """A product with a fixed integer is linear, and so is the square of a binary."""
     lower, upper = extension.lower[products.first], extension.upper[products.first]
     integer = extension.integer[products.first]
     fixed = integer & (lower == upper)
-    costs.add(products.second[fixed], products.cost[fixed] * substitution.integers(lower[fixed]))
+    sums.add(products.only(fixed), products.second[fixed], integers(lower[fixed]))
     square = integer & (products.first == products.second) & (lower == 0) & (upper == 1)
-    costs.add(products.first[square], products.cost[square])
+    sums.add(products.only(square), products.first[square])
     return products.only(~fixed & ~square)
 
 
@@ -155,17 +176,15 @@ def _require_linearisable(model: Model, products: _Products) -> None:
     )
 
 
-def _without_convex_squares(
-    products: _Products, extension: Extension, costs: _Costs, sign: int
-) -> _Products:
+def _without_convex_squares(products: _Products, extension: Extension, sums: _Sums) -> _Products:
     """An integer's square lies on or above the line through k² and (k + 1)², for every whole k."""
     lower, upper = extension.lower[products.first], extension.upper[products.first]
-    convex = (products.first == products.second) & (sign * products.cost > 0)
+    convex = (products.first == products.second) & (products.cost > 0)
     # Far from zero, the lines would be wide rows.
     convex &= (upper - lower <= _MOST_SECANTS) & (np.abs(lower) <= 4 * _MOST_SECANTS)
     variable, lower, upper = products.first[convex], lower[convex], upper[convex]
     square = extension.add_variables(np.zeros(len(lower)), np.maximum(lower**2, upper**2))
-    costs.add(square, products.cost[convex])
+    sums.add(products.only(convex), square)
     owner, offset = repeated((upper - lower).astype(int))
     k, rows = lower[owner] + offset, np.arange(len(owner))
     terms: list[Entries] = [(rows, square[owner], 1.0), (rows, variable[owner], -(2 * k + 1))]
@@ -173,29 +192,30 @@ def _without_convex_squares(
     return products.only(~convex)
 
 
-def _with_binary_first(products: _Products, extension: Extension, costs: _Costs) -> _Products:
+def _with_binary_first(products: _Products, extension: Extension, sums: _Sums) -> _Products:
     """Write each first variable that is no binary as its lower bound plus its bits."""
     binary = (extension.lower[products.first] == 0) & (extension.upper[products.first] == 1)
     kept, general = products.only(binary), products.only(~binary)
-    integers, position = np.unique(general.first, return_inverse=True)
-    lower, counts = extension.lower[integers], _bit_counts(extension, integers)
+    split, position = np.unique(general.first, return_inverse=True)
+    lower, counts = extension.lower[split], _bit_counts(extension, split)
     owner, power = repeated(counts)
     bits = extension.add_variables(np.zeros(len(owner)), np.ones(len(owner)))
-    terms: list[Entries] = [(np.arange(len(integers)), integers, 1.0), (owner, bits, -(2.0**power))]
+    terms: list[Entries] = [(np.arange(len(split)), split, 1.0), (owner, bits, -(2.0**power))]
     extension.add_rows("bits", terms, lower, lower)
 
-    costs.add(general.second, general.cost * substitution.integers(lower)[position])
+    sums.add(general, general.second, integers(lower)[position])
     product, power = repeated(counts[position])
     first_bit = np.cumsum(counts) - counts
     return _Products(
         np.concatenate([kept.first, bits[first_bit[position[product]] + power]]),
         np.concatenate([kept.second, general.second[product]]),
         np.concatenate([kept.cost, general.cost[product] * 2 ** power.astype(object)]),
+        np.concatenate([kept.sum, general.sum[product]]),
     )
 
 
 def _add_products(
-    products: _Products, extension: Extension, costs: _Costs, sign: int, one_hot: OneHotRows
+    products: _Products, extension: Extension, sums: _Sums, one_hot: OneHotRows
 ) -> None:
     products = products.only(~one_hot.exclude(products.first, products.second))
     switch, factor = products.first, products.second
@@ -203,8 +223,8 @@ def _add_products(
     product = extension.add_variables(
         np.minimum(lower, 0), np.maximum(upper, 0), extension.integer[factor]
     )
-    costs.add(product, products.cost)
-    pushed_down = sign * products.cost > 0
+    sums.add(products, product)
+    pushed_down = products.cost > 0
     implied = one_hot.add_products(extension, product, switch, factor, pushed_down)
 
     # Pushed down: product >= lower * switch, and product >= factor - upper * (1 - switch).
@@ -237,5 +257,5 @@ def _add_limits(
     extension.add_rows("product", entries, lower[chosen], upper[chosen])
 
 
-def _bit_counts(extension: Extension, integers: Array) -> Array:
-    return np.frexp(extension.upper[integers] - extension.lower[integers])[1]
+def _bit_counts(extension: Extension, chosen: Array) -> Array:
+    return np.frexp(extension.upper[chosen] - extension.lower[chosen])[1]

@@ -7,13 +7,31 @@ from dataclasses import replace
 
 import numpy as np
 
+from quboard.core import kinds
 from quboard.core.model import CONTINUOUS, PRODUCTS, Model
 from quboard.core.solver import PROOFS, ModelSolver, Outcome, Settings, Takes, ignore
 from quboard.core.transform import Chain, Transform
 from quboard.errors import InputError, printable, some_names
+from quboard.transforms.kinds.degree import with_quadratic_constraints, with_quadratic_objective
+from quboard.transforms.kinds.quadratic import with_linear_constraints
+from quboard.transforms.kinds.soft import with_priced_violations
+from quboard.transforms.kinds.switches import (
+    with_big_m,
+    with_switched_sets,
+    with_switched_variables,
+)
 from quboard.transforms.linearise import linearised
 
-REWRITINGS: dict[str, Callable[[Model], Transform[Model] | None]] = {PRODUCTS: linearised}
+REWRITINGS: dict[str, Callable[[Model], Transform[Model] | None]] = {
+    kinds.SOFT: with_priced_violations,
+    kinds.SEMI_CONTINUOUS: with_switched_variables,
+    kinds.SOS: with_switched_sets,
+    kinds.INDICATOR: with_big_m,
+    kinds.HIGHER_TERMS: with_quadratic_objective,
+    kinds.POLYNOMIAL: with_quadratic_constraints,
+    kinds.QUADRATIC: with_linear_constraints,
+    PRODUCTS: linearised,
+}
 """For each kind, the transform that removes it. One may bring in a kind that is further down."""
 
 

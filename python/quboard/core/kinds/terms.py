@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from quboard.core.arrays import per_row, repeated
 from quboard.core.exact import EXACT, exact_dot, rational
 from quboard.core.model import Array, Family, Model, Objective, Variables
+from quboard.core.notation import sum_text
+from quboard.errors import printable
 
 if TYPE_CHECKING:
     from scipy import sparse
 
 Term = tuple[float, tuple[int, ...]]
 """A coefficient, and the positions of the variables that it multiplies."""
+Entries = tuple[Any, ...]
+"""Terms of one degree as arrays: their rows, their coefficients or one for all, and each factor."""
 
 
 def starts(lengths: Array | Sequence[int]) -> Array:
@@ -61,8 +66,33 @@ class Terms:
         indptr, indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
         return cls(indptr, matrix.data.astype(float), np.arange(len(indices) + 1), indices)
 
+    @classmethod
+    def gathered(cls, height: int, parts: Sequence[Entries]) -> Terms:
+        """Rows from entries in any order: their rows, their coefficients, and each factor."""
+        rows = np.concatenate([row for row, *_ in parts]).astype(np.int64)
+        coefficients = np.concatenate([np.broadcast_to(a, len(row)) for row, a, *_ in parts])
+        degrees = np.concatenate([np.full(len(row), len(factors)) for row, _, *factors in parts])
+        factors = np.concatenate([np.column_stack(each).ravel() for _, _, *each in parts])
+        unordered = cls(
+            np.empty(0), coefficients.astype(float), starts(degrees), factors.astype(np.int64)
+        )
+        return unordered._picked(
+            np.argsort(rows, kind="stable"), starts(np.bincount(rows, minlength=height))
+        )
+
     def __len__(self) -> int:
         return len(self.start) - 1
+
+    def joined(self, other: Terms) -> Terms:
+        """Each row with the terms of the other's row after its own."""
+        both = Terms(
+            np.empty(0),
+            np.concatenate([self.coefficients, other.coefficients]),
+            starts(np.concatenate([self.degrees, other.degrees])),
+            np.concatenate([self.factors, other.factors]),
+        )
+        order = np.argsort(np.concatenate([self.rows, other.rows]), kind="stable")
+        return both._picked(order, self.start + other.start)
 
     @property
     def degrees(self) -> Array:
@@ -82,6 +112,15 @@ class Terms:
         for term in range(self.start[index], self.start[index + 1]):
             factors = self.factors[self.factor_start[term] : self.factor_start[term + 1]]
             yield float(self.coefficients[term]), tuple(factors.tolist())
+
+    def text(self, index: int, names: Sequence[str]) -> str:
+        """One row as people write it, as in ``2 x * y - z^2``."""
+
+        def product(factors: tuple[int, ...]) -> str:
+            powers = Counter(printable(names[k]) for k in factors)
+            return " * ".join(name if n == 1 else f"{name}^{n}" for name, n in powers.items())
+
+        return sum_text((coefficient, product(factors)) for coefficient, factors in self.row(index))
 
     def only(self, rows: Array) -> Terms:
         """The rows at these positions."""
@@ -112,6 +151,39 @@ class Terms:
         columns = np.where(is_product, own, self.factors[self.factor_start[:-1]])
         shape = len(self), width + int(is_product.sum())
         return sparse.csr_array((self.coefficients.copy(), columns, self.start.copy()), shape)
+
+    def values(self, point: Array) -> Array:
+        """Each row's sum at a point, in floats."""
+        terms = self.coefficients * self.per_term(np.multiply, point.astype(float))
+        return np.bincount(self.rows, terms, len(self))
+
+    def ranges(self, variables: Variables) -> tuple[Array, Array]:
+        """The least and the most that each term's product can be, by interval arithmetic."""
+        degrees, least, most = self.degrees, np.ones(len(self.degrees)), np.ones(len(self.degrees))
+        for rank in range(self.degree):
+            terms = np.flatnonzero(degrees > rank)
+            factor = self.factors[self.factor_start[terms] + rank]
+            ends = np.array([variables.lower[factor], variables.upper[factor]])
+            with np.errstate(invalid="ignore"):
+                corners = np.array([least[terms], most[terms]])[:, None] * ends[None]
+            corners = np.where(np.isnan(corners), 0, corners)
+            least[terms], most[terms] = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+        first, last = self.factors[self.factor_start[:-1]], self.factors[self.factor_start[1:] - 1]
+        return np.where((degrees == 2) & (first == last), np.maximum(least, 0), least), most
+
+    def activity_range(self, variables: Variables) -> tuple[Array, Array]:
+        """Values that each row's sum lies between. They are exact where all is small and whole."""
+        ends = np.array(self.ranges(variables))
+        ends = np.where(self.coefficients == 0, 0, ends) * self.coefficients
+        rows, height = self.rows, len(self)
+        finite = np.nan_to_num(ends, posinf=0, neginf=0)
+        size = np.bincount(rows, np.abs(finite).max(axis=0, initial=0), height)
+        fractional = (finite % 1 != 0).any(axis=0) | (self.coefficients % 1 != 0)
+        error = np.where(
+            (np.bincount(rows, fractional, height) > 0) | (size >= EXACT), 1e-12 * size, 0
+        )
+        least, most = (np.bincount(rows, each, height) for each in np.sort(ends, axis=0))
+        return least - error, most + error
 
     def exact_value(self, index: int, point: Array) -> Fraction:
         """One row's sum at a point, without rounding."""

@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 
 from quboard.core.model import Objective, Variables
+from quboard.core.notation import bounded_text, number_text, sum_text
 from quboard.errors import counted, printable
-from quboard.formats.models.readable import bounded_text, number_text, sum_text
 from quboard.studies.diff.names import matched
 from quboard.studies.diff.sides import Side
 from quboard.studies.diff.structure import Structure, objective_gap

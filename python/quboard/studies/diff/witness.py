@@ -8,9 +8,9 @@ from fractions import Fraction
 import numpy as np
 
 from quboard.core.model import Array, Objective
+from quboard.core.notation import number_text
 from quboard.core.tolerance import tolerance
 from quboard.errors import printable
-from quboard.formats.models.readable import number_text
 from quboard.studies.diff.differences import constraint_line, domain_text, sense
 from quboard.studies.diff.sides import Side
 from quboard.studies.diff.structure import Structure

@@ -11,11 +11,12 @@ from typing import Any, Literal
 
 from quboard.core.abilities import HasGivens
 from quboard.core.model import Array
+from quboard.core.notation import bounded_text
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem
 from quboard.engines import registry
 from quboard.errors import InputError, printable
-from quboard.formats.models.readable import bounded_text, constraint_text
+from quboard.formats.models.readable import constraint_text
 from quboard.problems.registry import as_problem
 from quboard.runs import auto
 from quboard.runs.execute import launch

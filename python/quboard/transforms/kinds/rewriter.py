@@ -1,0 +1,91 @@
+"""What all rewritings share: take one kind out of a model, and put variables, rows and costs in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quboard.core.exact import common_step, whole_multiples
+from quboard.core.kinds import Polynomials, Terms
+from quboard.core.model import Array, Family, Model, Objective
+from quboard.core.objective import WholeCosts
+from quboard.core.transform import Transform, extending
+from quboard.transforms.extension import Extension
+
+
+class Rewriter(Extension):
+    """A model without its groups of one kind, which are in ``removed``."""
+
+    def __init__(self, model: Model, kind: str) -> None:
+        super().__init__(model)
+        self.original, self._objective = model, model.objective
+        self.removed: list[Any] = [group for group in model.others if group.kind == kind]
+        self.others = [group for group in model.others if group.kind != kind]
+
+    def add_constraints(self, family: Family, terms: Terms, lower: Array, upper: Array) -> None:
+        """Add named rows: the linear ones to the matrix, and the others as Polynomials."""
+        every = Polynomials(family, terms, lower, upper)
+        has_products = np.bincount(terms.rows, terms.degrees > 1, len(terms)) > 0
+        if has_products.any():
+            self.others.append(every.only(np.flatnonzero(has_products)))
+            every = every.only(np.flatnonzero(~has_products))
+        entries = every.terms.rows, every.terms.factors, every.terms.coefficients
+        self.add_rows(every.family, [entries], every.lower, every.upper)
+
+    def add_costs(self, terms: Terms, units: Array | None = None) -> None:
+        """Add terms of degree one or two to the objective, each times its Fraction in ``units``."""
+        objective, own = self._objective, self._objective.whole
+        added, added_step = whole_multiples(terms.coefficients)
+        if units is not None:
+            unit = common_step(units.tolist())
+            added, added_step = added * (units // unit), added_step * unit
+        step = common_step([own.step, added_step])
+        added, stretch = added * int(added_step / step), int(own.step / step)
+        first, second = (
+            terms.factors[at] for at in (terms.factor_start[:-1], terms.factor_start[1:] - 1)
+        )
+        linear, is_product = self.padded(own.linear * stretch), terms.degrees == 2
+        np.add.at(linear, first[~is_product], added[~is_product])
+        self._objective = Objective.from_whole(
+            WholeCosts(linear, np.append(own.products * stretch, added[is_product]), step),
+            np.append(objective.first, first[is_product]),
+            np.append(objective.second, second[is_product]),
+            constant=objective.constant,
+            maximise=objective.maximise,
+        )
+
+    def transform(self, name: str, stem: str) -> Transform[Model]:
+        """The Transform to the new model, whose added variables are called ``stem[k]``."""
+        own, model = self.original.variables, self.model(self._objective)
+        names = own.names()
+        while any(each.startswith(f"{stem}[") for each in names):
+            stem += "_"
+        added = [f"{stem}[{k + 1}]" for k in range(self.size - len(own))]
+        variables = replace(
+            model.variables,
+            family=Family.named("x", names + added),
+            own_labels=own.own_labels and (*own.own_labels, *added),
+        )
+        return extending(name, self.original, replace(model, variables=variables))
+
+
+def sides(group: Any) -> tuple[Array, Array, Array, Family]:
+    """Each finite side of some rows as ``sign * terms <= limit``: row, sign, limit and name."""
+    above, below = (np.flatnonzero(np.isfinite(limits)) for limits in (group.upper, group.lower))
+    names, has_upper = group.family.names(), np.isfinite(group.upper)
+    members = [names[k] for k in above.tolist()]
+    members += [f"{names[k]}_lower" if has_upper[k] else names[k] for k in below.tolist()]
+    return (
+        np.append(above, below),
+        np.repeat([1.0, -1.0], [len(above), len(below)]),
+        np.append(group.upper[above], -group.lower[below]),
+        Family.named(group.family.name, members),
+    )
+
+
+def signed(terms: Terms, rows: Array, sign: Array) -> Terms:
+    """These rows, each times its sign."""
+    chosen = terms.only(rows)
+    return replace(chosen, coefficients=chosen.coefficients * sign[chosen.rows])

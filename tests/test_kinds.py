@@ -1,0 +1,64 @@
+"""Each kind of constraint: checked as written, rewritten exactly, and solved exactly."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from enumeration import Case
+from exact_support import ENGINES, solved_by
+from kind_cases import KINDS, KindCase, kind_case, model_of
+from quboard.core.solver import Takes
+from quboard.errors import InputError
+from quboard.transforms.plan import planned
+from test_transforms import check_transform
+
+EVERY = [*KINDS, "all"]
+
+
+@pytest.mark.parametrize("kind", EVERY)
+def test_a_point_is_checked_and_valued_as_written(kind):
+    for seed in range(4):
+        case = kind_case(kind, seed)
+        model = model_of(case)
+        for point in list(case.points())[::3]:
+            assert model.admits(np.array(point)) == case.admits(point)
+            assert model.value(np.array(point)) == case.value(point)
+
+
+@pytest.mark.parametrize("kind", EVERY)
+def test_the_rewriting_keeps_every_solution(kind):
+    for seed in range(12):
+        case = kind_case(kind, seed)
+        model = model_of(case)
+        chain = planned(model, Takes())
+        assert not chain.model.kinds
+        check_transform(chain, model, case.solutions(), case.value)
+
+
+@pytest.mark.parametrize("solver", ENGINES)
+def test_every_exact_solver_proves_the_optimum(solver):
+    for kind in EVERY:
+        for seed in range(20, 30 if solver == "highs" else 23):
+            case = kind_case(kind, seed)
+            model, optimum = model_of(case), case.optimum()
+            outcome = solved_by(solver, model)
+            assert outcome.status == ("infeasible" if optimum is None else "solved"), (kind, seed)
+            if optimum is not None:
+                point = outcome.point.tolist()
+                assert case.admits(point) and case.value(point) == optimum, (kind, seed)
+
+
+def test_a_product_of_large_integers_is_checked_exactly():
+    big = 10**9
+    case = KindCase(Case([(0, 2 * big)] * 2, [], [0, 0]), [([(1, (0, 1))], big**2, None)])
+    assert model_of(case).admits(np.array([big, big]))
+    assert not model_of(case).admits(np.array([big + 1, big - 1]))
+
+
+def test_a_big_m_comes_from_proved_bounds_or_is_refused():
+    linear = Case([(0, 1), (0, None)], [], [1, -1], continuous=1)
+    case = KindCase(linear, indicators=[([(1, (1,))], None, 5, 0, 0)])
+    with pytest.raises(InputError, match=r"when0 .* x1 has no upper bound.* scip or pyomo-gurobi"):
+        planned(model_of(case), Takes())
+    limited = replace(case, linear=replace(linear, rows=[([0, 2], None, 80)]))
+    assert planned(model_of(limited), Takes()).model.matrix.toarray()[-1].tolist() == [-35, 1]
