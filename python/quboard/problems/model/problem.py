@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +18,10 @@ from quboard.core.kinds.base import Constraints
 from quboard.core.model import Array, Model, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem
 from quboard.errors import InputError, one_line, printable
+from quboard.formats.files import read_input, shown_name
+from quboard.formats.libraries import is_instance, is_pulp, is_pyomo
+
+_SCRIPT = re.compile(r"(?P<path>.+\.(?:py|jl))(?::(?P<name>\w+(?:\.\w+)*))?", re.DOTALL)
 
 
 class ModelProblem(Problem):
@@ -48,16 +55,54 @@ class ModelProblem(Problem):
         return f"model {self.name}"
 
     @classmethod
-    def read(cls, source: str, **arguments: Any) -> Any:
-        from quboard.problems.model.sources import from_file
+    def read(cls, source: str, **arguments: Any) -> Self:
+        """The model in a file. Only a name that ends in .py or .jl is run, whatever it holds."""
+        if script := _SCRIPT.fullmatch(source):
+            from quboard.problems.model.scripts import from_script
 
-        return from_file(source)
+            path, name = script["path"], script["name"]
+            title = f"{Path(path).name}:{name}" if name else Path(path).name
+            problem = from_script(path, name, partial(cls.of, name=title))
+            problem.source = path
+            return problem
+
+        from quboard.formats.dimod_files import read_dimod
+        from quboard.formats.models import parse_model, size
+
+        data, name = read_input(source, size.capacity), shown_name(source)
+        saved = read_dimod(data, name)
+        return cls.of(parse_model(data, name) if saved is None else saved, Path(name).name)
 
     @classmethod
-    def from_object(cls, given: Any) -> Problem | None:
-        from quboard.problems.model.sources import from_object
+    def from_object(cls, given: Any) -> Self | None:
+        if is_pyomo(given):
+            # Pyomo's default name would read as a status.
+            return cls.of(given, "from Pyomo" if given.name in ("unknown", None) else given.name)
+        if is_pulp(given):
+            return cls.of(given, given.name)
+        if is_instance(given, "dimod", "ConstrainedQuadraticModel"):
+            return cls.of(given, "cqm")
+        if is_instance(given, "dimod", "QuadraticModel"):
+            return cls.of(given, "qm")
+        return cls("model", given) if isinstance(given, Model) else None
 
-        return from_object(given)
+    @classmethod
+    def of(cls, given: Any, name: str) -> Self:
+        """A Model, or a Pyomo, PuLP or dimod model, under this name."""
+        if isinstance(given, Model):
+            return cls(name, given)
+        if is_pyomo(given):
+            from quboard.formats.from_pyomo import model_of_pyomo
+
+            return cls(name, model_of_pyomo(given), origin=getattr(given, "quboard_problem", None))
+        if is_pulp(given):
+            from quboard.formats.from_pulp import model_of_pulp
+
+            return cls(name, model_of_pulp(given))
+        from quboard.formats.from_dimod import model_of_dimod
+
+        model, spins = model_of_dimod(given)
+        return cls(name, model, spins=spins)
 
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "name": self.name, "rows": len(self.written.lower)}

@@ -5,30 +5,23 @@ from __future__ import annotations
 import sys
 import tempfile
 import traceback
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from quboard import limits
-from quboard.errors import (
-    InputError,
-    SolverUnavailable,
-    naming_solver,
-    one_line,
-    printable,
-    unknown_name,
-)
+from quboard.errors import InputError, SolverUnavailable, naming_solver, one_line, unknown_name
 from quboard.formats.files import read_bytes
 from quboard.formats.libraries import is_dimod, is_pulp, is_whole_pyomo
-from quboard.problems.model import sources
-from quboard.problems.model.problem import ModelProblem
 from quboard.runtime import process
 from quboard.runtime.events import Progress, Started, emit
 
+T = TypeVar("T")
 
-def from_script(path: str, name: str | None) -> ModelProblem:
-    """The model that a script leaves in the global ``name``, or the only one that it leaves."""
+
+def from_script(path: str, name: str | None, convert: Callable[[Any], T]) -> T:
+    """What ``convert`` makes of the model in the script's global ``name``, or of its only one."""
     code = read_bytes(path)
     emit(Progress(f"running {path}"))
     with naming_solver(path):
@@ -37,28 +30,23 @@ def from_script(path: str, name: str | None) -> ModelProblem:
 
             if missing := environment.missing():
                 raise SolverUnavailable(f"needs Julia, and {missing}")
-            finished = process.run(partial(_run_julia, path, name), limits.SECONDS, runtime="julia")
+            job = partial(_run_julia, path, name, convert)
+            finished = process.run(job, limits.SECONDS, runtime="julia")
         else:
             # A script may change anything in its process, so no other job gets that worker.
-            job = partial(_run_python, code, path, name)
+            job = partial(_run_python, code, path, name, convert)
             finished = process.run(job, limits.SECONDS, reuse=False)
-    problem = finished.value
-    assert problem is not None
-    file = printable(Path(path).name)
-    problem.name, problem.source = f"{file}:{name}" if name else file, path
-    return problem
+    assert finished.value is not None
+    return finished.value
 
 
-def _run_python(code: bytes, path: str, name: str | None) -> ModelProblem:
+def _run_python(code: bytes, path: str, name: str | None, convert: Callable[[Any], T]) -> T:
     emit(Started())
     names = _executed(code, path)
     first_names = {id(value): key for key, value in reversed(names.items()) if _is_model(value)}
     if name is not None and _is_model(names.get(name)):
-        given = names[name]
-    else:
-        given = names[_chosen(path, name, sorted(first_names.values()), "Pyomo")]
-    problem = sources.from_object(given)
-    return sources.from_dimod(given, path) if problem is None else problem
+        return convert(names[name])
+    return convert(names[_chosen(path, name, sorted(first_names.values()), "Pyomo")])
 
 
 def _is_model(value: Any) -> bool:
@@ -84,7 +72,7 @@ def _executed(code: bytes, path: str) -> dict[str, Any]:
     return vars(module)
 
 
-def _run_julia(path: str, name: str | None) -> ModelProblem:
+def _run_julia(path: str, name: str | None, convert: Callable[[Any], T]) -> T:
     from quboard.formats.models import parse_model
     from quboard.runtime.julia import session
 
@@ -99,7 +87,7 @@ def _run_julia(path: str, name: str | None) -> ModelProblem:
             raise InputError(f"{path}: {session.cause(error)}") from error
         if not target.exists():
             _chosen(path, name, [str(each) for each in found], "JuMP")
-        return ModelProblem(path, parse_model(target.read_bytes(), path))
+        return convert(parse_model(target.read_bytes(), path))
 
 
 def _chosen(path: str, name: str | None, found: Collection[str], tool: str) -> str:
