@@ -150,7 +150,15 @@ def test_a_heading_may_put_the_weight_first(tmp_path, heading):
 
 @pytest.mark.parametrize(
     "heading",
-    ["col0,col1,col2", "V1,V2,V3", "a,b,c", "Von,Nach,Gewicht", "user,item_id,item_count"],
+    [
+        "col0,col1,col2",
+        "V1,V2,V3",
+        "a,b,c",
+        "v,w,c",
+        "cost_centre,supplier,amount",
+        "Von,Nach,Gewicht",
+        "user,item_id,item_count",
+    ],
 )
 def test_other_headings_leave_the_weight_last(tmp_path, heading):
     assert edges_in(saved(tmp_path, f"{heading}\n1,2,5\n2,3,7\n")) == {(1, 2, 5), (2, 3, 7)}

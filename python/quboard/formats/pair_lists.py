@@ -26,12 +26,14 @@ _SECOND = re.compile(
     r"target|dst|dest(ination)?|to|head|end|col(umn)?|v|j|(node|vertex|var(iable)?)[2bjv]"
 )
 _VALUE = re.compile(r"(edge)?weights?|w|value|bias|coefficient|cost")
-_MEASURE = re.compile(rf"{_VALUE.pattern}|dist(ance)?|length|km|miles|capacity|strength|score")
+_MEASURE = re.compile(r"(weight|value|cost|dist|distance|length|km|mile|capacity|strength|score)s?")
 _FIRST_MARK = re.compile(rf"{_FIRST.pattern}|1|a|x|first|left")
 _SECOND_MARK = re.compile(rf"{_SECOND.pattern}|2|b|y|second|right")
 _HEADING_WORD = re.compile(r"[0-9]+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _COMMENT_OR_NAME = re.compile(rb"\n[ \t]*+(([#%])[^\s#%][^\n]{0,1000})")
-_IGNORED = re.compile(r"|id|index|no|nr|unnamed0|edge(id)?|key|label|type|name|notes?|comments?")
+_IGNORED = re.compile(
+    r"|id|index|no|nr|unnamed0|edge(id)?|key|label|type|name|(note|comment|remark)s?"
+)
 _NOT_PLAIN = re.compile(rb'["#%]')
 # 007 and +7 are names of their own, which NumPy would read as 7.
 _PADDED = re.compile(rb"0(?<![0-9.eE+]0)(?<![eE]-0)[0-9]"), re.compile(rb"\+(?<![eE]\+)")
@@ -137,11 +139,17 @@ def _columns_by_kind(cells: list[str]) -> _Columns | None:
         are_ends = marks and _FIRST_MARK.fullmatch(marks[0]) and _SECOND_MARK.fullmatch(marks[1])
         if are_ends and not is_series:
             return _Columns(len(cells), first, second, rest[0] if rest else None)
-    measures = [k for k in used if any(map(_MEASURE.fullmatch, words[k]))]
+    measures = [k for k in used if _is_measure(cells[k])]
     if len(used) == 3 and len(measures) == 1:
         first, second = (k for k in used if k not in measures)
         return _Columns(len(cells), first, second, measures[0])
     return None
+
+
+def _is_measure(heading: str) -> bool:
+    """Whether a heading is like Total cost (EUR), and not like cost centre."""
+    words = _HEADING_WORD.findall(heading.partition("(")[0])
+    return bool(words and _MEASURE.fullmatch(words[-1].lower()))
 
 
 def _differences(one: list[str], other: list[str]) -> tuple[str, str] | None:
@@ -166,7 +174,7 @@ def _columns_by_comment(table: Table, top: Row) -> _Columns | None:
 def _refuse_doubtful_order(table: Table, top: Row, pairs: Pairs) -> None:
     """Refuse unknown headings where the last column shares far more with another than they do."""
     labels: Any = pairs.labels
-    if not labels or _MEASURE.fullmatch(top.cells[-1].lower()):
+    if not labels or _VALUE.fullmatch(top.cells[-1].lower()) or _is_measure(top.cells[-1]):
         return
     if isinstance(labels[0], str):
         if not all(map(is_number, labels)):
