@@ -21,6 +21,14 @@ class TooLarge(InputError):
     """A job past one of the stated limits."""
 
 
+class NoLinearForm(InputError):
+    """A part of a model that only a solver with that kind of constraint can take."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}".strip())
+        self.cause = cause
+
+
 class NoVerdict(QuboardError):
     """The limits ran out before there was anything to report."""
 

@@ -275,6 +275,13 @@ class Model:
         own = {CONTINUOUS: not self.variables.integer.all(), PRODUCTS: self.objective.is_quadratic}
         return {kind for kind, has in own.items() if has} | {group.kind for group in self.others}
 
+    def in_others(self) -> Array:
+        """Which variables are in a constraint of another kind."""
+        found = np.zeros(len(self.variables), bool)
+        for group in self.others:
+            found[np.concatenate(group.variables())] = True
+        return found
+
     def value(self, point: Array) -> Fraction:
         """The objective at a point, with what the priced constraints add, without rounding."""
         added = (group.value(self.variables, point, self.objective.sign) for group in self.others)

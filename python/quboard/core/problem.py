@@ -96,7 +96,8 @@ class Problem(ABC):
     @property
     def product_count(self) -> int:
         """At most how many of those are products."""
-        return len(self._model.objective.products)
+        others = sum(int((group.terms.degrees > 1).sum()) for group in self._model.others)
+        return len(self._model.objective.products) + others
 
     @property
     def optimises(self) -> bool:

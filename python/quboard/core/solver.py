@@ -184,6 +184,7 @@ class Takes:
             from the next.
         large_integers: Whether its proofs hold for integers with huge values, once those are
             written in digits.
+        unbounded_factors: Whether its proofs hold where an integer in a product has no bound.
         problems: The kinds of problem that its ``solve_problem`` takes whole, in a formulation of
             its own.
         penalties: Whether a sampler defines ``sample(qubo, settings)``, which sees the constraints.
@@ -201,6 +202,7 @@ class Takes:
     penalties: bool = False
     constraints: bool = False
     kinds: tuple[str, ...] = ()
+    unbounded_factors: bool = False
 
     def has(self, kind: str) -> bool:
         """Whether it takes one of the ``kinds`` of a Model."""

@@ -12,6 +12,7 @@ from quboard.core.clock import Clock
 from quboard.core.exact import are_whole
 from quboard.core.model import Array, Model, Variables
 from quboard.core.solver import Outcome, Settings
+from quboard.engines.cp_sat_model import LARGEST_SUM, Built
 from quboard.engines.milp import Options, Reporter, conclude, presolves, start, wants_presolve
 from quboard.errors import SolverError
 from quboard.transforms.bounds import tightened
@@ -26,7 +27,6 @@ _ENDINGS = {
     # The model is well formed, so this means that a sum could pass 64 bits.
     cp_model.MODEL_INVALID: "precision",
 }
-_LARGEST_SUM = 2.0**61
 _LARGEST_VALUE = 2.0**45
 _FEWEST_WORKERS = 8
 """Each worker runs another strategy, and CP-SAT needs about this many, even on fewer cores."""
@@ -42,7 +42,8 @@ def solve(model: Model, settings: Settings) -> Outcome:
     if (model.variables.lower > model.variables.upper).any():
         return conclude("infeasible", None, clock.spent, 0.0)
     box = _boxed(model)
-    built, x = _build(replace(model, variables=box), settings.start)
+    built = Built(replace(model, variables=box), settings.start)
+    x = built.x
     build_seconds = clock.spent
     if not clock.left:
         return conclude("time_limit", None, build_seconds, 0.0)
@@ -51,7 +52,7 @@ def solve(model: Model, settings: Settings) -> Outcome:
     solver, watcher = _solver(model, settings.within(clock)), _Watcher(model, settings, x)
     if watcher.reporter.wanted and whole_domain:
         solver.best_bound_callback = watcher.reporter.bound
-    status = solver.solve(built, watcher)
+    status = solver.solve(built.model, watcher)
     ending = _ENDINGS[status]
     values = None
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
@@ -71,9 +72,13 @@ def _boxed(model: Model) -> Variables:
     weight = max(
         abs(model.matrix).sum(axis=1).max(initial=1), np.abs(objective.linear).sum(), len(variables)
     )
-    reach = min(_LARGEST_VALUE, _LARGEST_SUM / 4 / weight)
+    reach = min(_LARGEST_VALUE, LARGEST_SUM / 4 / weight)
     if objective.is_quadratic:
-        reach = min(reach, np.sqrt(_LARGEST_SUM / 4 / (1 + np.abs(objective.products).sum())))
+        reach = min(reach, np.sqrt(LARGEST_SUM / 4 / (1 + np.abs(objective.products).sum())))
+    for terms in (group.terms for group in model.others):
+        # A row is made whole first, which can multiply it by a million.
+        room = LARGEST_SUM / 4e6 / (1 + np.abs(terms.coefficients).sum())
+        reach = min(reach, room ** (1 / terms.degree))
     reach = np.floor(reach)
     lower = np.where(
         np.isinf(variables.lower), np.minimum(variables.upper, -reach), variables.lower
@@ -93,48 +98,6 @@ def _holds_every_better_point(box: Variables, model: Model, values: Array) -> bo
         return objective.is_constant
     as_good = model.as_good_as(objective.sign * objective.linear @ values)
     return _contains(box, tightened(as_good).variables)
-
-
-def _integers(bounds: Array) -> list[int]:
-    return [int(bound) for bound in np.clip(bounds, -2 * _LARGEST_SUM, 2 * _LARGEST_SUM).tolist()]
-
-
-def _build(model: Model, start: Array | None) -> tuple[Any, list[Any]]:
-    built, variables = cp_model.CpModel(), model.variables
-    domains = zip(_integers(variables.lower), _integers(variables.upper), strict=True)
-    x = [built.new_int_var(lower, upper, "") for lower, upper in domains]
-    limits = zip(_integers(np.ceil(model.lower)), _integers(np.floor(model.upper)), strict=True)
-    for row, (lower, upper) in enumerate(limits):
-        members, coefficients = model.row(row)
-        total = cp_model.LinearExpr.weighted_sum([x[k] for k in members], _integers(coefficients))
-        built.add_linear_constraint(total, lower, upper)
-    if model.optimises:
-        _set_objective(built, model, x)
-    if start is not None:
-        for variable, value in zip(x, _integers(start), strict=False):
-            built.add_hint(variable, value)
-    return built, x
-
-
-def _set_objective(built: Any, model: Model, x: list[Any]) -> None:
-    objective, variables = model.objective, model.variables
-    ends = np.array([variables.lower, variables.upper])
-    corners = ends[:, None, objective.first] * ends[None, :, objective.second]
-    least, most = _integers(corners.min(axis=(0, 1))), _integers(corners.max(axis=(0, 1)))
-    products = [
-        built.new_int_var(lower, upper, "") for lower, upper in zip(least, most, strict=True)
-    ]
-    for product, first, second in zip(products, objective.first, objective.second, strict=True):
-        built.add_multiplication_equality(product, [x[first], x[second]])
-    costs = np.concatenate([objective.linear, objective.products])
-    weights = _integers(costs) if are_whole(costs) else costs.tolist()
-    total = cp_model.LinearExpr.weighted_sum([*x, *products], weights)
-    if objective.constant:
-        total += float(objective.constant)
-    if objective.maximise:
-        built.maximize(total)
-    else:
-        built.minimize(total)
 
 
 def _solver(model: Model, settings: Settings) -> Any:

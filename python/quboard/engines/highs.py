@@ -7,6 +7,7 @@ from typing import Any
 
 import highspy
 import numpy as np
+from scipy import sparse
 
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Model
@@ -32,8 +33,9 @@ _ENDINGS = {
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
-    """Solve a linear model as it is, in HiGHS's floats."""
-    require_linear(model)
+    """Solve a model as it is, in HiGHS's floats: a linear one, or a convex one without integers."""
+    if model.variables.integer.any():
+        require_linear(model)
     clock = Clock(settings.time_limit)
     highs = _build(model, settings)
     build_seconds = clock.spent
@@ -77,6 +79,13 @@ def _build(model: Model, settings: Settings) -> Any:
         matrix.data,
         variables.integer.astype(np.int32),
     )
+    if model.objective.is_quadratic and loaded != highspy.HighsStatus.kError:
+        # Its default adds a little curvature, which moves the optimum.
+        highs.setOptionValue("qp_regularization_value", 0.0)
+        hessian = sparse.tril(model.objective.symmetric, format="csc")
+        triangular = int(highspy.HessianFormat.kTriangular)
+        entries = hessian.indptr, hessian.indices, hessian.data
+        loaded = highs.passHessian(len(variables), hessian.nnz, triangular, *entries)
     if loaded == highspy.HighsStatus.kError:
         raise SolverError("refused the model. Check the size of its coefficients.")
     return highs

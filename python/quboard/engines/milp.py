@@ -8,6 +8,7 @@ from typing import Any
 
 from quboard.core import options
 from quboard.core.clock import Clock
+from quboard.core.kinds import INDICATOR, POLYNOMIAL, QUADRATIC, SEMI_CONTINUOUS, SOS
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings, Status, Stop, Takes, ignore
 from quboard.errors import SolverError
@@ -17,14 +18,25 @@ TAKES = {
     "highs": Takes(widest_coefficient=1e4, widest_objective=1e8, large_integers=True),
     "cbc": Takes(widest_coefficient=1e3, widest_objective=1e6),
     "glpk": Takes(widest_coefficient=1e3, widest_objective=1e5),
-    "gurobi": Takes(products=True, widest_coefficient=1e4, widest_objective=1e7),
-    "scip": Takes(products=True, widest_coefficient=1e4, widest_objective=1e6),
+    "gurobi": Takes(
+        products=True,
+        widest_coefficient=1e4,
+        widest_objective=1e7,
+        kinds=(QUADRATIC, INDICATOR, SOS, SEMI_CONTINUOUS),
+    ),
+    "scip": Takes(
+        products=True,
+        widest_coefficient=1e4,
+        widest_objective=1e6,
+        kinds=(QUADRATIC, POLYNOMIAL, INDICATOR, SOS),
+    ),
     "cp-sat": Takes(
         continuous=False,
         products=True,
         widest_coefficient=1e6,
         widest_objective=1e12,
         large_integers=True,
+        kinds=(QUADRATIC, POLYNOMIAL, INDICATOR),
     ),
 }
 """What each backend can be given as it is."""
@@ -51,7 +63,7 @@ def start(backend: str) -> None:
 
 def wants_presolve(model: Model) -> bool:
     """In a pure packing model, presolve finds nothing and takes most of the time to find it."""
-    return model.optimises or not (model.matrix.data == 1).all()
+    return model.optimises or bool(model.others) or not (model.matrix.data == 1).all()
 
 
 def presolves(settings: Settings, *, default: bool) -> bool:

@@ -17,6 +17,7 @@ from pyomo.common.log import LoggingIntercept
 from pyomo.opt import SolutionStatus, TerminationCondition
 
 from quboard.core.clock import Clock
+from quboard.core.kinds import Constraints, Indicators, OrderedSets, SemiContinuous
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings
 from quboard.engines.highs_threads import use_threads
@@ -65,7 +66,7 @@ def solve(model: Model, settings: Settings) -> Outcome:
     if settings.backend != "gurobi":
         require_linear(model)
     clock = Clock(settings.time_limit)
-    concrete = to_pyomo(model)
+    concrete = to_pyomo(replace(model, others=tuple(filter(_is_for_pyomo, model.others))))
     build_seconds = clock.spent
     answer = _Answer("time_limit")
     if clock.left:
@@ -75,6 +76,11 @@ def solve(model: Model, settings: Settings) -> Outcome:
     return conclude(
         answer.ending, answer.values, build_seconds, solve_seconds, built, bound=answer.bound
     )
+
+
+def _is_for_pyomo(group: Constraints) -> bool:
+    """Whether Pyomo states it. It has no indicators, and takes no quadratic range to Gurobi."""
+    return isinstance(group, OrderedSets)
 
 
 def _optimise(concrete: Any, model: Model, settings: Settings) -> _Answer:
@@ -162,12 +168,41 @@ def _gurobi(concrete: Any, model: Model, settings: Settings) -> _Answer:
     require_licence()
     with licensed(), pyo.SolverFactory("gurobi_persistent") as solver:
         solver.set_instance(concrete)
+        _add_to_gurobi(solver, concrete, model)
         reporter = Reporter(model, settings)
         if reporter.wanted:
             solver.set_callback(_gurobi_callback(reporter))
         warmstart = settings.start is not None
         results = solver.solve(load_solutions=False, options=options, warmstart=warmstart)
-    return _answer(concrete, model, results)
+        if not solver.get_model_attr("SolCount"):
+            return _answer(concrete, model, results)
+        # Pyomo's results lack the variables that only the added constraints have.
+        values = np.array([solver.get_var_attr(each, "X") for each in concrete.x.values()])
+    return _answer(concrete, model, results, values)
+
+
+def _add_to_gurobi(solver: Any, concrete: Any, model: Model) -> None:
+    """Add the constraints that Pyomo has not stated, to the model that it has built in Gurobi."""
+    from gurobipy import GRB, quicksum
+
+    built = solver._solver_model
+    x = [solver._pyomo_var_to_solver_var_map[each] for each in concrete.x.values()]
+    groups: Any = [group for group in model.others if not _is_for_pyomo(group)]
+    for group, k in ((each, k) for each in groups for k in range(len(each))):
+        lower, upper = float(group.lower[k]), float(group.upper[k])
+        total = quicksum(a * math.prod(x[j] for j in factors) for a, factors in group.terms.row(k))
+        if isinstance(group, SemiContinuous):
+            is_whole = model.variables.integer[group.terms.factors[k]]
+            semi = built.addVar(lower, upper, vtype=GRB.SEMIINT if is_whole else GRB.SEMICONT)
+            built.addConstr(total == semi)
+            continue
+        sides = [(GRB.EQUAL, lower)] if lower == upper else [(">", lower), ("<", upper)]
+        for sense, limit in (side for side in sides if math.isfinite(side[1])):
+            if isinstance(group, Indicators):
+                switch, when = x[group.switch[k]], bool(group.when[k])
+                built.addGenConstrIndicator(switch, when, total, sense, limit)
+            else:
+                built.addQConstr(total, sense, limit)
 
 
 def _gurobi_callback(reporter: Reporter) -> Any:
@@ -185,7 +220,7 @@ def _gurobi_callback(reporter: Reporter) -> Any:
     return on_event
 
 
-def _answer(concrete: Any, model: Model, results: Any) -> _Answer:
+def _answer(concrete: Any, model: Model, results: Any, values: Array | None = None) -> _Answer:
     condition = results.solver.termination_condition
     ending = _ENDINGS.get(condition, str(condition))
     if ending not in ("optimal", "time_limit", "target"):
@@ -194,7 +229,7 @@ def _answer(concrete: Any, model: Model, results: Any) -> _Answer:
     bound = finite(problem.upper_bound if model.objective.maximise else problem.lower_bound)
     if not len(results.solution):
         return _Answer("precision" if ending == "optimal" else ending, bound=bound)
-    values = _loaded_values(concrete, model, results)
+    values = _loaded_values(concrete, model, results) if values is None else values
     # At a time limit Cbc hands back the relaxation, which is not a claim of any kind.
     usable = ending == "optimal" or model.admits(model.variables.rounded(values))
     return _Answer(ending, values if usable else None, bound)

@@ -1,4 +1,4 @@
-"""SCIP through PySCIPOpt, with the objective's products as they are."""
+"""SCIP through PySCIPOpt, with products, indicators and ordered sets as they are."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyscipopt
 
 from quboard.core.clock import Clock
+from quboard.core.kinds import Indicators, OrderedSets
 from quboard.core.model import Array, Model
 from quboard.core.solver import Outcome, Settings
 from quboard.engines.milp import Options, Reporter, conclude, presolves, start, wants_presolve
@@ -31,6 +32,8 @@ def solve(model: Model, settings: Settings) -> Outcome:
     scip.hideOutput()
     x = _add_variables(scip, model)
     _add_rows(scip, model, x)
+    for group in model.others:
+        _add_others(scip, group, x)
     _set_objective(scip, model, x)
     _configure(scip, model, settings, x)
     build_seconds = clock.spent
@@ -73,6 +76,24 @@ def _add_rows(scip: Any, model: Model, x: list[Any]) -> None:
     for row in np.flatnonzero(np.isfinite(model.lower) | np.isfinite(model.upper)).tolist():
         lower, upper = _or_none(float(model.lower[row])), _or_none(float(model.upper[row]))
         scip.addCons(pyscipopt.ExprCons(_linear(x, *model.row(row)), lhs=lower, rhs=upper))
+
+
+def _add_others(scip: Any, group: Any, x: list[Any]) -> None:
+    for k in range(len(group)):
+        terms = list(group.terms.row(k))
+        if isinstance(group, OrderedSets):
+            add = scip.addConsSOS1 if group.order[k] == 1 else scip.addConsSOS2
+            add([x[j] for _, (j,) in terms], weights=list(range(1, len(terms) + 1)))
+            continue
+        total = pyscipopt.quicksum(a * math.prod(x[j] for j in factors) for a, factors in terms)
+        lower, upper = _or_none(float(group.lower[k])), _or_none(float(group.upper[k]))
+        if isinstance(group, Indicators):
+            for sign, limit in ((1, upper), (-1, lower)):
+                if limit is not None:
+                    switch, when = x[group.switch[k]], bool(group.when[k])
+                    scip.addConsIndicator(sign * total <= sign * limit, switch, activeone=when)
+        elif (lower, upper) != (None, None):
+            scip.addCons(pyscipopt.ExprCons(total, lhs=lower, rhs=upper))
 
 
 def _set_objective(scip: Any, model: Model, x: list[Any]) -> None:

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
+from quboard.core.kinds import (
+    HIGHER_TERMS,
+    POLYNOMIAL,
+    QUADRATIC,
+    SOS,
+    OrderedSets,
+    Polynomials,
+    Terms,
+)
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.solver import Takes
 
-TAKES = Takes(products=True)
+TAKES = Takes(products=True, kinds=(QUADRATIC, POLYNOMIAL, HIGHER_TERMS, SOS))
 
 
 def to_pyomo(model: Model) -> Any:
@@ -24,27 +34,61 @@ def to_pyomo(model: Model) -> Any:
     concrete.x = pyo.Var(_index(model.variables.family), domain=pyo.Binary)
     x = list(concrete.x.values())
     _set_domains(x, model.variables)
-    first_row = 0
+    first_row, costs = 0, _expression(x, model.objective)
     for group in model.groups:
-        index = _index(group)
-        constraint = pyo.Constraint(index)
-        name = group.name if group.members is None else "rows"
-        while hasattr(concrete, name) or name == "objective":
-            name += "_"
-        concrete.add_component(name, constraint)
-        for row, key in enumerate(index, first_row):
-            lower, upper = float(model.lower[row]), float(model.upper[row])
-            body = _linear(x, *model.row(row))
-            if lower == upper:
-                constraint[key] = body == lower
-            elif math.isfinite(lower) or math.isfinite(upper):
-                constraint[key] = (lower, body, upper)
-        first_row += len(index)
-    concrete.objective = pyo.Objective(
-        expr=_expression(x, model.objective),
-        sense=pyo.maximize if model.objective.maximise else pyo.minimize,
-    )
+        rows = slice(first_row, first_row + len(group))
+        bodies = (_linear(x, *model.row(row)) for row in range(rows.start, rows.stop))
+        _add_rows(concrete, group, bodies, model.lower[rows], model.upper[rows])
+        first_row = rows.stop
+    for other in model.others:
+        bodies = (_polynomial(x, other.terms, row) for row in range(len(other)))
+        if isinstance(other, Polynomials):
+            _add_rows(concrete, other.family, bodies, other.lower, other.upper)
+        elif isinstance(other, OrderedSets):
+            _add_sets(concrete, other, x)
+        else:
+            costs += pyo.quicksum(bodies)
+    sense = pyo.maximize if model.objective.maximise else pyo.minimize
+    concrete.objective = pyo.Objective(expr=costs, sense=sense)
     return concrete
+
+
+def _add_component(concrete: Any, name: str, component: Any) -> Any:
+    while hasattr(concrete, name) or name == "objective":
+        name += "_"
+    concrete.add_component(name, component)
+    return component
+
+
+def _add_rows(
+    concrete: Any, group: Family, bodies: Iterable[Any], lower: Array, upper: Array
+) -> None:
+    index, name = _index(group), group.name if group.members is None else "rows"
+    constraint = _add_component(concrete, name, pyo.Constraint(index))
+    for key, body, least, most in zip(index, bodies, lower.tolist(), upper.tolist(), strict=True):
+        if least == most:
+            constraint[key] = body == least
+        elif math.isfinite(least) or math.isfinite(most):
+            constraint[key] = (least, body, most)
+
+
+def _add_sets(concrete: Any, sets: OrderedSets, x: list[Any]) -> None:
+    for order in np.unique(sets.order).tolist():
+        chosen = sets.only(np.flatnonzero(sets.order == order))
+        names = chosen.family.names()
+        members = {
+            name: [x[k] for _, (k,) in chosen.terms.row(row)] for row, name in enumerate(names)
+        }
+
+        def rule(_: Any, name: str, members: dict[str, list[Any]] = members) -> Any:
+            return members[name], list(range(1, len(members[name]) + 1))
+
+        _add_component(concrete, f"sos{order}", pyo.SOSConstraint(names, rule=rule, sos=order))
+
+
+def _polynomial(x: list[Any], terms: Terms, row: int) -> Any:
+    products = (a * math.prod(x[k] for k in factors) for a, factors in terms.row(row))
+    return pyo.quicksum(products) if terms.start[row + 1] > terms.start[row] else 0 * x[0]
 
 
 def _index(family: Family) -> list[Any]:

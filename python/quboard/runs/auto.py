@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
+from quboard.core.model import Model
 from quboard.core.problem import Problem
 from quboard.engines import registry
-from quboard.errors import InputError
+from quboard.errors import InputError, TooLarge
 from quboard.problems.puzzle import Puzzle
 from quboard.runs.execute import execute
 from quboard.runs.portfolio import Portfolio
@@ -17,6 +21,8 @@ from quboard.runs.run import Run
 
 NAME, EXACT, HEURISTIC = "auto", "highs", "anneal"
 
+_NONLINEAR = ("scip", "pyomo-gurobi")
+"""The solvers for a model that has no linear form and is not convex, in the order of choice."""
 _MOST_PRODUCTS = 200_000
 """With more, a MILP solver does not finish the first relaxation of the linearised model."""
 
@@ -26,8 +32,31 @@ def is_auto(solver: Any) -> bool:
 
 
 def exact_solver(problem: Problem, full: bool) -> str:
-    """Search where the givens make a puzzle hard, and HiGHS everywhere else."""
-    return "search" if isinstance(problem, Puzzle) and problem.suits_search and not full else EXACT
+    return exact_choice(problem, full)[0]
+
+
+def exact_choice(problem: Problem, full: bool) -> tuple[str, str]:
+    """The exact solver, and a sentence on why, if it stands in for HiGHS on a user's model."""
+    if isinstance(problem, Puzzle):
+        return "search" if problem.suits_search and not full else EXACT, ""
+    if problem.kind != "model" or not _may_lack_linear_form(problem.model()):
+        return EXACT, ""
+    from quboard.runs.exact import why_refused
+
+    ready = next((name for name in _NONLINEAR if not registry.find(name).missing()), None)
+    with suppress(TooLarge):
+        if ready and (cause := why_refused(registry.find(EXACT).takes, problem.model())):
+            return ready, f"{cause} So {ready} ran in place of {EXACT}."
+    return EXACT, ""
+
+
+def _may_lack_linear_form(model: Model) -> bool:
+    """Whether a product or another kind has a variable that is continuous or lacks a bound."""
+    variables, objective = model.variables, model.objective
+    awkward = ~variables.integer | np.isinf(variables.reach)
+    return any(
+        awkward[each].any() for each in (objective.first, objective.second, model.in_others())
+    )
 
 
 def exact_options(options: Mapping[str, Any]) -> dict[str, Any]:

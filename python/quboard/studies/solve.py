@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from quboard.core.problem import Problem
@@ -80,9 +81,10 @@ def solve_as_described(
     Another thread may set ``cancel``, which ends the run as its deadline would.
     """
     is_auto = auto.is_auto(solver)
+    chosen, why = auto.exact_choice(problem, full) if is_auto else (solver, "")
     run = Run.of(
         problem,
-        auto.exact_solver(problem, full) if is_auto else solver,
+        chosen,
         time_limit=time_limit,
         seed=seed,
         full=full,
@@ -107,4 +109,4 @@ def solve_as_described(
     if result.status == "infeasible" and problem.known_solvable:
         with naming_solver(result.solver):
             raise false_proof(f"{problem} is not infeasible")
-    return result
+    return replace(result, detail=f"{why} {result.detail}".strip()) if why else result

@@ -8,9 +8,9 @@ import numpy as np
 
 from quboard.core.model import Array, Model, Objective
 
-_MOST_FACTORS = 2000
+MOST_FACTORS = 2000
 """With more variables in products, their eigenvalues take too long."""
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 
 
 def factors(objective: Objective) -> Array:
@@ -23,11 +23,11 @@ def factors(objective: Objective) -> Array:
 def is_convex(objective: Objective) -> bool:
     """Whether the objective, in the sense to minimise, is known to be convex."""
     chosen = np.flatnonzero(factors(objective))
-    if len(chosen) > _MOST_FACTORS:
+    if len(chosen) > MOST_FACTORS:
         return False
     hessian = objective.sign * objective.symmetric[chosen][:, chosen]
     curvatures = np.linalg.eigvalsh(hessian.toarray())
-    return bool((curvatures >= -_ROUNDING * np.abs(curvatures).max(initial=0)).all())
+    return bool((curvatures >= -ROUNDING * np.abs(curvatures).max(initial=0)).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Bowl:
 
     def radius(self, value: float) -> float:
         """How far from the centre the objective can be as good as a value."""
-        room = max(0.0, value + _ROUNDING * abs(value) - self.floor)
+        room = max(0.0, value + ROUNDING * abs(value) - self.floor)
         return (
             float(self.slope + np.sqrt(self.slope**2 + 2 * self.curvature * room)) / self.curvature
         )
@@ -55,12 +55,12 @@ def bowl(model: Model, chosen: Array) -> Bowl | None:
     """The bowl in some variables, if the objective is strictly convex in them and has a floor."""
     objective, variables = model.objective, model.variables
     own = np.flatnonzero(chosen)
-    if not 0 < len(own) <= _MOST_FACTORS:
+    if not 0 < len(own) <= MOST_FACTORS:
         return None
     rows = objective.sign * objective.symmetric[own]
     hessian = rows[:, own].toarray()
     curvatures = np.linalg.eigvalsh(hessian)
-    if curvatures[0] <= 1e4 * _ROUNDING * curvatures[-1]:
+    if curvatures[0] <= 1e4 * ROUNDING * curvatures[-1]:
         return None
     lower, upper = np.where(chosen, 0, variables.lower), np.where(chosen, 0, variables.upper)
     rest = _least(objective, lower, upper)
@@ -72,7 +72,7 @@ def bowl(model: Model, chosen: Array) -> Bowl | None:
     gradient = objective.sign * objective.linear[own] + rows[:, others] @ middle
     tilt = float(np.linalg.norm(abs(rows[:, others]) @ half))
     centre = -np.linalg.solve(hessian, gradient)
-    depth, error = float(-gradient @ centre / 2), _ROUNDING * curvatures[-1] / curvatures[0]
+    depth, error = float(-gradient @ centre / 2), ROUNDING * curvatures[-1] / curvatures[0]
     floor = rest - depth - tilt * np.linalg.norm(centre) - error * (abs(rest) + depth)
     slope = tilt + error * np.linalg.norm(gradient)
     return Bowl(own, centre, float(floor), float(slope), float(curvatures[0] * (1 - error)))

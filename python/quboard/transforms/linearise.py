@@ -17,7 +17,7 @@ from quboard.core.kinds.terms import starts
 from quboard.core.model import Array, Model, Objective
 from quboard.core.objective import WholeCosts
 from quboard.core.transform import Transform, extending
-from quboard.errors import InputError, printable
+from quboard.errors import NoLinearForm, printable
 from quboard.transforms.bounds import loosely_tightened
 from quboard.transforms.convex import factors
 from quboard.transforms.extension import Entries, Extension
@@ -66,7 +66,7 @@ def linearised(model: Model) -> Transform[Model] | None:
     At any of its points, the model's objective is as good as the linear one or better.
 
     Raises:
-        InputError: A product has an unbounded variable, or two continuous ones.
+        NoLinearForm: A product has an unbounded variable, or two continuous ones.
         TooLarge: The linear model would be past the limit on nonzeros.
     """
     objective = model.objective
@@ -170,9 +170,9 @@ def _require_linearisable(model: Model, products: _Products) -> None:
     if not continuous[k]:
         culprit = first if unbounded[products.first[k]] else second
         cause, remedy = f"{culprit} is unbounded", f" Or give {culprit} both bounds."
-    raise InputError(
-        f"The product {first} * {second} has no exact linear form, since {cause}. "
-        f"{_NATIVE}; use one of them.{remedy}"
+    raise NoLinearForm(
+        f"The product {first} * {second} has no exact linear form, since {cause}.",
+        f"{_NATIVE}; use one of them.{remedy}",
     )
 
 

@@ -20,7 +20,7 @@ def narrowed(model: Model, widest: float) -> Transform[Model] | None:
     mixed = has_continuous(model)
     if _is_narrow(model, mixed, widest):
         return None
-    extension = Extension(Model.of(model.variables))
+    extension = Extension(Model.of(model.variables, others=model.others))
     _add_integer_rows(extension, model, widest)
     _add_mixed_rows(extension, model, np.flatnonzero(mixed), widest)
     name = "rows in digits" if extension.size > len(model.variables) else "whole rows"

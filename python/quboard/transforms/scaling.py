@@ -74,7 +74,7 @@ def scaled(model: Model, amount: float = USUAL_AMOUNT) -> Transform[Model]:
 
 
 def scale_factors(model: Model, amount: float = USUAL_AMOUNT) -> tuple[Array, Array]:
-    """Each row's factor and each variable's unit. Both are 1 where all is integer."""
+    """Each row's factor and each variable's unit. Only linear rows' continuous variables change."""
     height, width = model.matrix.shape
     mixed, integer, entries = has_continuous(model), model.variables.integer, model.matrix.tocoo()
     kept = mixed[entries.row]
@@ -89,11 +89,11 @@ def scale_factors(model: Model, amount: float = USUAL_AMOUNT) -> tuple[Array, Ar
     column_count = np.maximum(
         _WEIGHT_OF_BOUNDS, np.bincount(column, minlength=width) + _WEIGHT_OF_BOUNDS * bound_count
     )
-    column_log = np.zeros(width)
+    column_log, pinned = np.zeros(width), model.in_others()
     for _ in range(_SWEEPS):
         row_log = -(np.bincount(row, logs + column_log[column], height) + limit_logs) / row_count
         pull = _WEIGHT_OF_BOUNDS * bound_logs - np.bincount(column, logs + row_log[row], width)
-        column_log = np.where(integer, 0, pull / column_count)
+        column_log = np.where(integer | pinned, 0, pull / column_count)
 
     unit = np.exp2(np.rint(column_log))
     largest = np.zeros(height)

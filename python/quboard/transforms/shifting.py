@@ -28,7 +28,7 @@ def shifted(model: Model) -> Transform[Model] | None:
     """The model with each variable that stays far from zero counted from the edge of its range."""
     variables, implied = model.variables, tightened(model).variables
     origin = np.trunc(np.clip(0, implied.lower, implied.upper))
-    origin[(np.abs(origin) < _FAR) | (np.abs(origin) >= EXACT)] = 0
+    origin[(np.abs(origin) < _FAR) | (np.abs(origin) >= EXACT) | model.in_others()] = 0
     if not origin.any() or (implied.lower > implied.upper).any():
         return None
     lower, upper, exact = limits_less(model.matrix, model.lower, model.upper, origin)
@@ -57,10 +57,11 @@ def without_constants(model: Model) -> Transform[Model] | None:
     A row is widened by the rounding that such a value may have from an earlier solve.
     """
     variables = model.variables
-    constant = ~variables.integer & variables.fixed
+    is_whole = variables.lower == np.rint(variables.lower)
+    constant = ~variables.integer & variables.fixed & (is_whole | ~model.in_others())
     if not constant.any():
         return None
-    fractional = constant & (variables.lower != np.rint(variables.lower))
+    fractional = constant & ~is_whole
     values = np.where(fractional, variables.lower, 0)
     lower, upper, _ = limits_less(model.matrix, model.lower, model.upper, values)
     rounding = model.fixed_rounding()

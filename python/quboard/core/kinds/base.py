@@ -45,6 +45,13 @@ class Constraints(ABC):
     def text(self, index: int, names: Sequence[str]) -> str:
         """One of them as people write it, given the names of all variables."""
 
+    def binding(self, variables: Variables, point: Array) -> tuple[Terms, Array, Array]:
+        """The rows that hold with each choice made as at a point: their terms and their limits.
+
+        Only a kind that some exact solver takes as it is needs this.
+        """
+        raise NotImplementedError
+
     def value(self, variables: Variables, point: Array, sign: int) -> Fraction:
         """What they add to an objective with this ``sign``, if they are ``priced``."""
         return Fraction()

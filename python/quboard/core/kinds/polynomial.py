@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from quboard.core.kinds.base import Constraints
+from quboard.core.kinds.terms import Terms
 from quboard.core.model import Array, Variables
 from quboard.core.notation import bounded_text
 
@@ -30,6 +31,9 @@ class Polynomials(Constraints):
 
     def broken(self, variables: Variables, point: Array, strictness: float = 1.0) -> Array:
         return self.terms.outside(self.lower, self.upper, variables, point, strictness)
+
+    def binding(self, variables: Variables, point: Array) -> tuple[Terms, Array, Array]:
+        return self.terms, self.lower, self.upper
 
     def text(self, index: int, names: Sequence[str]) -> str:
         return bounded_text(self.terms.text(index, names), self.lower[index], self.upper[index])

@@ -41,6 +41,10 @@ class Indicators(Constraints):
         outside = self.terms.outside(self.lower, self.upper, variables, point, strictness)
         return outside & (point[self.switch] == self.when)
 
+    def binding(self, variables: Variables, point: Array) -> tuple[Terms, Array, Array]:
+        on = np.flatnonzero(point[self.switch] == self.when)
+        return self.terms.only(on), self.lower[on], self.upper[on]
+
     def text(self, index: int, names: Sequence[str]) -> str:
         then = bounded_text(self.terms.text(index, names), self.lower[index], self.upper[index])
         return f"{printable(names[self.switch[index]])} = {int(self.when[index])} -> {then}"
@@ -77,6 +81,16 @@ class OrderedSets(Constraints):
         last = per_row(np.maximum, np.where(nonzero, place, 0), start, empty=0)
         return last - first >= self.order
 
+    def binding(self, variables: Variables, point: Array) -> tuple[Terms, Array, Array]:
+        """All are zero but the largest member, or the largest two neighbours."""
+        members, row = self.terms.factors, self.terms.rows
+        size = np.abs(point[members])
+        is_paired = (self.order[row] == 2) & (np.diff(row, append=-1) == 0)
+        weight = size + np.where(is_paired, np.roll(size, -1), 0)
+        largest = np.lexsort((-weight, row))[self.terms.start[:-1][np.diff(self.terms.start) > 0]]
+        zero = np.delete(members, np.append(largest, largest[is_paired[largest]] + 1))
+        return each_alone(zero), np.zeros(len(zero)), np.zeros(len(zero))
+
     def text(self, index: int, names: Sequence[str]) -> str:
         members = ", ".join(printable(names[k]) for _, (k,) in self.terms.row(index))
         return f"SOS{self.order[index]}({members})"
@@ -106,6 +120,11 @@ class SemiContinuous(Constraints):
     def broken(self, variables: Variables, point: Array, strictness: float = 1.0) -> Array:
         outside = self.terms.outside(self.lower, self.upper, variables, point, strictness)
         return outside & _are_nonzero(self.terms.factors, variables, point, strictness)
+
+    def binding(self, variables: Variables, point: Array) -> tuple[Terms, Array, Array]:
+        values = point[self.terms.factors]
+        on = np.abs(values - np.clip(values, self.lower, self.upper)) <= np.abs(values)
+        return self.terms, np.where(on, self.lower, 0), np.where(on, self.upper, 0)
 
     def text(self, index: int, names: Sequence[str]) -> str:
         name = self.terms.text(index, names)

@@ -8,19 +8,25 @@ doubt (``trust``), fractions (``simplex``, ``tree``) or an independent run must 
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from quboard.core.kinds import QUADRATIC
 from quboard.core.model import Model
 from quboard.core.solver import ModelSolver, Outcome, Settings, Takes
-from quboard.core.transform import Rewriting, Transform
+from quboard.core.tolerance import has_more_digits
+from quboard.core.transform import Chain, Rewriting, Transform
+from quboard.errors import InputError, NoLinearForm
+from quboard.runs.exact import outer
 from quboard.runs.exact.polish import Polisher
 from quboard.runs.exact.rays import may_be_unbounded
 from quboard.runs.exact.search import Calls, Search
 from quboard.runs.exact.steps import decide
+from quboard.runs.exact.trust import doubt_in_others
 from quboard.transforms.bounds import tightened
-from quboard.transforms.plan import planned, require_taken, solve_through
+from quboard.transforms.plan import planned, solve_through
 from quboard.transforms.shifting import without_constants
 
 
@@ -40,22 +46,53 @@ def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Sett
         InputError: The model has products or continuous variables that the solver cannot take.
         SolverError: The solver failed, or gave a point that no tolerance explains.
     """
-    calls = Calls(solve, takes, settings)
-    # Products are left for later, when narrower ranges may be known.
-    chain = planned(model, replace(takes, products=True, continuous=True))
+    chain = _planned_for(model, takes)
     chain = chain.then(without_constants(chain.model))
-    require_taken(chain.model, takes, "this solver")
     chain = chain.then(_with_missing_bounds(chain.model))
+    if outer.is_wanted(chain.model, takes):
+        calls = Calls(*outer.with_tangents(solve, takes), settings)
+    else:
+        calls = Calls(solve, takes, settings)
+        # Products in the objective are left for later, when narrower ranges may be known.
+        chain = chain.then(planned(chain.model, replace(takes, products=True)))
 
     def decided(inner: Model, settings: Settings) -> Outcome:
         return replace(decide(Search(inner, calls, settings)), info=calls.facts["info"])
 
     outcome = _without_widening(model, solve_through(chain, decided, model, settings), calls)
-    as_it_is = all(map(takes.has, model.kinds))
+    as_it_is = not model.others and all(map(takes.has, model.kinds))
     built_as_written = "built" in calls.facts and not chain.steps
     if settings.read_back and not built_as_written and as_it_is and model.matrix.nnz:
         calls.solve(model, time_limit=0.0, read_back=True)
     return replace(outcome, **{**calls.facts, "info": outcome.info})
+
+
+def why_refused(takes: Takes, model: Model) -> str | None:
+    """What a solver that takes only linear models would find no form for, if there is anything."""
+    try:
+        partly = _planned_for(model, takes).model
+        if not outer.is_wanted(partly, takes):
+            planned(partly, takes)
+    except NoLinearForm as error:
+        return error.cause
+    return None
+
+
+def _planned_for(model: Model, takes: Takes) -> Chain:
+    """The model without the kinds that the solver lacks, but for products.
+
+    A kind that it has is rewritten too if its numbers need digits or units, and it can be.
+    """
+    kept = replace(takes, products=True, continuous=True, kinds=(*takes.kinds, QUADRATIC))
+    chain = planned(model, kept)
+    native = replace(chain.model, others=tuple(g for g in chain.model.others if takes.has(g.kind)))
+    needs_digits = not takes.continuous and any(
+        has_more_digits(g.terms.coefficients, 6).any() for g in native.others
+    )
+    if needs_digits or doubt_in_others(native):
+        with suppress(InputError):
+            return planned(model, replace(kept, kinds=()))
+    return chain
 
 
 def _with_missing_bounds(model: Model) -> Transform[Model] | None:
@@ -72,13 +109,13 @@ def _with_missing_bounds(model: Model) -> Transform[Model] | None:
 
 def _without_widening(model: Model, outcome: Outcome, calls: Calls) -> Outcome:
     """The point within its rows as written, if it can be: some were widened for fixed values."""
-    if outcome.point is None or not model.variables.continuous.any():
+    if outcome.point is None or model.others or not model.variables.continuous.any():
         return outcome
     if not model.fixed_rounding().any():
         return outcome
     point = Polisher(model, calls.clock).polished(outcome.point, improve=True).point
     if point is None:
         return outcome
-    value = float(model.objective.value(point))
+    value = float(model.value(point))
     bound = value if outcome.status == "solved" else outcome.bound
     return replace(outcome, point=point, value=value, bound=bound)

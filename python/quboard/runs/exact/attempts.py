@@ -83,7 +83,7 @@ def run(search: Search, form: Form, approach: Approach, clock: Clock) -> tuple[C
     options = search.calls.settings.options
     if approach.independent and isinstance(options, Options):
         options = replace(options, presolve=False)
-    elif not approach.independent and form.chain.keeps != "some":
+    elif not approach.independent and form.chain.steps and form.chain.keeps != "some":
         search.note("transforms", form.chain.names)
     try:
         claim = _to_the_last_step(Attempt(search, form, options, clock))

@@ -155,7 +155,12 @@ def _without(model: Model, values: Array, polished: Polished) -> list[Model]:
     whole = np.where(variables.integer, np.rint(values), values)
     free, sizes = variables.integer & ~variables.fixed, abs(model.matrix)
     blame = free * np.abs(values - whole) * (sizes.sum(axis=0) + np.abs(model.objective.linear) + 1)
-    if polished.impossible and blame.max() < _WIDEST_ERROR and (cut := _no_good(model, whole)):
+    if (
+        polished.impossible
+        and not model.others
+        and blame.max() < _WIDEST_ERROR
+        and (cut := _no_good(model, whole))
+    ):
         return [cut]
     if blame.max() < 1e-9:
         # Some solvers round their integers, and so hide which one was off.

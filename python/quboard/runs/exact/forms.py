@@ -10,7 +10,7 @@ from quboard.core.model import Array, Model
 from quboard.core.solver import Takes
 from quboard.core.transform import Chain
 from quboard.runs.exact.ranges import has_far_carries, large_sizes
-from quboard.runs.exact.trust import Doubt, doubt_in_range, has_near_ties, is_plain
+from quboard.runs.exact.trust import Doubt, doubt_in_others, doubt_in_range, has_near_ties, is_plain
 from quboard.transforms.big_m import with_small_switches
 from quboard.transforms.bounds import tightened
 from quboard.transforms.large_integers import in_digits
@@ -32,7 +32,7 @@ class Approach:
     """The choices that can change from one run to the next.
 
     Args:
-        linear: Linearise the products, even if the solver takes them.
+        linear: Rewrite products and all other kinds, even if the solver takes them.
         suspect_bounds: Take a wide bound to mean that an integer can be huge.
         independent: Use other digits, other units and no presolve, to share no error with a
             first run.
@@ -89,7 +89,7 @@ def form_of(chain: Chain, takes: Takes, approach: Approach, point: Array | None)
     sizes = form.large_sizes(point, suspect_bounds=approach.suspect_bounds)
     if sizes is None:
         return form
-    if not takes.large_integers or form.model.objective.is_quadratic:
+    if not takes.large_integers or form.model.objective.is_quadratic or form.model.others:
         return replace(form, doubt=Doubt.TOTAL, in_digits=True)
     # Nearly parallel rows have wide coefficients, and meet at huge values.
     doubt = Doubt.RANGE if len(form.model.variables) > form.own else Doubt.NONE
@@ -103,9 +103,7 @@ def _with_narrow_rows(chain: Chain, takes: Takes, approach: Approach) -> Form:
     large = not plain and _has_large_numbers(chain.model)
     if large:
         chain = chain.then(shifted(chain.model))
-    chain = chain.then(
-        planned(chain.model, replace(takes, products=False) if approach.linear else takes)
-    )
+    chain = chain.then(planned(chain.model, Takes() if approach.linear else takes))
     if large and (chain.model.variables.integer.all() or not is_in_range(chain.model, widest)):
         chain = chain.then(with_small_switches(chain.model))
     if not chain.model.variables.integer.all():
@@ -121,8 +119,8 @@ def _with_narrow_rows(chain: Chain, takes: Takes, approach: Approach) -> Form:
         has_carries = len(chain.model.variables) > own
         if has_carries and np.isinf(tightened(chain.model).variables.reach[own:]).any():
             doubt = Doubt.NEAR_TIES
-        doubt = max(doubt, doubt_in_range(chain.model))
-    return Form(chain, takes, own, doubt)
+        doubt = max(doubt, doubt_in_range(chain.model, takes))
+    return Form(chain, takes, own, max(doubt, doubt_in_others(chain.model)))
 
 
 def _has_large_numbers(model: Model) -> bool:

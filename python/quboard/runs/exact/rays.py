@@ -14,11 +14,12 @@ from quboard.core.arrays import per_row
 from quboard.core.clock import Clock
 from quboard.core.exact import fractions
 from quboard.core.model import Array, Model, Objective
-from quboard.runs.exact.polish import linear_optimum
+from quboard.runs.exact.local import is_exact_near, linear_near
+from quboard.runs.exact.polish import continuous_optimum
 from quboard.runs.exact.search import Calls
 from quboard.runs.exact.simplex import Effort, OutOfEffort, Simplex
 from quboard.runs.exact.trust import EXHAUSTIVE, QUICK
-from quboard.transforms.convex import factors
+from quboard.transforms.convex import factors, is_convex
 from quboard.transforms.scaling import scaled
 
 _SHARE = 0.25
@@ -39,7 +40,9 @@ def _cone(model: Model, moving: Array | bool = True) -> Model:
     variables = model.variables
     lower, upper = (np.where(moving, _ends(each), 0) for each in (variables.lower, variables.upper))
     directions = replace(variables, lower=lower, upper=upper, integer=np.zeros(len(lower), bool))
-    return replace(model, variables=directions, lower=_ends(model.lower), upper=_ends(model.upper))
+    return replace(
+        model, variables=directions, others=(), lower=_ends(model.lower), upper=_ends(model.upper)
+    )
 
 
 def _ends(bounds: Array) -> Array:
@@ -55,15 +58,15 @@ def _within(cone: Model, length: float, objective: Objective) -> Model:
 
 
 def has_ray(model: Model, seconds: float) -> bool:
-    """Whether a ray is found that leaves every variable of a product where it is."""
+    """Whether a ray is found that moves no variable of a product, or of another kind."""
     objective, clock = model.objective, Clock(_SHARE * seconds)
-    cone = _cone(model, ~factors(objective))
+    cone = _cone(model, ~factors(objective) & ~model.in_others())
     if (found := _has_exact_ray(cone, Effort(QUICK, clock))) is not None:
         return found
     # Floats find the few variables that a ray needs, and fractions decide among those.
     costs = Objective.of(objective.sign * objective.linear)
     in_units = scaled(replace(cone, objective=costs)).model
-    direction = linear_optimum(_within(in_units, 1, in_units.objective), clock)
+    direction = continuous_optimum(_within(in_units, 1, in_units.objective), clock)
     if direction is None or in_units.objective.linear @ direction >= 0:
         return False
     return bool(_has_exact_ray(_cone(cone, direction != 0), Effort(EXHAUSTIVE, clock)))
@@ -77,12 +80,14 @@ def _has_exact_ray(cone: Model, effort: Effort) -> bool | None:
         return None
 
 
-def has_quadratic_ray(model: Model, point: Array, calls: Calls) -> bool:
+def has_ray_from(model: Model, point: Array, calls: Calls) -> bool:
     """Whether the objective is found to fall for ever from a valid point."""
-    objective, cone, clock = model.objective, _cone(model), Clock(_SHARE * calls.clock.left)
+    objective, clock = model.objective, Clock(_SHARE * calls.clock.left)
+    pinned = model.in_others() & (not is_exact_near(model))
+    cone = _cone(linear_near(model, point), ~pinned)
     gradient = objective.sign * (objective.linear + objective.symmetric @ point)
-    directions = [linear_optimum(_within(cone, 1, Objective.of(gradient)), clock)]
-    if calls.takes.products and calls.takes.continuous:
+    directions = [continuous_optimum(_within(cone, 1, Objective.of(gradient)), clock)]
+    if calls.takes.products and calls.takes.continuous and not is_convex(objective):
         sizes = np.abs(objective.products).max()
         curvature = replace(
             objective, linear=0 * gradient, products=objective.products / sizes, derived=None

@@ -16,7 +16,7 @@ from quboard.errors import InputError
 from quboard.runs.exact.attempts import attempt, is_plainly_infeasible, run, whole_form
 from quboard.runs.exact.forms import Approach, form_of
 from quboard.runs.exact.ranges import bowl_of, small_boxes, wide_factors, within_value
-from quboard.runs.exact.rays import has_quadratic_ray, has_ray, may_be_unbounded
+from quboard.runs.exact.rays import has_ray, has_ray_from, may_be_unbounded
 from quboard.runs.exact.search import Claim, Search
 from quboard.runs.exact.simplex import Effort, OutOfEffort, Simplex
 from quboard.runs.exact.tree import search_in_fractions
@@ -25,6 +25,7 @@ from quboard.runs.exact.trust import (
     QUICK,
     THOROUGH,
     Doubt,
+    doubt_in_others,
     has_float_noise,
     has_rounded_limits,
     is_plain,
@@ -66,7 +67,7 @@ def _settle_without_a_solver(search: Search) -> Outcome | None:
     model, variables = search.model, search.model.variables
     if is_plainly_infeasible(model):
         return _INFEASIBLE
-    if model.matrix.nnz or model.objective.is_quadratic or may_be_unbounded(model):
+    if model.matrix.nnz or model.others or model.objective.is_quadratic or may_be_unbounded(model):
         return None
     costs = search.sign * model.objective.linear
     wanted = np.where(costs > 0, -np.inf, np.where(costs < 0, np.inf, 0))
@@ -214,8 +215,8 @@ def _tell_infeasible_from_unbounded(search: Search) -> Outcome | None:
             return replace(found, bound=None)
         search.keep(found.point)
     point = search.best.answer
-    if point is not None and model.objective.is_quadratic:
-        return _UNBOUNDED if has_quadratic_ray(model, point, search.calls) else None
+    if point is not None and (model.others or model.objective.is_quadratic):
+        return _UNBOUNDED if has_ray_from(model, point, search.calls) else None
     return None
 
 
@@ -226,10 +227,14 @@ def _search_exhaustively(search: Search) -> Outcome | None:
     return search.solved() if search.is_proved else _confirm_in_fractions(search, EXHAUSTIVE)
 
 
+def _is_exact_as_it_is(model: Model) -> bool:
+    return is_plain(model) and not doubt_in_others(model)
+
+
 def _in_fractions(search: Search, steps: float) -> Model | None:
     """The linear model for a search in fractions, if one is called for and may be affordable."""
     model = search.model
-    if search.polisher.lenient or is_plain(model) or 20 * model.nonzeros > steps:
+    if search.polisher.lenient or _is_exact_as_it_is(model) or 20 * model.nonzeros > steps:
         return None
     chain = Chain(model).then(within_value(model, search.best.value) if search.is_wide else None)
     try:

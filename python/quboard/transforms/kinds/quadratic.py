@@ -17,7 +17,7 @@ def with_linear_constraints(model: Model) -> Transform[Model]:
     """Each side of a constraint with an upper estimate in place of each term, which can be exact.
 
     Raises:
-        InputError: A product has an unbounded variable, or two continuous ones.
+        NoLinearForm: A product has an unbounded variable, or two continuous ones.
         TooLarge: The linear model would be past the limit on nonzeros.
     """
     size, groups = len(model.variables), [g for g in model.others if g.kind == QUADRATIC]
@@ -33,7 +33,9 @@ def with_linear_constraints(model: Model) -> Transform[Model]:
         is_product = terms.degrees == 2
         linear, products = terms.where(~is_product), terms.where(is_product)
         # A product has one estimate for the terms that add it, and one for those that take it off.
-        keys = 2 * pair_keys(*products.factors.reshape(-1, 2).T, size) + (products.coefficients > 0)
+        keys = 2 * pair_keys(products.factors[::2], products.factors[1::2], size) + (
+            products.coefficients > 0
+        )
         distinct, which = np.unique(keys, return_inverse=True)
         first, second = np.divmod(distinct // 2, size)
         estimates = add_product_variables(rewriter, model, first, second, 2 * (distinct % 2) - 1)

@@ -23,7 +23,7 @@ def with_priced_violations(model: Model) -> Transform[Model]:
     rewriter, variables = Rewriter(model, SOFT), tightened(model).variables
     for group in rewriter.removed:
         steps = _steps(group, variables)
-        unit = np.where(steps == 0, Fraction(1), steps)
+        unit = steps + (steps == 0)
         least, most = group.terms.activity_range(variables)
         with np.errstate(invalid="ignore"):
             worst = np.concatenate([group.lower - least, most - group.upper])
@@ -51,7 +51,7 @@ def _steps(group: SoftConstraints, variables: Variables) -> Array:
     over_integers = terms.per_term(np.logical_and, variables.integer)
     over_integers = per_row(np.logical_and, over_integers, terms.start, empty=True)
     fractional = per_row(np.logical_or, terms.coefficients % 1 != 0, terms.start, empty=False)
-    steps = np.where(over_integers, Fraction(1), Fraction(0))
+    steps = over_integers.astype(object) * Fraction(1)
     for row in np.flatnonzero(over_integers & (fractional | (limits % 1 != 0).any(axis=0))):
         coefficients = terms.coefficients[terms.start[row] : terms.start[row + 1]]
         step = common_step([*coefficients.tolist(), *limits[:, row].tolist()])

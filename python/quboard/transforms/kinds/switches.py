@@ -16,7 +16,7 @@ from quboard.core.kinds import (
 )
 from quboard.core.model import Array, Family, Model, Variables
 from quboard.core.transform import Transform
-from quboard.errors import InputError, printable
+from quboard.errors import NoLinearForm, printable
 from quboard.transforms.bounds import tightened
 from quboard.transforms.kinds.rewriter import Rewriter, sides, signed
 
@@ -86,7 +86,7 @@ def with_big_m(model: Model) -> Transform[Model]:
     """``terms <= limit + M`` while the switch is off, where M is the most that bounds allow.
 
     Raises:
-        InputError: Neither its bounds nor the constraints limit a variable.
+        NoLinearForm: Neither its bounds nor the constraints limit a variable.
     """
     rewriter, variables = Rewriter(model, INDICATOR), tightened(model).variables
     if (variables.lower > variables.upper).any():
@@ -124,8 +124,8 @@ def _require_bounded(terms: Terms, most: Array, family: Family, variables: Varia
             )
             if np.isinf(bounds[k]):
                 name = printable(variables.names()[k])
-                raise InputError(
+                raise NoLinearForm(
                     f"The constraint {printable(family.names()[row])} has no exact linear form, "
-                    f"since {name} has no {side} bound and none follows from the constraints. "
-                    f"Give {name} one, or use scip or pyomo-gurobi, which need none."
+                    f"since {name} has no {side} bound and none follows from the constraints.",
+                    f"Give {name} one, or use scip or pyomo-gurobi, which need none.",
                 )
