@@ -10,6 +10,7 @@ from quboard.core.model import Model
 from quboard.errors import InputError
 from quboard.formats.files import PathLike, read_input, shown_name
 from quboard.formats.models import lp_tokens, mps_lines, size
+from quboard.formats.models.boolean import dimacs, opb
 from quboard.formats.models.draft import Draft
 from quboard.formats.models.helper_columns import folded
 from quboard.formats.models.lp import read_lp
@@ -33,6 +34,10 @@ def read_model(path: PathLike) -> Model:
 
 def parse_model(data: bytes, name: str) -> Model:
     """The model that ``data`` states, in any of the formats. Messages call it ``name``."""
+    if dimacs.is_dimacs(_head(dimacs.without_comments(data, name))):
+        return dimacs.read_dimacs(data, name)
+    if opb.is_opb(_head(blocks(data, name)), _head(opb.without_comments(data, name)), name):
+        return opb.read_opb(data, name)
     return _draft(data, name).model(name)
 
 
@@ -53,7 +58,8 @@ def _draft(data: bytes, name: str) -> Draft:
         return with_original_names(folded(read_mps(data, name), is_lp=False), data, name)
     raise InputError(
         f"{name} is neither MPS, which has a ROWS section, nor LP, which begins with "
-        "Minimize or Maximize, nor QPLIB or MathOptFormat. Check the file's first lines."
+        "Minimize or Maximize, nor QPLIB, MathOptFormat, OPB, CNF or WCNF. "
+        "Check the file's first lines."
     )
 
 

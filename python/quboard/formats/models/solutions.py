@@ -13,6 +13,7 @@ from quboard.core.model import Variables
 from quboard.errors import InputError, printable, shown, unknown_name
 from quboard.formats.capacity import solution_capacity
 from quboard.formats.files import PathLike, decode, read_input, shown_name
+from quboard.formats.models.boolean.solution import competition_listing
 from quboard.formats.models.helper_columns import is_helper_name
 from quboard.formats.models.names import variable_spellings
 from quboard.formats.models.solution_layouts import Entry, Listing, json_listing, solver_listing
@@ -84,7 +85,8 @@ def _listing(text: str, name: str, known: Container[str]) -> Listing:
     if _JSON_START.match(text):
         return json_listing(parse_json(text, name), name)
     lines = [line.strip() for line in re.split(r"\r\n?|\n", text)]
-    return solver_listing(lines, name) or _two_columns(lines, name, known)
+    listing = solver_listing(lines, name) or competition_listing(lines, name, known)
+    return listing or _two_columns(lines, name, known)
 
 
 def _named_in_order(listing: Listing, names: list[str], name: str) -> Listing:

@@ -20,7 +20,6 @@ from quboard.limits import INFINITE, LARGEST
 _DIMOD_UNBOUNDED = 2**53 - 1
 """What dimod writes as the bound of an integer that was given none."""
 _BLOCK_BYTES = 1 << 19
-_LINE_END = re.compile(rb"\r\n?|\n")
 _BLANK = re.compile(rb"\s")
 
 
@@ -28,11 +27,20 @@ def blocks(data: bytes, name: str) -> Iterator[bytes]:
     """UTF-8 text in blocks of whole lines, each ended by a line feed, with no byte-order mark."""
     start = 0
     while start < len(data):
-        line_end = _LINE_END.search(data, start + _BLOCK_BYTES)
-        end = line_end.end() if line_end else len(data)
+        end = _after_line(data, start + _BLOCK_BYTES)
         block = plain_text(data, name, slice(start, end))
         yield block if block.endswith(b"\n") else block + b"\n"
         start = end
+
+
+def _after_line(data: bytes, position: int) -> int:
+    """Where the first line after this position begins."""
+    for start in range(position, len(data), _BLOCK_BYTES):
+        ends = [data.find(end, start, start + _BLOCK_BYTES) for end in (b"\r", b"\n")]
+        if max(ends) >= 0:
+            end = min(end for end in ends if end >= 0)
+            return end + 1 + data.startswith(b"\r\n", end)
+    return len(data)
 
 
 def pieces(block: bytes) -> Iterator[bytes]:

@@ -1,0 +1,1 @@
+"""The files of SAT, MaxSAT and pseudo-Boolean solvers: CNF, WCNF, OPB and their solutions."""

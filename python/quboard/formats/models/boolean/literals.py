@@ -1,0 +1,34 @@
+"""What the Boolean formats share: numbered variables and constraints, and a header's counts."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from quboard.core.model import Array, Family, Variables
+from quboard.errors import InputError, counted
+from quboard.formats.models.draft import require_size
+from quboard.runtime.events import Note, emit
+
+
+def numbered_variables(name: str, used: int, declared: int | None) -> Variables:
+    """The binaries x1, x2 and so on, up to the highest that is used or declared."""
+    size = max(used, declared or 0)
+    require_size(name, size, "Variables")
+    if declared is not None and used > declared:
+        emit(Note(f"{name} declares {counted(declared, 'variable')}, and uses x{used}."))
+    return Variables.binaries(Family.named("x", [f"x{k}" for k in range(1, size + 1)]))
+
+
+def numbered_constraints(family: str, chosen: Array) -> Family:
+    """The flagged ones of a file's constraints, which are c1, c2 and so on."""
+    return Family.named(family, [f"c{k}" for k in (np.flatnonzero(chosen) + 1).tolist()])
+
+
+def require_declared(name: str, what: str, found: int, declared: int | None) -> None:
+    """Refuse a file with fewer constraints than its header says, and note one with more."""
+    if declared is None or found == declared:
+        return
+    mismatch = f"{name} declares {counted(declared, what)}, and has {found:,}."
+    if found < declared:
+        raise InputError(f"{mismatch} Get the whole file, or correct its header.")
+    emit(Note(f"{mismatch} All are read."))
