@@ -4,13 +4,16 @@ import importlib.util
 import itertools
 import math
 import os
+import re
 import shutil
 import subprocess
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
+from quboard.core import kinds
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.formats.models import parse_model
 from quboard.runtime.events import Note, listening
@@ -85,6 +88,23 @@ def view(model):
         "constant": objective.constant,
         "maximise": objective.maximise,
     }
+
+
+def kind_view(model):
+    """The constraints that are not linear, as text by their names, with factors in name order."""
+    names = model.variables.names()
+    ordered = sorted(names)
+    rank = np.array([ordered.index(name) for name in names], int)
+    found = {}
+    for group in model.others:
+        group = group.renumbered(rank)
+        if group.kind != kinds.SOS:
+            rows = [[(a, tuple(sorted(f))) for a, f in row] for row in group.terms.listed()]
+            rows = [sorted(row, key=lambda term: (len(term[1]), term[1])) for row in rows]
+            group = replace(group, terms=kinds.Terms.of(rows))
+        for k, name in enumerate(group.family.names()):
+            found[name] = re.sub(r"(^|> )- ", r"\1-", group.text(k, ordered))
+    return found
 
 
 def enumerated_optimum(model):

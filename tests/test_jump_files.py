@@ -1,7 +1,6 @@
 """MathOptFormat as JuMP writes it, read with no Julia."""
 
 import csv
-import re
 
 import pytest
 import quboard
@@ -21,13 +20,12 @@ def test_the_optimum_is_jumps(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"),
-    [("indicator", "(?i)indicator"), ("sos", "SOS"), ("quadratic-constraint", "(?i)quadratic")],
+    ("name", "kind"),
+    [("indicator", "indicator"), ("sos", "SOS"), ("quadratic-constraint", "quadratic")],
 )
-def test_what_is_not_supported_is_refused_by_name(name, cause):
-    with pytest.raises(quboard.InputError) as refused:
-        quboard.read("model", FOLDER / f"{name}.mof.json")
-    assert re.search(cause, str(refused.value).rpartition(".mof.json")[2])
+def test_other_kinds_of_constraint_are_read(name, kind):
+    model = quboard.read("model", FOLDER / f"{name}.mof.json").model()
+    assert [group.kind for group in model.others] == [f"{kind} constraints"]
 
 
 def call(operator, *arguments):
@@ -79,9 +77,6 @@ def test_a_parameter_is_a_number(function, z, coefficients, upper):
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
-        (quadratic((1, "z", "x"), (1, "x", "y")), "quadratic constraints"),
-        (nonlinear(call("*", "z", "x", "y")), "quadratic constraints"),
-        (nonlinear(call("*", "x", "y", "y")), "nonlinear .* three variables"),
         (nonlinear(call("/", "z", "y")), "nonlinear .* operator /"),
         (nonlinear(call("^", "z", "y")), r"nonlinear .* operator \^"),
         (nonlinear(call("sqrt", "y")), "nonlinear .* operator sqrt"),
@@ -92,7 +87,7 @@ def test_a_parameter_is_a_number(function, z, coefficients, upper):
         (nonlinear(node(99), "z", *(call("*", node(k), node(k)) for k in range(1, 99))), "Scale"),
     ],
 )
-def test_what_parameters_do_not_make_linear_is_refused(function, cause):
+def test_what_parameters_do_not_make_a_polynomial_is_refused(function, cause):
     with pytest.raises(quboard.InputError, match=rf"constraint 7 \(new\): .*{cause}"):
         at_most_1(function, 2)
 

@@ -245,8 +245,8 @@ def test_scip_s_row_for_the_products_goes_back_into_the_objective():
     text = changed(linear, "Bounds", row)
     assert view(parse(text)) == MEANT
     for old, new in ((">= +0", "<= +0"), ("quadobjvar free", ""), ("y^2", "y^2 + x")):
-        with pytest.raises(InputError, match=r"line 7: .* quadratic constraints"):
-            parse(changed(text, old, new))
+        model = parse(changed(text, old, new))
+        assert len(model.variables) == 4 and "quadratic constraints" in model.kinds
 
 
 def test_mathoptformat_vectors_and_parameters():
@@ -271,11 +271,7 @@ REFUSED = [
     ("hello\n", "neither MPS"),
     (LP.encode("utf-16"), "not UTF-8"),
     (lp("link", "länk").encode("latin-1"), "line 6: this is not UTF-8"),
-    (lp("- 0.5 z", "+ [ y * z ]"), "line 6: .* quadratic constraints"),
-    (lp("link:", "link: x = 1 ->"), "line 6: .* indicator"),
-    (lp("End", "SOS\n s: S1:: y:1 z:2\nEnd"), "line 14: .* SOS"),
     (lp("Bounds", " s: S1:: y:1 z:2\nBounds"), "line 7: .* SOS"),
-    (lp("End", "Semi-Continuous\n z\nEnd"), "line 14: .* semi-continuous"),
     (lp("End", "General Constraints\n g: z = MAX ( x , y )\nEnd"), "general constraints"),
     (lp("Maximize", "Maximize multi-objectives"), "line 2: .* several objectives"),
     (lp("Subject To", "Minimize\n x\nSubject To"), "line 4: an objective must come first"),
@@ -317,14 +313,8 @@ REFUSED = [
     (mps("RHS link -2", "RHS link -2\n OTHER link 4"), "link gets two values"),
     (mps("UP BND y 5", "UP BND y 5\n UP OTHER y 4"), "y is bounded in two sets"),
     (mps("FR BND z", "FR BND w"), "line 23: the column w"),
-    (mps("FR BND z", "SC BND z 4"), "line 23: .* semi-continuous"),
-    (mps("QUADOBJ", "QCMATRIX link"), "line 24: .* quadratic constraints"),
-    (mps("QUADOBJ", "QSECTION link"), "line 24: .* quadratic constraints"),
-    (mps("ENDATA", "SOS\n S1 s\n x 1\nENDATA"), "line 27: .* SOS"),
-    (mps("ENDATA", "INDICATORS\n IF link x 1\nENDATA"), "line 27: .* indicator"),
     (mps("QUADOBJ", "WHATEVER"), "line 24: WHATEVER"),
     (MPS + "QUADOBJ\n x x 1\n", "line 28: QUADOBJ stands after ENDATA"),
-    (changed(QPLIB, "QGL", "QGQ"), "line 16: .* quadratic constraints"),
     (changed(QPLIB, "2 3 -0.5", "2 4 -0.5"), "line 19: 4 is not a whole number from 1 to 3"),
     (changed(QPLIB, "4 # entries", "5"), "line 20: this line should hold 3"),
     (changed(QPLIB, "3 z", "3 y"), "two variables called y"),
@@ -332,8 +322,6 @@ REFUSED = [
     (changed(mof(), '"major": 1', '"major": 2'), "version 1"),
     (changed(mof(), "-0.5", '"half"'), r"constraint 2 \(link\): half is not a number"),
     (mof(domain("w", "Integer")), "constraint 7: w is not among"),
-    (mof(domain("z", "Semicontinuous", lower=1, upper=2)), "constraint 7: .* semi-continuous"),
-    (mof({"function": {"type": "VectorOfVariables"}, "set": {"type": "SOS1"}}), "7: .* SOS"),
     (mof({"function": affine(x=1), "set": {"type": "Integer"}}), "7: .* set Integer"),
 ]
 

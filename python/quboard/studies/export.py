@@ -8,7 +8,8 @@ from functools import partial
 from typing import IO, Any
 
 from quboard.core.json_data import json_bytes
-from quboard.core.model import Model
+from quboard.core.kinds import HigherTerms
+from quboard.core.model import Family, Model
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Takes
@@ -16,8 +17,12 @@ from quboard.errors import InputError, some_names, unknown_name
 from quboard.formats import files, models
 from quboard.formats.dimod_files import dimod_label
 from quboard.formats.latex import latex
+from quboard.formats.models.export import takes as lp_and_mps_takes
+from quboard.formats.models.mof_export import TAKES as MOF_TAKES
+from quboard.formats.models.names import ADDED
 from quboard.formats.models.readable import readable
 from quboard.problems.registry import as_problem
+from quboard.runtime.events import Note, emit
 from quboard.studies.formulate import chosen_qubo
 from quboard.transforms.plan import planned
 
@@ -49,11 +54,11 @@ def _noting_renamed(qubo: Qubo) -> Qubo:
     return replace(qubo, notes=(*qubo.notes, note))
 
 
-_MODEL_WRITERS = {
-    "lp": (models.write_lp, Takes(products=True)),
-    "mps": (models.write_mps, Takes(products=True)),
-    "mof": (models.write_mof, Takes(products=True)),
-    "text": (_write_text, Takes(products=True)),
+_MODEL_WRITERS: dict[str, tuple[Callable[[Model, IO[bytes]], None], Callable[[Model], Takes]]] = {
+    "lp": (models.write_lp, lp_and_mps_takes),
+    "mps": (models.write_mps, lp_and_mps_takes),
+    "mof": (models.write_mof, lambda _: MOF_TAKES),
+    "text": (_write_text, lambda model: Takes(products=True, kinds=tuple(model.kinds))),
 }
 _QUBO_WRITERS: dict[str, Callable[[Qubo, IO[bytes]], None]] = {
     "latex": _write_latex,
@@ -103,10 +108,32 @@ def export(
             f"The format {format} has no penalties. Use qubo, ising or latex for those."
         )
     write, takes = _MODEL_WRITERS[format]
-    model = planned(problem.model(), takes, f"the format {format}").model
+    model = _as_taken(problem.model(), takes(problem.model()), format)
     with files.writing(path) as stream:
         write(model, stream)
-    return {"variables": len(model.variables), "rows": len(model.lower)}
+    others = sum(len(group) for group in model.others if not isinstance(group, HigherTerms))
+    return {"variables": len(model.variables), "rows": len(model.lower) + others}
+
+
+def _as_taken(model: Model, takes: Takes, format: str) -> Model:
+    """The model with the kinds that a format lacks rewritten, of which the user is told."""
+    taken = planned(model, takes, f"the format {format}").model
+    lacking = sorted(kind for kind in model.kinds if not takes.has(kind))
+    if not lacking:
+        return model
+    own, prefix = model.variables.names(), ADDED
+    while any(name.startswith(prefix) for name in own):
+        prefix += "_"
+    added = [prefix + name for name in taken.variables.names()[len(own) :]]
+    means = f", with added variables ({some_names(added)})" if added else ""
+    emit(
+        Note(
+            f"The format {format} cannot hold this model's {' and '.join(lacking)}. "
+            f"They are rewritten exactly{means}."
+        )
+    )
+    variables = replace(taken.variables, family=Family.named("x", own + added), own_labels=None)
+    return replace(taken, variables=variables)
 
 
 def to_pyomo(problem: Any) -> Any:

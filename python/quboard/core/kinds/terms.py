@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +30,12 @@ Entries = tuple[Any, ...]
 def starts(lengths: Array | Sequence[int]) -> Array:
     """Where each of some stretches begins, and at the end their total."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def product_text(factors: tuple[int, ...], names: Sequence[str]) -> str:
+    """A product of variables as people write it, as in ``x * y^2``."""
+    powers = Counter(printable(names[k]) for k in factors)
+    return " * ".join(name if n == 1 else f"{name}^{n}" for name, n in powers.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +119,16 @@ class Terms:
             factors = self.factors[self.factor_start[term] : self.factor_start[term + 1]]
             yield float(self.coefficients[term]), tuple(factors.tolist())
 
+    def listed(self) -> Iterator[list[Term]]:
+        """The terms of each row, as ``of`` takes them."""
+        factors, coefficients = self.factors.tolist(), self.coefficients.tolist()
+        monomials = [tuple(factors[a:b]) for a, b in pairwise(self.factor_start.tolist())]
+        for start, end in pairwise(self.start.tolist()):
+            yield list(zip(coefficients[start:end], monomials[start:end], strict=True))
+
     def text(self, index: int, names: Sequence[str]) -> str:
         """One row as people write it, as in ``2 x * y - z^2``."""
-
-        def product(factors: tuple[int, ...]) -> str:
-            powers = Counter(printable(names[k]) for k in factors)
-            return " * ".join(name if n == 1 else f"{name}^{n}" for name, n in powers.items())
-
-        return sum_text((coefficient, product(factors)) for coefficient, factors in self.row(index))
+        return sum_text((a, product_text(factors, names)) for a, factors in self.row(index))
 
     def only(self, rows: Array) -> Terms:
         """The rows at these positions."""

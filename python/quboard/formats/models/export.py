@@ -1,56 +1,47 @@
-"""Write a Model as LP or MPS, in forms that Gurobi, Cbc, GLPK, HiGHS and SCIP read alike."""
+"""Write a Model as LP or MPS, in forms that the solvers which take its kinds read alike."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import numpy as np
 
+from quboard.core import kinds
 from quboard.core.exact import Array
 from quboard.core.model import Model
-from quboard.formats.models.draft import exact_add
-from quboard.formats.models.helper_columns import ONE, ONE_ROW
+from quboard.core.solver import Takes
+from quboard.formats.models.domains import Domains, set_weights
 from quboard.formats.models.mps import NEGATED
-from quboard.formats.models.names import (
-    OBJECTIVE,
-    name_comments,
-    row_spellings,
-    variable_spellings,
-)
+from quboard.formats.models.names import OBJECTIVE
+from quboard.formats.models.portable import Portable, portable
+from quboard.formats.models.rows import AnyRows
+from quboard.formats.models.sums import exact_add
 from quboard.limits import LARGEST
 from quboard.runtime.events import Note, emit
 
-if TYPE_CHECKING:
-    from scipy import sparse
-
 _TERMS_A_LINE = 4
 _LINES_A_WRITE = 10_000
+_NO_BOUND = 1e30
 
 
-@dataclass(frozen=True)
-class _Export:
-    """A model in the parts that every reader takes, under legal names."""
+def takes(model: Model) -> Takes:
+    """What LP and MPS keep of a model.
 
-    names: list[str]
-    lower: list[float]
-    upper: list[float]
-    integer: list[bool]
-    costs: Array
-    row_names: list[str]
-    row_lower: Array
-    row_upper: Array
-    matrix: sparse.csr_array
-    comments: list[str]
+    SCIP reads a semi-continuous variable with a negative range as one that cannot be zero.
+    """
+    domains = Domains.of(model)
+    semi = () if (domains.semi & (domains.upper < 0)).any() else (kinds.SEMI_CONTINUOUS,)
+    return Takes(products=True, kinds=(kinds.QUADRATIC, kinds.INDICATOR, kinds.SOS, *semi))
 
 
 def write_lp(model: Model, stream: IO[bytes]) -> None:
     """Write ``model`` to the binary ``stream`` in LP format. A range becomes two constraints."""
-    _note_products(model)
-    _write(_lp_lines(model, _export(model, split=model.lower != model.upper)), stream)
+    _note_readers(model)
+    rows = AnyRows.of(model)
+    _write(_lp_lines(model, portable(model, rows, split=rows.lower != rows.upper)), stream)
 
 
 def write_mps(model: Model, stream: IO[bytes]) -> None:
@@ -59,7 +50,7 @@ def write_mps(model: Model, stream: IO[bytes]) -> None:
     A maximisation is written as the minimisation of its negative, since Cbc would ignore
     OBJSENSE and GLPK refuse it. A comment says so, by which Quboard reads the maximisation back.
     """
-    _note_products(model)
+    _note_readers(model)
     if model.objective.maximise:
         emit(
             Note(
@@ -68,76 +59,24 @@ def write_mps(model: Model, stream: IO[bytes]) -> None:
                 "objective with the opposite sign. LP keeps the sense."
             )
         )
-    width = exact_add(model.upper, -model.lower)
-    fits = (width >= 0) & (width < LARGEST)
-    fits[fits] = exact_add(model.lower[fits], width[fits]) == model.upper[fits]
-    _write(_mps_lines(model, _export(model, split=~fits)), stream)
+    rows = AnyRows.of(model)
+    width = exact_add(rows.upper, -rows.lower)
+    # Gurobi has ranges for linear constraints only.
+    fits = (width == 0) | ((width > 0) & (width < LARGEST) & rows.is_linear)
+    fits[fits] = exact_add(rows.lower[fits], width[fits]) == rows.upper[fits]
+    _write(_mps_lines(model, portable(model, rows, split=~fits)), stream)
 
 
-def _note_products(model: Model) -> None:
+def _note_readers(model: Model) -> None:
     if model.objective.is_quadratic:
         emit(Note("The objective has products. Cbc and GLPK cannot read this file."))
+    if kept := ", ".join(sorted({group.kind for group in model.others})):
+        emit(Note(f"The file has {kept}. Gurobi and SCIP read those, but not every solver does."))
 
 
 def _write(lines: Iterator[str], stream: IO[bytes]) -> None:
     while some := list(itertools.islice(lines, _LINES_A_WRITE)):
         stream.write(("\n".join(some) + "\n").encode())
-
-
-def _export(model: Model, split: Array) -> _Export:
-    """The model, with each range that ``split`` marks as two rows and with no free row."""
-    from scipy import sparse
-
-    variables, given = model.variables, model.row_names()
-    has_lower, has_upper = np.isfinite(model.lower), np.isfinite(model.upper)
-    split = split & has_lower & has_upper
-    source = np.repeat(np.arange(len(given)), (has_lower | has_upper).astype(int) + split)
-    second = np.diff(source, prepend=-1) == 0
-    row_lower = np.where(second, -np.inf, model.lower[source])
-    row_upper = np.where(split[source] & ~second, np.inf, model.upper[source])
-    originals = [given[row] for row in source.tolist()]
-    wanted = [f"{n}_upper" if late else n for n, late in zip(originals, second, strict=True)]
-
-    # Some readers refuse bounds that cross, so the upper one becomes a constraint.
-    crossed = np.flatnonzero(variables.lower > variables.upper)
-    own_names = variables.names()
-    names = variable_spellings(own_names)
-    extra = [f"{names[column]}_upper" for column in crossed]
-    row_names = row_spellings(wanted + extra)
-    identity = sparse.eye_array(len(names), format="csr")
-    matrix = sparse.vstack([model.matrix[source], identity[crossed]], format="csr")
-    row_lower = np.append(row_lower, np.full(len(crossed), -np.inf))
-    row_upper = np.append(row_upper, variables.upper[crossed])
-    lower, integer, costs = (
-        variables.lower.tolist(),
-        variables.integer.tolist(),
-        model.objective.linear,
-    )
-    upper = np.where(variables.lower > variables.upper, np.inf, variables.upper).tolist()
-    comments = name_comments(
-        dict(zip(names, own_names, strict=True)), dict(zip(row_names, originals, strict=False))
-    )
-
-    # Readers disagree on a bare constant, and GLPK needs a variable and a constraint.
-    if model.objective.constant or not names or not row_names:
-        names, lower, upper, integer = [*names, ONE], [*lower, 1], [*upper, 1], [*integer, False]
-        costs = np.append(costs, float(model.objective.constant))
-        matrix.resize((len(row_names), len(names)))
-    if not row_names:
-        row_names, row_lower, row_upper = [ONE_ROW], np.ones(1), np.ones(1)
-        matrix = sparse.csr_array(([1.0], ([0], [len(names) - 1])), (1, len(names)))
-    return _Export(
-        names=names,
-        lower=lower,
-        upper=upper,
-        integer=integer,
-        costs=costs,
-        row_names=row_names,
-        row_lower=row_lower,
-        row_upper=row_upper,
-        matrix=matrix,
-        comments=list(comments),
-    )
 
 
 def _number(value: float) -> str:
@@ -163,38 +102,68 @@ def _lp_terms(coefficients: Array, factors: Iterable[str]) -> list[str]:
     return list(map(" ".join, zip(_numbers(coefficients, signed=True), factors, strict=True)))
 
 
-def _lp_lines(model: Model, export: _Export) -> Iterator[str]:
-    objective, names, matrix = model.objective, export.names, export.matrix
+def _lp_products(first: Array, second: Array, coefficients: Array, names: list[str]) -> list[str]:
+    pairs = zip(first.tolist(), second.tolist(), strict=True)
+    factors = (f"{names[i]} ^2" if i == j else f"{names[i]} * {names[j]}" for i, j in pairs)
+    return _lp_terms(coefficients, factors)
+
+
+def _lp_lines(model: Model, export: Portable) -> Iterator[str]:
+    objective, names = model.objective, export.names
     yield "Maximize" if objective.maximise else "Minimize"
     # Every variable is listed, even at no cost, so that readers keep them all and in order.
     yield f" {OBJECTIVE}: {_wrapped(_lp_terms(export.costs, names))}"
     if objective.is_quadratic:
-        pairs = zip(objective.first.tolist(), objective.second.tolist(), strict=True)
-        factors = (f"{names[i]} ^2" if i == j else f"{names[i]} * {names[j]}" for i, j in pairs)
-        yield f"   + [ {_wrapped(_lp_terms(2 * objective.products, factors))} ] / 2"
+        products = _lp_products(objective.first, objective.second, 2 * objective.products, names)
+        yield f"   + [ {_wrapped(products)} ] / 2"
     yield "Subject To"
-    terms = _lp_terms(matrix.data, (names[column] for column in matrix.indices.tolist()))
-    types, sides = _types_and_sides(export)
-    spans = itertools.pairwise(matrix.indptr.tolist())
-    comparisons = {"E": "=", "G": ">=", "L": "<="}
-    for name, (start, end), kind, side in zip(export.row_names, spans, types, sides, strict=True):
-        body = _wrapped(terms[start:end]) or f"0 {names[0]}"
-        yield f" {name}: {body} {comparisons[kind]} {side}"
+    yield from _lp_rows(export.rows, names)
     yield from _lp_domains(export)
+    if export.sets:
+        yield "SOS"
+    for name, order, members in _ordered_sets(export, ":"):
+        yield f" {name}: S{order}:: {_wrapped(members)}"
     yield from (f"\\ {comment}" for comment in export.comments)
     yield "End"
 
 
-def _types_and_sides(export: _Export) -> tuple[list[str], list[str]]:
-    has_lower = np.isfinite(export.row_lower)
-    types = np.where(export.row_lower == export.row_upper, "E", np.where(has_lower, "G", "L"))
-    return types.tolist(), _numbers(np.where(has_lower, export.row_lower, export.row_upper))
+def _lp_rows(rows: AnyRows, names: list[str]) -> Iterator[str]:
+    matrix, factors = rows.matrix, rows.products.factors
+    terms = _lp_terms(matrix.data, (names[column] for column in matrix.indices.tolist()))
+    bodies = [_wrapped(terms[a:b]) for a, b in itertools.pairwise(matrix.indptr.tolist())]
+    products = _lp_products(factors[::2], factors[1::2], rows.products.coefficients, names)
+    for row in np.flatnonzero(rows.has_products).tolist():
+        own = products[rows.products.start[row] : rows.products.start[row + 1]]
+        bodies[row] = f"{bodies[row]}\n   + [ {_wrapped(own)} ]".lstrip()
+    bodies = [body or f"0 {names[0]}" for body in bodies]
+    for row in np.flatnonzero(rows.is_indicator).tolist():
+        bodies[row] = f"{names[rows.switch[row]]} = {rows.when[row]} -> {bodies[row]}"
+    comparisons = {"E": "=", "G": ">=", "L": "<="}
+    for name, body, kind, side in zip(rows.names, bodies, *_types_and_sides(rows), strict=True):
+        yield f" {name}: {body} {comparisons[kind]} {side}"
 
 
-def _lp_domains(export: _Export) -> Iterator[str]:
-    sections: dict[str, list[str]] = {"Bounds": [], "General": [], "Binary": []}
-    domains = zip(export.names, export.lower, export.upper, export.integer, strict=True)
-    for name, lower, upper, integer in domains:
+def _ordered_sets(export: Portable, separator: str) -> Iterator[tuple[str, int, list[str]]]:
+    """Each set's name, its order, and each member with its weight."""
+    for group in export.sets:
+        pairs = zip(group.terms.factors.tolist(), _numbers(set_weights(group)), strict=True)
+        members = [f"{export.names[column]}{separator}{weight}" for column, weight in pairs]
+        each = (members[a:b] for a, b in itertools.pairwise(group.terms.start.tolist()))
+        yield from zip(group.family.names(), group.order.tolist(), each, strict=True)
+
+
+def _types_and_sides(rows: AnyRows) -> tuple[list[str], list[str]]:
+    has_lower = np.isfinite(rows.lower)
+    types = np.where(rows.lower == rows.upper, "E", np.where(has_lower, "G", "L"))
+    return types.tolist(), _numbers(np.where(has_lower, rows.lower, rows.upper))
+
+
+def _lp_domains(export: Portable) -> Iterator[str]:
+    headings = ("Bounds", "General", "Binary", "Semi-continuous")
+    sections: dict[str, list[str]] = {heading: [] for heading in headings}
+    for name, (lower, upper, integer, semi) in zip(export.names, export.domains, strict=True):
+        if semi:
+            sections["Semi-continuous"].append(name)
         # Some readers reset a binary's bounds, so one that is fixed is general.
         if integer and (lower, upper) == (0, 1):
             sections["Binary"].append(name)
@@ -215,27 +184,32 @@ def _lp_domains(export: _Export) -> Iterator[str]:
             yield from (f" {line}" for line in lines)
 
 
-def _mps_lines(model: Model, export: _Export) -> Iterator[str]:
-    objective, names = model.objective, export.names
+def _mps_lines(model: Model, export: Portable) -> Iterator[str]:
+    objective, names, rows = model.objective, export.names, export.rows
     if objective.maximise:
         yield f"* {NEGATED}"
     # Without the word FREE, Cbc takes a line that happens to fit for fixed MPS.
     yield "NAME quboard FREE"
     yield "ROWS"
     yield f" N {OBJECTIVE}"
-    types, sides = _types_and_sides(export)
-    yield from (f" {kind} {row}" for kind, row in zip(types, export.row_names, strict=True))
+    types, sides = _types_and_sides(rows)
+    yield from (f" {kind} {row}" for kind, row in zip(types, rows.names, strict=True))
     yield "COLUMNS"
     yield from _mps_columns(export, objective.sign)
     yield "RHS"
-    yield from (f" RHS {row} {side}" for row, side in zip(export.row_names, sides, strict=True))
-    width = exact_add(export.row_upper, -export.row_lower)
+    yield from (f" RHS {row} {side}" for row, side in zip(rows.names, sides, strict=True))
+    width = exact_add(rows.upper, -rows.lower)
     ranged = np.flatnonzero(np.isfinite(width) & (width > 0))
     if len(ranged):
         yield "RANGES"
-        yield from (f" RANGE {export.row_names[row]} {_number(width[row])}" for row in ranged)
+        yield from (f" RANGE {rows.names[row]} {_number(width[row])}" for row in ranged)
     yield "BOUNDS"
     yield from _mps_bounds(export)
+    if export.sets:
+        yield "SOS"
+    for name, order, members in _ordered_sets(export, " "):
+        yield f" S{order} {name}"
+        yield from (f"    {member}" for member in members)
     if objective.is_quadratic:
         # Cbc refuses QMATRIX, but would read QUADOBJ and then call the model infeasible.
         yield "QMATRIX"
@@ -243,15 +217,35 @@ def _mps_lines(model: Model, export: _Export) -> Iterator[str]:
         values = _numbers(objective.sign * full.data)
         entries = zip(full.row.tolist(), full.col.tolist(), values, strict=True)
         yield from (f" {names[i]} {names[j]} {value}" for i, j, value in entries)
+    yield from _mps_products(rows, names)
+    if rows.is_indicator.any():
+        yield "INDICATORS"
+    for row in np.flatnonzero(rows.is_indicator).tolist():
+        yield f" IF {rows.names[row]} {names[rows.switch[row]]} {rows.when[row]}"
     yield from (f"* {comment}" for comment in export.comments)
     yield "ENDATA"
 
 
-def _mps_columns(export: _Export, sign: int) -> Iterator[str]:
-    matrix, costs = export.matrix.tocsc(), _numbers(sign * export.costs)
-    rows = [export.row_names[row] for row in matrix.indices.tolist()]
+def _mps_products(rows: AnyRows, names: list[str]) -> Iterator[str]:
+    """For each row with products, all of the symmetric Q for which they add up to x'Qx."""
+    products = rows.products
+    first, second = products.factors[::2], products.factors[1::2]
+    values = _numbers(products.coefficients / np.where(first == second, 1, 2))
+    entries = list(zip(first.tolist(), second.tolist(), values, strict=True))
+    for row in np.flatnonzero(rows.has_products).tolist():
+        yield f"QCMATRIX {rows.names[row]}"
+        for i, j, value in entries[products.start[row] : products.start[row + 1]]:
+            yield f" {names[i]} {names[j]} {value}"
+            if i != j:
+                yield f" {names[j]} {names[i]} {value}"
+
+
+def _mps_columns(export: Portable, sign: int) -> Iterator[str]:
+    matrix, costs = export.rows.matrix.tocsc(), _numbers(sign * export.costs)
+    rows = [export.rows.names[row] for row in matrix.indices.tolist()]
     values, starts = _numbers(matrix.data), matrix.indptr.tolist()
-    for integer, columns in itertools.groupby(range(len(costs)), export.integer.__getitem__):
+    is_integer = export.domains.integer.tolist()
+    for integer, columns in itertools.groupby(range(len(costs)), is_integer.__getitem__):
         if integer:
             yield " MARKER 'MARKER' 'INTORG'"
         for column in columns:
@@ -263,11 +257,13 @@ def _mps_columns(export: _Export, sign: int) -> Iterator[str]:
             yield " MARKER 'MARKER' 'INTEND'"
 
 
-def _mps_bounds(export: _Export) -> Iterator[str]:
+def _mps_bounds(export: Portable) -> Iterator[str]:
     """Both bounds of every column, since readers differ in their defaults."""
-    domains = zip(export.names, export.lower, export.upper, export.integer, strict=True)
-    for name, lower, upper, integer in domains:
-        if integer and (lower, upper) == (0, 1):
+    for name, (lower, upper, integer, semi) in zip(export.names, export.domains, strict=True):
+        if semi:
+            yield f" LO BOUND {name} {_number(lower)}"
+            yield f" {'SI' if integer else 'SC'} BOUND {name} {_number(min(upper, _NO_BOUND))}"
+        elif integer and (lower, upper) == (0, 1):
             yield f" BV BOUND {name}"
         elif lower == upper:
             yield f" FX BOUND {name} {_number(lower)}"

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from quboard.core.exact import Array, rational
-from quboard.formats.models.draft import Draft, Entries, exact_add
+from quboard.formats.models.draft import Draft
+from quboard.formats.models.sums import exact_add
 
 ONE = "ONE_VAR_CONSTANT"
 """Pyomo's column for the number 1, which Quboard's exports use too."""
@@ -35,43 +36,46 @@ def folded(draft: Draft, *, is_lp: bool) -> Draft:
     A name alone makes no helper: the column must also be continuous, and be bounded and used
     just as its writer would have it.
     """
+    for row_name, column_name in EPIGRAPHS.items():
+        draft = _without_epigraph(draft, row_name, column_name)
     draft = _without_fixed(draft, ONE, value=1, row_name=ONE_ROW)
     draft = _without_fixed(draft, "__dummy", value=0, row_name="_dummy")
     if is_lp:
         # Gurobi and OR-Tools need no such column in MPS, and put it in the objective only.
         column = _continuous_column(draft, "Constant")
-        if column is not None and column not in draft.matrix.indices and draft.costs[column]:
+        if column is not None and column not in draft.rows.matrix.indices and draft.costs[column]:
             draft = _without_fixed(draft, "Constant", value=1, row_name=None)
     return _without_range_slacks(draft)
 
 
-def with_products_of_row(draft: Draft, row_name: str, products: Entries) -> Draft | None:
-    """The draft with a row's products in its objective, or None if that is no row of SCIP's.
+def _without_epigraph(draft: Draft, row_name: str, column_name: str) -> Draft:
+    """Put the products of SCIP's row for them back into the objective.
 
     SCIP has linear objectives only. It minimises t with ``products - t <= 0`` instead.
     """
-    column = _continuous_column(draft, EPIGRAPHS.get(row_name, ""))
-    if column is None or draft.row_names.count(row_name) != 1:
-        return None
-    row = draft.row_names.index(row_name)
-    entries, sides = draft.matrix[[row]], (draft.row_lower[row], draft.row_upper[row])
+    rows = draft.rows
+    if not rows.has_products.any() or rows.names.count(row_name) != 1:
+        return draft
+    column, at = _continuous_column(draft, column_name), np.array([rows.names.index(row_name)])
+    row = rows.only(at)
     if not (
-        (entries.indices.tolist(), entries.data.tolist()) == ([column], [-1])
-        and np.count_nonzero(draft.matrix.indices == column) == 1
-        and column not in np.append(products[0], products[1])
+        column is not None
+        and not row.is_indicator[0]
+        and (row.matrix.indices.tolist(), row.matrix.data.tolist()) == ([column], [-1])
+        and np.count_nonzero(rows.matrix.indices == column) == 1
         and (draft.lower[column], draft.upper[column], draft.costs[column]) == (-np.inf, np.inf, 1)
-        and sides == ((0, np.inf) if draft.maximise else (-np.inf, 0))
+        and (row.lower[0], row.upper[0]) == ((0, np.inf) if draft.maximise else (-np.inf, 0))
     ):
-        return None
+        return draft
+    factors = row.products.factors
+    products = factors[::2], factors[1::2], row.products.coefficients
     first, second, coefficients = map(np.append, draft.products, products)
     draft = replace(draft, products=(first, second, coefficients))
-    return draft.without_rows(np.array([row])).without_columns(np.array([column]))
+    return draft.without_rows(at).without_columns(np.array([column]))
 
 
 def _may_be_helpers(draft: Draft) -> Array:
-    possible = ~draft.integer
-    possible[draft.products[0]] = possible[draft.products[1]] = False
-    return possible
+    return ~draft.integer & draft.only_linear()
 
 
 def _continuous_column(draft: Draft, name: str) -> int | None:
@@ -88,30 +92,29 @@ def _without_fixed(draft: Draft, name: str, *, value: int, row_name: str | None)
         return draft
     fixing_rows = [
         row
-        for row, given in enumerate(draft.row_names)
+        for row, given in enumerate(draft.rows.names)
         if given == row_name and _fixes(draft, row, column, value)
     ]
     if not fixing_rows and draft.lower[column] != draft.upper[column]:
         return draft
-    shift = -value * draft.matrix[:, [column]].toarray().ravel()
-    draft = replace(
-        draft,
-        row_lower=exact_add(draft.row_lower, shift),
-        row_upper=exact_add(draft.row_upper, shift),
-        constant=draft.constant + value * rational(draft.costs[column]),
+    shift = -value * draft.rows.matrix[:, [column]].toarray().ravel()
+    draft = draft.with_rows(
+        lower=exact_add(draft.rows.lower, shift), upper=exact_add(draft.rows.upper, shift)
     )
+    draft = replace(draft, constant=draft.constant + value * rational(draft.costs[column]))
     return draft.without_rows(np.array(fixing_rows, int)).without_columns(np.array([column]))
 
 
 def _fixes(draft: Draft, row: int, column: int, value: int) -> bool:
-    entries = draft.matrix[[row]]
+    entries = draft.rows.matrix[[row]]
     alone = entries.indices.tolist() == [column] and entries.data[0] == 1
-    return alone and draft.row_lower[row] == draft.row_upper[row] == value
+    alone = alone and draft.rows.is_linear[row]
+    return alone and draft.rows.lower[row] == draft.rows.upper[row] == value
 
 
 def _without_range_slacks(draft: Draft) -> Draft:
     """Turn ``terms + slack = side``, as Gurobi and GLPK write a range, back into the range."""
-    uses = np.bincount(draft.matrix.indices, minlength=len(draft.names))
+    uses = np.bincount(draft.rows.matrix.indices, minlength=len(draft.names))
     possible = _may_be_helpers(draft) & (uses == 1) & (draft.costs == 0) & (draft.lower == 0)
     named = [
         column
@@ -120,20 +123,20 @@ def _without_range_slacks(draft: Draft) -> Draft:
     ]
     if not named:
         return draft
-    entries = draft.matrix[:, named].tocsc()
+    entries = draft.rows.matrix[:, named].tocsc()
     slack_of = {
         row: (column, sign)
         for column, row, sign in zip(named, entries.indices.tolist(), entries.data, strict=True)
-        if draft.row_lower[row] == draft.row_upper[row]
-        and _is_range_slack(draft.names[column], draft.row_names[row], sign)
+        if draft.rows.lower[row] == draft.rows.upper[row]
+        and _is_range_slack(draft.names[column], draft.rows.names[row], sign)
     }
     rows = np.array(list(slack_of), int)
     columns = np.array([column for column, _ in slack_of.values()], int)
     added = np.array([sign > 0 for _, sign in slack_of.values()], bool)
-    lower, upper = draft.row_lower.copy(), draft.row_upper.copy()
+    lower, upper = draft.rows.lower.copy(), draft.rows.upper.copy()
     lower[rows[added]] = exact_add(lower[rows[added]], -draft.upper[columns[added]])
     upper[rows[~added]] = exact_add(upper[rows[~added]], draft.upper[columns[~added]])
-    return replace(draft, row_lower=lower, row_upper=upper).without_columns(columns)
+    return draft.with_rows(lower=lower, upper=upper).without_columns(columns)
 
 
 def _is_range_slack(name: str, row_name: str, coefficient: float) -> bool:

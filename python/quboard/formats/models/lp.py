@@ -3,31 +3,27 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from quboard.core.exact import Array, rational
-from quboard.formats.models.draft import (
-    Draft,
-    binary_bounds,
-    exact_sums,
-    sparse_matrix,
-    unsupported,
-)
-from quboard.formats.models.helper_columns import with_products_of_row
+from quboard.errors import InputError, shown
+from quboard.formats.models.draft import Draft, binary_bounds, ordered_sets
 from quboard.formats.models.lp_grammar import (
     ParsedBounds,
     ParsedObjective,
+    ParsedRows,
     parse_bounds,
     parse_list,
     parse_objective,
     parse_rows,
-    without_scip_products,
+    parse_sets,
 )
-from quboard.formats.models.lp_tokens import (
-    Lexer,
-)
+from quboard.formats.models.lp_tokens import Lexer
+from quboard.formats.models.rows import AnyRows
+from quboard.formats.models.sums import exact_sums, product_terms, sparse_matrix
 from quboard.formats.models.words import Words, in_order_of_appearance, some, to_float
 from quboard.limits import LARGEST
 from quboard.runtime.events import Note, emit
@@ -35,26 +31,33 @@ from quboard.runtime.events import Note, emit
 _OPEN_PARENTHESIS = re.compile(r"\n\([^)\n]*\n")
 _DIVISION = re.compile(r"/[0-9.]+\n")
 _GLPK_CONSTANT = re.compile(rb"\\\* constant term = (\S+) \*\\")
+_SCIP_LEFT_OUT = re.compile(rb"\n\\ +\[(\w+)\] <([^>\n]*)>:")
 
 
 def read_lp(data: bytes, name: str) -> Draft:
     """The model that an LP file states."""
+    _require_whole(data, name)
     lexer = Lexer(data, name)
     words, sections = lexer.words, lexer.sections()
     objective = parse_objective(lexer.tokens(sections["minimize"] + sections["maximize"]))
-    row_tokens, bracket_row, bracket = without_scip_products(lexer.tokens(sections["rows"]))
-    rows, in_row = parse_rows(row_tokens), parse_objective(bracket).products
+    rows = parse_rows(lexer.tokens(sections["rows"]))
     bounds = parse_bounds(lexer.tokens(sections["bounds"]))
-    binary, general = (parse_list(lexer.tokens(sections[kind])) for kind in ("binary", "general"))
+    binary, general, semi = (
+        parse_list(lexer.tokens(sections[kind])) for kind in ("binary", "general", "semi")
+    )
+    sets = parse_sets(lexer.tokens(sections["sets"]))
 
     first, second, products = objective.products
-    row, entry, coefficients = rows.entries
+    of_set, weights, members = sets.members
+    in_rows = [rows.entries[1], *rows.products[2:], rows.conditions[1], members]
     if lexer.by_gurobi:
-        _require_distinct_names(words, objective, entry, bounds, np.append(binary, general))
+        _require_distinct_names(
+            words, objective, np.concatenate(in_rows), bounds, np.append(binary, general)
+        )
     variables = _variables(
         words,
-        used=[objective.variables, first, second, entry, *in_row[:2]],
-        declared=[bounds.lower[0], bounds.upper[0], bounds.free, binary, general],
+        used=[objective.variables, first, second, *in_rows],
+        declared=[bounds.lower[0], bounds.upper[0], bounds.free, binary, general, semi],
     )
     column_of_word = np.zeros(len(words.vocabulary), np.int32)
     column_of_word[variables] = np.arange(len(variables))
@@ -77,21 +80,37 @@ def read_lp(data: bytes, name: str) -> Draft:
         lower=lower,
         upper=upper,
         integer=integer,
-        row_names=rows.names,
-        row_lower=rows.lower,
-        row_upper=rows.upper,
-        matrix=sparse_matrix((row, column[entry], coefficients), (len(rows.names), len(variables))),
+        rows=_in_columns(rows, column, len(variables)),
         costs=exact_sums(column[objective.variables], objective.costs, len(variables)),
         products=(column[first], column[second], products),
         constant=objective.constant + _commented_constant(data, words),
         maximise=bool(sections["maximize"]),
+        others=(ordered_sets(sets.names, sets.order, (of_set, weights, column[members])),),
     )
-    if not len(bracket):
-        return draft
-    row_products = column[in_row[0]], column[in_row[1]], in_row[2]
-    if moved := with_products_of_row(draft, bracket_row, row_products):
-        return moved
-    raise words.error(bracket.position[0], unsupported("quadratic constraints"))
+    return draft.with_semi_continuous(column[semi])
+
+
+def _in_columns(parsed: ParsedRows, column: Array, width: int) -> AnyRows:
+    """The rows, given the column of the variable at each position of the file."""
+    row, entry, coefficients = parsed.entries
+    matrix = sparse_matrix((row, column[entry], coefficients), (len(parsed.names), width))
+    rows = AnyRows.linear(parsed.names, parsed.lower, parsed.upper, matrix)
+    row, switch, when = parsed.conditions
+    rows.switch[row], rows.when[row] = column[switch], when
+    row, coefficients, first, second = parsed.products
+    products = product_terms(len(rows), [(row, coefficients, column[first], column[second])])
+    return replace(rows, products=products)
+
+
+def _require_whole(data: bytes, name: str) -> None:
+    """Refuse a file in which SCIP has put a constraint in a comment, for want of a form in LP."""
+    if data.startswith(b"\\ SCIP STATISTICS") and (found := _SCIP_LEFT_OUT.search(data)):
+        kind, constraint = (shown(part.decode(errors="replace")) for part in found.groups())
+        line = data.count(b"\n", 0, found.end()) + 1
+        raise InputError(
+            f"{name}, line {line}: SCIP wrote its {kind} constraint {constraint} as a comment "
+            "only. Use the original file, or delete the comment to go without the constraint."
+        )
 
 
 def _variables(words: Words, used: list[Array], declared: list[Array]) -> Array:

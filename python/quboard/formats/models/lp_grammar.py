@@ -1,4 +1,4 @@
-"""The grammar of an LP file's sections: the objective, constraints, bounds and lists."""
+"""The grammar of an LP file's sections: the objective, constraints, bounds, lists and sets."""
 
 from __future__ import annotations
 
@@ -7,15 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
+from quboard.core.arrays import repeated
 from quboard.core.exact import Array
-from quboard.formats.models.draft import (
-    Entries,
-    exact_add,
-    exact_sums,
-    exact_total,
-    unsupported,
-)
+from quboard.formats.models.draft import unsupported
 from quboard.formats.models.lp_tokens import (
+    ARROW,
     AT_LEAST,
     AT_MOST,
     CLOSE,
@@ -31,8 +27,11 @@ from quboard.formats.models.lp_tokens import (
     Tokens,
     shifted,
 )
+from quboard.formats.models.sums import Entries, exact_add, exact_sums, exact_total
 
 _ROW_FORM = "Write a constraint as in  name: 2 x + y <= 3, with its variables on the left."
+_INDICATOR_FORM = "this is no indicator constraint. Write one as  name: b = 1 -> x + y <= 3."
+_NO_PARTNER = -1
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,19 @@ class ParsedRows:
     lower: Array
     upper: Array
     entries: Entries
+    products: tuple[Array, Array, Array, Array]
+    """Each product's row, its coefficient and its two variables."""
+    conditions: tuple[Array, Array, Array]
+    """Each indicator's row, its switch, and the value at which that is on."""
+
+
+@dataclass(frozen=True)
+class ParsedSets:
+    """The ordered sets, with each member's set, weight and position in the file."""
+
+    names: list[str]
+    order: Array
+    members: tuple[Array, Array, Array]
 
 
 @dataclass(frozen=True)
@@ -108,65 +120,108 @@ def parse_objective(tokens: Tokens) -> ParsedObjective:
         tokens.compares | (tokens.kind == LABEL),
         "{word} cannot be part of the objective. Put Subject To before the constraints.",
     )
-    tokens, scale = _without_brackets(tokens)
-    kind, unsigned_next = tokens.kind, ~shifted(tokens.signed, 1)
-    after_name = shifted(kind, -1) == NAME
+    tokens, partner = _with_products_joined(tokens)
+    variables, coefficients, constants = _terms(tokens, np.ones(len(tokens), bool))
+    positions, partner = tokens.position[variables], partner[variables]
+    linear = partner == _NO_PARTNER
+    return ParsedObjective(
+        variables=positions[linear],
+        costs=coefficients[linear],
+        products=(positions[~linear], partner[~linear], coefficients[~linear]),
+        constant=exact_total(tokens.numbers(constants)),
+    )
+
+
+def _with_products_joined(tokens: Tokens) -> tuple[Tokens, Array]:
+    """The tokens with only the first factor of a product, and for each where its partner stands."""
+    kind, partner = tokens.kind, np.full(len(tokens), _NO_PARTNER, np.int32)
+    if not ((kind >= OPEN) & (kind <= POWER)).any():
+        return tokens, partner
+    after_name, unsigned_next = shifted(kind, -1) == NAME, ~shifted(tokens.signed, 1)
     times = (kind == TIMES) & after_name & (shifted(kind, 1) == NAME) & unsigned_next
     squared = (kind == POWER) & after_name & (shifted(kind, 1) == NUMBER) & unsigned_next
     squared &= shifted(tokens.value, 1) == 2
     operator = times | squared
     tokens.refuse(
-        (np.isin(kind, (TIMES, POWER)) & ~operator) | (operator & shifted(operator, -2)),
-        "Quboard takes products of two variables only. Write them as  2 x * y  or  3 x ^ 2.",
+        (((kind == TIMES) | (kind == POWER)) & ~operator) | (operator & shifted(operator, -2)),
+        "LP has products of two variables only. Write them as  2 x * y  or  3 x ^ 2.",
     )
-    partner = np.full(len(tokens), -1)
     partner[shifted(times, 1)] = tokens.position[shifted(times, -1)]
     partner[shifted(squared, 1)] = tokens.position[shifted(squared, 1)]
-    kept = ~operator & ~shifted(operator, -1)
-    tokens, scale, partner = tokens[kept], scale[kept], partner[kept]
-    variables, coefficients, constants = _terms(tokens, np.ones(len(tokens), bool))
-    coefficients = coefficients * scale[variables]
-    positions, partner = tokens.position[variables], partner[variables]
-    linear = partner < 0
-    return ParsedObjective(
-        variables=positions[linear],
-        costs=coefficients[linear],
-        products=(positions[~linear], partner[~linear], coefficients[~linear]),
-        constant=exact_total(tokens.numbers(constants) * scale[constants]),
-    )
+    tokens, in_brackets = _with_brackets_applied(tokens)
+    kept = np.flatnonzero(~operator & ~shifted(operator, -1) & ~in_brackets)
+    return tokens[kept], partner[kept]
 
 
-def _without_brackets(tokens: Tokens) -> tuple[Tokens, Array]:
-    """The tokens without ``[ ] / 2``, and the factor that the brackets gave each."""
-    brackets = np.flatnonzero(np.isin(tokens.kind, (OPEN, CLOSE)))
-    expected = np.resize([OPEN, CLOSE], len(brackets))
-    unmatched = "the bracket {word} has no partner. Write products as  [ 2 x * y ] / 2."
-    tokens.refuse(brackets[tokens.kind[brackets] != expected], unmatched)
+def _with_brackets_applied(tokens: Tokens) -> tuple[Tokens, Array]:
+    """The tokens with the sign and divisor of ``- [ ] / 2`` in their values, and which are that."""
+    kind = tokens.kind
+    brackets = np.flatnonzero((kind == OPEN) | (kind == CLOSE))
+    unmatched = "the bracket {word} has no partner. Write products as  [ 2 x * y ]."
+    tokens.refuse(brackets[kind[brackets] != np.resize([OPEN, CLOSE], len(brackets))], unmatched)
     if len(brackets) % 2:
         tokens.refuse(brackets[-1:], unmatched)
-    scale, kept, signed = np.ones(len(tokens)), np.ones(len(tokens), bool), tokens.signed.copy()
-    for opening, closing in brackets.reshape(-1, 2).tolist():
-        if opening and not signed[opening]:
-            tokens.refuse(np.array([opening]), "a sign is missing before the bracket. Add it.")
-        divisor = tokens[closing + 1 : closing + 3]
-        halved = divisor.kind.tolist() == [DIVIDE, NUMBER] and divisor.value[1] == 2
-        end = closing + (3 if halved else 1)
-        if end < len(tokens) and not signed[end]:
-            tokens.refuse(np.array([end]), "only / 2 or a sign may follow a bracket, not {word}.")
-        scale[opening:closing] = tokens.value[opening] / (2 if halved else 1)
-        signed[opening + 1] = True
-        kept[opening] = kept[closing:end] = False
-    return replace(tokens, signed=signed)[kept], scale[kept]
+    opening, closing = brackets[::2], brackets[1::2]
+    bracket, rank = repeated(closing - opening)
+    inside = opening[bracket] + rank
+    tokens.refuse(opening[bracket[tokens.compares[inside] | (kind[inside] == LABEL)]], unmatched)
+
+    begins_sum = shifted(tokens.compares | (kind == LABEL) | (kind == ARROW), -1)
+    begins_sum |= shifted(tokens.compares, -2) & (shifted(kind, -1) == NUMBER) & tokens.opens_line
+    begins_sum[0] = True
+    tokens.refuse(
+        opening[~(tokens.signed | begins_sum)[opening]],
+        "a sign is missing before the bracket. Add it.",
+    )
+    is_two = (kind == NUMBER) & (tokens.value == 2)
+    halved = shifted(kind == DIVIDE, 1)[closing] & shifted(is_two, 2)[closing]
+    after = closing + np.where(halved, 3, 1)
+    after = after[after < len(tokens)]
+    tokens.refuse(
+        after[~(tokens.signed | tokens.compares)[after]],
+        "only / 2, a sign or a comparison may follow a bracket, not {word}.",
+    )
+
+    value, signed, opens_line = tokens.value.copy(), tokens.signed.copy(), tokens.opens_line.copy()
+    value[inside] *= (value[opening] / np.where(halved, 2, 1))[bracket]
+    signed[opening + 1] = True
+    opens_line[opening + 1] |= opens_line[opening]
+    used_up = np.zeros(len(tokens), bool)
+    used_up[brackets] = used_up[closing[halved] + 1] = used_up[closing[halved] + 2] = True
+    return replace(tokens, value=value, signed=signed, opens_line=opens_line), used_up
+
+
+def _without_conditions(tokens: Tokens) -> tuple[Tokens, Tokens, Array]:
+    """Take out each ``switch = 1 ->``. Returns the other tokens, the switches and their values."""
+    arrows, kind = np.flatnonzero(tokens.kind == ARROW), tokens.kind
+    if not len(arrows):
+        return tokens, tokens[:0], np.empty(0)
+    tokens.refuse(
+        arrows[tokens.words.among(tokens.position[arrows], ["->", "-->"]) < 0],
+        unsupported("the arrow {word}, only ->"),
+    )
+    tokens.refuse(arrows[(arrows < 3) | (arrows == len(tokens) - 1)], _INDICATOR_FORM)
+    switch, when = arrows - 3, tokens.value[arrows - 1]
+    is_formed = (kind[switch] == NAME) & ~tokens.signed[switch] & (kind[switch + 1] == EQUAL)
+    is_formed &= (kind[switch + 2] == NUMBER) & ((when == 0) | (when == 1))
+    is_formed &= (tokens.opens_line | (shifted(kind, -1) == LABEL))[switch]
+    tokens.refuse(arrows[~is_formed], _INDICATOR_FORM)
+    kept, opens_line = np.ones(len(tokens), bool), tokens.opens_line.copy()
+    kept[switch[:, None] + np.arange(4)] = False
+    opens_line[arrows + 1] = True
+    return replace(tokens, opens_line=opens_line)[kept], tokens[switch], when
 
 
 def parse_rows(tokens: Tokens) -> ParsedRows:
-    """Constraints of the form ``[label:] [number <=] terms <= number``, with any comparison."""
+    """Constraints as ``[label:] [switch = 1 ->] [number <=] terms <= number``, or with = or >=."""
     tokens = _with_labels_joined(tokens)
-    kind = tokens.kind
-    tokens.refuse((kind == COLON) & (shifted(kind, -1) == LABEL), unsupported("SOS constraints"))
     tokens.refuse(
-        (kind == OPEN) | (kind == TIMES) | (kind == POWER), unsupported("quadratic constraints")
+        (tokens.kind == COLON) & (shifted(tokens.kind, -1) == LABEL),
+        "an ordered set stands among the constraints. Put it under the heading SOS.",
     )
+    tokens, switches, when = _without_conditions(tokens)
+    tokens, partner = _with_products_joined(tokens)
+    kind = tokens.kind
     # A constraint ends in a comparison and a number, before a new line or the next label.
     goes_on = shifted(~tokens.opens_line & (kind != LABEL), 2)
     closing = np.flatnonzero(tokens.compares & (shifted(kind, 1) == NUMBER) & ~goes_on)
@@ -203,8 +258,27 @@ def parse_rows(tokens: Tokens) -> ParsedRows:
     names = np.full(len(starts), "", object)
     labels = tokens.words.spelt(tokens.words.ids[tokens.position[starts[labelled]]])
     names[labelled] = [label.removesuffix(":") for label in labels]
-    entries = row[variables], tokens.position[variables], coefficients
-    return ParsedRows(names=names.tolist(), lower=lower, upper=upper, entries=entries)
+    conditional = _conditional_rows(switches, tokens.position, left)
+    of_term, positions, partner = row[variables], tokens.position[variables], partner[variables]
+    paired = np.flatnonzero(partner != _NO_PARTNER)
+    linear = partner == _NO_PARTNER if len(paired) else slice(None)
+    return ParsedRows(
+        names=names.tolist(),
+        lower=lower,
+        upper=upper,
+        entries=(of_term[linear], positions[linear], coefficients[linear]),
+        products=(of_term[paired], coefficients[paired], positions[paired], partner[paired]),
+        conditions=(conditional, switches.position, when),
+    )
+
+
+def _conditional_rows(switches: Tokens, positions: Array, left: Array) -> Array:
+    """The row of each switch, which must stand just before the token at ``left`` of that row."""
+    following = np.searchsorted(positions, switches.position)
+    switches.refuse(
+        ~np.isin(following, left) | (np.diff(following, prepend=-1) == 0), _INDICATOR_FORM
+    )
+    return np.searchsorted(left, following)
 
 
 def parse_bounds(tokens: Tokens) -> ParsedBounds:
@@ -237,7 +311,7 @@ def parse_bounds(tokens: Tokens) -> ParsedBounds:
 
 
 def parse_list(tokens: Tokens) -> Array:
-    """The positions of the names under Binary or General."""
+    """The positions of the names under Binary, General or Semi-continuous."""
     tokens.refuse(
         (tokens.kind != NAME) | tokens.signed,
         "{word} stands in a list of variables, but is no name or follows a sign. "
@@ -246,24 +320,23 @@ def parse_list(tokens: Tokens) -> Array:
     return tokens.position
 
 
-def without_scip_products(tokens: Tokens) -> tuple[Tokens, str, Tokens]:
-    """Take the products out of the row in which SCIP keeps an objective's, if there is one.
-
-    Returns the other tokens, the row's name, and the bracket with the products.
-    """
-    none = tokens, "", tokens[:0]
-    brackets = np.flatnonzero((tokens.kind == OPEN) | (tokens.kind == CLOSE))
-    if tokens.kind[brackets].tolist() != [OPEN, CLOSE]:
-        return none
-    start, end = brackets[0], brackets[1] + 1
-    before, bracket = tokens[max(start - 3, 0) : start], tokens[start:end]
-    if before.kind.tolist() != [LABEL, NUMBER, NAME] or not tokens.compares[end : end + 1].any():
-        return none
-    operator = np.isin(bracket.kind, (TIMES, POWER))
-    factor = shifted(operator, 1) | shifted(operator, -1)
-    coefficient = (bracket.kind == NUMBER) & shifted(bracket.kind == NAME, 1)
-    coefficient &= ~shifted(bracket.signed, 1)
-    if not (operator | factor | coefficient)[1:-1].all():
-        return none
-    others = np.delete(np.arange(len(tokens)), np.s_[start:end])
-    return tokens[others], tokens.words.text(before.position[0]).removesuffix(":"), bracket
+def parse_sets(tokens: Tokens) -> ParsedSets:
+    """Ordered sets of the form ``[label:] S1:: name:weight name:weight``, or with S2."""
+    kind, colon = tokens.kind, tokens.kind == COLON
+    is_word = ((kind == NAME) | (kind == NUMBER)) & ~tokens.signed & shifted(colon, 1)
+    is_head = is_word & shifted(colon, 2)
+    heads, labels = np.flatnonzero(is_head), np.flatnonzero(is_word & shifted(is_head, 2))
+    is_member = is_word & (kind == NAME) & (shifted(kind, 2) == NUMBER)
+    members = np.flatnonzero(is_member & (np.cumsum(is_head) > 0))
+    parts = [first + k for first in (heads, members) for k in range(3)] + [labels, labels + 1]
+    tokens.refuse(
+        np.bincount(np.concatenate(parts), minlength=len(tokens)) != 1,
+        "{word} is not part of an ordered set. Write one as  name: S1:: x:1 y:2.",
+    )
+    order = tokens.words.among(tokens.position[heads], ["S1", "S2"]) + 1
+    tokens.refuse(heads[order == 0], "{word} is no type of ordered set. Write S1 or S2.")
+    names = np.full(len(heads), "", object)
+    spelt = tokens.words.spelt(tokens.words.ids[tokens.position[labels]])
+    names[np.searchsorted(heads, labels)] = spelt
+    of_set, weights = np.searchsorted(heads, members) - 1, tokens.numbers(members + 2)
+    return ParsedSets(names.tolist(), order, (of_set, weights, tokens.position[members]))

@@ -27,6 +27,7 @@ _OPERATORS = {
 }
 _COMMENT = re.compile(rb"\\[^\n]*")
 _ANY_COMMENT = re.compile(rb"\\[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_SETS_HEADING = re.compile(rb"\n[ \t]*+sos[12]?:?\s", re.IGNORECASE)
 _TYPESET = {"−": b"-", "–": b"-", "≤": b"<=", "≥": b">="}
 
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?+"
@@ -48,14 +49,15 @@ _HEADINGS = {
     **dict.fromkeys(("bound", "bounds"), "bounds"),
     **dict.fromkeys(("bin", "binary", "binaries"), "binary"),
     **dict.fromkeys(("gen", "general", "generals", "int", "integer", "integers"), "general"),
-    **dict.fromkeys(("semi", "semis", "semi-continuous"), "semi-continuous variables"),
-    **dict.fromkeys(("sos", "sos1", "sos2"), "SOS constraints"),
+    **dict.fromkeys(("semi", "semis", "semi-continuous", "semi continuous"), "semi"),
+    **dict.fromkeys(("semi integer", "semi integers"), "Xpress's section of semi-integers"),
+    **dict.fromkeys(("sos", "sos1", "sos2"), "sets"),
     **dict.fromkeys(("general constraints", "gencons"), "general constraints"),
     "pwlobj": "piecewise-linear objectives",
     "scenario": "scenarios",
     "end": "end",
 }
-_TAKEN = ("minimize", "maximize", "rows", "bounds", "binary", "general", "end")
+_TAKEN = ("minimize", "maximize", "rows", "bounds", "binary", "general", "semi", "sets", "end")
 _FIRST_WORDS = [heading.split()[0].upper() + colon for heading in _HEADINGS for colon in ("", ":")]
 
 
@@ -75,6 +77,18 @@ def without_comments(data: bytes, name: str) -> Iterator[bytes]:
             for typeset, plain in _TYPESET.items():
                 block = block.replace(typeset.encode(), plain)
         yield block
+
+
+def _with_colons_apart(text: Iterator[bytes]) -> Iterator[bytes]:
+    """The blocks, with each colon after the heading SOS as a word, so that ``x:2`` has an x."""
+    for block in text:
+        if heading := _SETS_HEADING.search(b"\n" + block):
+            start = heading.end() - 1
+            yield block[:start] + block[start:].replace(b":", b" : ")
+            break
+        yield block
+    for block in text:
+        yield block.replace(b":", b" : ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +145,10 @@ class Lexer:
     def __init__(self, data: bytes, name: str) -> None:
         self.by_gurobi = b"\\ LP format - for model browsing" in data[:2000]
         loose = self.by_gurobi or data.startswith(b"\\ SCIP STATISTICS")
-        self.words = _split_compounds(Words.of(without_comments(data, name), name), loose)
+        text = without_comments(data, name)
+        if b"::" in data:
+            text = _with_colons_apart(text)
+        self.words = _split_compounds(Words.of(text, name), loose)
         kinds, self._values, self._signed = _classified(self.words.vocabulary)
         if loose:
             names = np.isnan(self._values)
@@ -162,7 +179,6 @@ class Lexer:
             after_sign, sign = after_sign[more], sign[more] - 1
         self.words.refuse(sign, "there are too many signs in a row. Write one.")
         tokens = Tokens(self.words, position, self.kind[position], value, signed, opens_line)
-        tokens.refuse(tokens.kind == ARROW, unsupported("indicator constraints"))
         tokens.refuse(
             tokens.kind == COMMA,
             "{word} has a stray comma. Write numbers as in 1000.5, and put blanks between names.",
@@ -245,7 +261,7 @@ class Lexer:
         if words.ids[start] not in variables:
             # A line that goes on with a sign is a constraint, once the constraints have begun.
             return bool(current == "rows" and not alone and self.kind[contents] == SIGN)
-        if current in ("binary", "general"):
+        if current in ("binary", "general", "semi"):
             return bool(indented or not words.indented[words.line(start - 1)])
         return bool(indented or not alone)
 

@@ -2,42 +2,70 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import itertools
 import math
-from collections.abc import Iterator
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import orjson
 
 from quboard.core.exact import Array, rational
+from quboard.core.kinds import Constraints, HigherTerms
+from quboard.core.model import Family
 from quboard.errors import InputError, shown
 from quboard.formats.files import decode
 from quboard.formats.models.draft import (
     Draft,
-    Entries,
     binary_bounds,
-    exact_add,
-    exact_sums,
-    sparse_matrix,
+    ordered_sets,
+    semi_continuous,
     unsupported,
 )
-from quboard.formats.models.mof_functions import Expander, Json, by_output, number
-from quboard.formats.models.words import numbered
+from quboard.formats.models.mof_functions import Expander, Json, Scalar, number
+from quboard.formats.models.mof_terms import Columns, GatheredTerms
+from quboard.formats.models.rows import AnyRows
+from quboard.formats.models.sums import exact_add, exact_sums, product_terms, sparse_matrix
 from quboard.formats.records import parse_json
 from quboard.limits import INFINITE
 
 _CONES = {"Zeros": (0, 0), "Nonnegatives": (0, math.inf), "Nonpositives": (-math.inf, 0)}
-_UNSUPPORTED = {
-    **dict.fromkeys(("SOS1", "SOS2"), "SOS constraints"),
-    **dict.fromkeys(("Semicontinuous", "Semiinteger"), "semi-continuous variables"),
-    "Indicator": "indicator constraints",
-}
+_ORDERS = {"SOS1": 1, "SOS2": 2}
+_SWITCH_VALUES = {"zero": 0, "one": 1}
 
 
 def read_mof(data: bytes, name: str) -> Draft:
     """The model that a MathOptFormat file states."""
-    record = parse_json(decode(data, name), name)
+    with _without_garbage_collection():
+        return _draft(_record(decode(data, name), name), name)
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """JSON has no cycles, and the search for them in millions of objects doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _record(text: str, name: str) -> Json:
+    """The file's JSON. orjson is the quicker, and ``parse_json`` says what is wrong with one."""
+    with contextlib.suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
+        record = orjson.loads(text)
+        # orjson drops the first of two equal keys, and then its quotes are missing.
+        if orjson.dumps(record).count(b'"') == text.count('"') and "\\u0022" not in text:
+            return record
+    return parse_json(text, name)
+
+
+def _draft(record: Json, name: str) -> Draft:
     if not isinstance(record.get("version"), dict) or "variables" not in record:
         raise InputError(
             f"{name} is JSON but not MathOptFormat, which has a version and variables. "
@@ -54,165 +82,193 @@ def read_mof(data: bytes, name: str) -> Draft:
         cause = f"it lacks {shown(error)}. Correct the file."
     except (TypeError, ValueError, AttributeError, IndexError):
         cause = "this is not laid out as MathOptFormat has it. Correct the file."
-    raise InputError(f"{name}, {reader.place}: {cause}")
-
-
-class _Columns(dict[str, int]):
-    def __missing__(self, name: str) -> int:
-        raise InputError(f"{shown(name)} is not among the variables. Add it there.")
+    raise InputError(f"{name}, {reader.place()}: {cause}")
 
 
 class _Reader:
     """Gathers a file's parts, and knows which one it is at, since JSON has no useful lines."""
 
     def __init__(self) -> None:
-        self.place = "the variables"
-        self.columns = _Columns()
+        self.part, self.position, self.label = "the variables", 0, ""
+        self.columns = Columns()
         self.expander = Expander({})
-        self.lower: list[float] = []
-        self.upper: list[float] = []
-        self.integer: list[bool] = []
+        self.bounds: list[tuple[int, float, float]] = []
+        self.ranges: list[tuple[int, float, float]] = []
+        """Those of the semi-continuous variables."""
+        self.integers: list[int] = []
         self.binaries: list[int] = []
         self.row_names: list[str] = []
         self.sides: list[tuple[float, float]] = []
-        self.constants: list[float] = []
-        self.lengths: list[int] = []
-        self.entry_columns: list[int] = []
-        self.coefficients: list[float] = []
+        self.terms = GatheredTerms(self.columns)
+        self.conditions: list[tuple[int, int, int]] = []
+        """Each indicator's row, its switch, and the value at which that is on."""
+        self.set_names: list[str] = []
+        self.orders: list[int] = []
+        self.set_sizes: list[int] = []
+        self.weights: list[float] = []
+        self.members: list[int] = []
+
+    def place(self) -> str:
+        if not self.position:
+            return self.part
+        return f"constraint {self.position}" + (f" ({shown(self.label)})" if self.label else "")
 
     def draft(self, record: Json) -> Draft:
         names = [_text(variable["name"]) for variable in record["variables"]]
         self.columns.update(zip(names, itertools.count()))
-        size = len(names)
-        self.lower, self.upper, self.integer = [-math.inf] * size, [math.inf] * size, [False] * size
+        self.part = "the constraints"
         self.expander = Expander(
             {
                 function["name"]: number(allowed["value"])
-                for _, function, allowed in self._constraints(record)
+                for function, allowed in self._constraints(record)
                 if allowed["type"] == "Parameter" and function["type"] == "Variable"
             }
         )
-        for label, function, allowed in self._constraints(record):
-            self._constrain(label, function, allowed)
-        self.place = "the objective"
-        costs, products, constant = self._objective(record["objective"])
-        sides = np.array(self.sides, float).reshape(-1, 2)
-        shift = -np.array(self.constants, float)
-        rows = np.repeat(np.arange(len(sides)), self.lengths)
-        entries = rows, np.array(self.entry_columns, int), np.array(self.coefficients, float)
-        lower, upper = np.array(self.lower, float), np.array(self.upper, float)
-        binaries = np.array(self.binaries, int)
-        lower[binaries], upper[binaries] = binary_bounds(lower[binaries], upper[binaries])
+        for function, allowed in self._constraints(record):
+            self._constrain(function, allowed)
+        self.part = "the objective"
+        objective = GatheredTerms(self.columns)
+        objective.add(self._objective(record["objective"]))
+        _, costs, columns = objective.of_degree(1)
+        _, products, first, second = objective.of_degree(2)
+        higher = product_terms(1, objective.from_degree(3))
+
+        semi, lower, upper = self._domains(len(names))
+        integer = np.zeros(len(names), bool)
+        integer[self.integers] = True
+        others = [self._sets(), semi]
+        if len(higher.coefficients):
+            others.append(HigherTerms(Family.named("objective", ["objective"]), higher))
         return Draft(
             names=names,
             lower=lower,
             upper=upper,
-            integer=np.array(self.integer, bool),
-            row_names=self.row_names,
-            row_lower=exact_add(sides[:, 0], shift),
-            row_upper=exact_add(sides[:, 1], shift),
-            matrix=sparse_matrix(entries, (len(sides), size)),
-            costs=costs,
-            products=products,
-            constant=constant,
+            integer=integer,
+            rows=self._rows(len(names)),
+            costs=exact_sums(columns, costs, len(names)),
+            products=(first, second, products),
+            constant=rational(objective.constants[0]),
             maximise=record["objective"]["sense"] == "max",
+            others=tuple(others),
         )
 
-    def _constraints(self, record: Json) -> Iterator[tuple[str, Json, Json]]:
-        """Each constraint's name, function and set."""
-        self.place = "the constraints"
-        for position, constraint in enumerate(record["constraints"], 1):
-            self.place = f"constraint {position}"
-            if label := _text(constraint.get("name", "")):
-                self.place += f" ({shown(label)})"
-            yield label, constraint["function"], constraint["set"]
+    def _domains(self, size: int) -> tuple[Constraints, Array, Array]:
+        """The semi-continuous variables, and every variable's bounds."""
+        columns, *limits = _table(self.ranges, 3)
+        semi, *around_zero = semi_continuous(columns.astype(int), *limits)
+        given = np.hstack([_table(self.bounds, 3), [columns, *around_zero]])
+        lower, upper = np.full(size, -np.inf), np.full(size, np.inf)
+        np.maximum.at(lower, given[0].astype(int), given[1])
+        np.minimum.at(upper, given[0].astype(int), given[2])
+        binaries = np.array(self.binaries, int)
+        lower[binaries], upper[binaries] = binary_bounds(lower[binaries], upper[binaries])
+        return semi, lower, upper
 
-    def _constrain(self, label: str, function: Json, allowed: Json) -> None:
-        if allowed["type"] in _UNSUPPORTED:
-            raise InputError(unsupported(_UNSUPPORTED[allowed["type"]]))
-        function = self.expander.expanded(function)
+    def _rows(self, width: int) -> AnyRows:
+        shift = -np.array(self.terms.constants, float)
+        lower, upper = (exact_add(side, shift) for side in _table(self.sides, 2))
+        row, coefficients, columns = self.terms.of_degree(1)
+        matrix = sparse_matrix((row, columns, coefficients), (len(shift), width))
+        rows = AnyRows.linear(self.row_names, lower, upper, matrix)
+        row, switch, when = _table(self.conditions, 3).astype(int)
+        rows.switch[row], rows.when[row] = switch, when
+        return replace(rows, products=product_terms(len(rows), self.terms.from_degree(2)))
+
+    def _sets(self) -> Constraints:
+        of_set = np.repeat(np.arange(len(self.orders)), self.set_sizes)
+        members = of_set, np.array(self.weights, float), np.array(self.members, int)
+        return ordered_sets(self.set_names, np.array(self.orders, int), members)
+
+    def _constraints(self, record: Json) -> Iterator[tuple[Json, Json]]:
+        """Each constraint's function and set."""
+        for self.position, constraint in enumerate(record["constraints"], 1):
+            self.label = ""
+            if "name" in constraint:
+                self.label = _text(constraint["name"])
+            yield constraint["function"], constraint["set"]
+        self.position = 0
+
+    def _constrain(self, function: Json, allowed: Json) -> None:
         kind = function["type"]
-        if function.get("quadratic_terms"):
-            raise InputError(unsupported("quadratic constraints"))
         if kind == "Variable":
-            self._restrict(function["name"], allowed)
+            self._restrict(self.columns[function["name"]], allowed)
+        elif allowed["type"] == "Indicator":
+            self._add_indicator(function, allowed)
+        elif allowed["type"] in _ORDERS:
+            self._add_set(function, allowed)
         elif kind == "VectorOfVariables":
             sides = _vector_sides(allowed, len(function["variables"]))
             for variable, (lower, upper) in zip(function["variables"], sides, strict=True):
-                self._bound(self.columns[variable], lower, upper)
-        elif kind in ("ScalarAffineFunction", "ScalarQuadraticFunction"):
-            self._add_row(label, _affine_terms(function), function["constant"], _sides(allowed))
-        elif kind in ("VectorAffineFunction", "VectorQuadraticFunction"):
-            self._add_rows(label, function, allowed)
+                self.bounds.append((self.columns[variable], lower, upper))
+        elif kind.startswith("Vector"):
+            outputs = self.expander.outputs(function)
+            rows = zip(outputs, _vector_sides(allowed, len(outputs)), strict=True)
+            for k, (output, limits) in enumerate(rows, 1):
+                self._add_row(self.label and f"{self.label}[{k}]", output, limits)
         else:
-            raise InputError(unsupported(f"a {shown(kind)}"))
+            self._add_row(self.label, self.expander.outputs(function)[0], _sides(allowed))
 
-    def _restrict(self, variable: str, allowed: Json) -> None:
-        column = self.columns[variable]
-        if allowed["type"] in ("ZeroOne", "Integer"):
-            self.integer[column] = True
-        if allowed["type"] == "ZeroOne":
+    def _restrict(self, column: int, allowed: Json) -> None:
+        kind = allowed["type"]
+        if kind in ("ZeroOne", "Integer", "Semiinteger"):
+            self.integers.append(column)
+        if kind == "ZeroOne":
             self.binaries.append(column)
-        elif allowed["type"] != "Integer":
-            self._bound(column, *_sides(allowed))
+        elif kind in ("Semicontinuous", "Semiinteger"):
+            lower, upper = _side(allowed["lower"], -math.inf), _side(allowed["upper"], math.inf)
+            self.ranges.append((column, lower, upper))
+        elif kind != "Integer":
+            self.bounds.append((column, *_sides(allowed)))
 
-    def _bound(self, column: int, lower: float, upper: float) -> None:
-        self.lower[column] = max(self.lower[column], lower)
-        self.upper[column] = min(self.upper[column], upper)
-
-    def _add_row(
-        self, label: str, terms: list[Json], constant: object, sides: tuple[float, float]
-    ) -> None:
+    def _add_row(self, label: str, function: Scalar, sides: tuple[float, float]) -> None:
         self.row_names.append(label)
         self.sides.append(sides)
-        self.constants.append(number(constant))
-        self.lengths.append(len(terms))
-        self.entry_columns += [self.columns[term["variable"]] for term in terms]
-        self.coefficients += [number(term["coefficient"]) for term in terms]
+        self.terms.add(function)
 
-    def _add_rows(self, label: str, function: Json, allowed: Json) -> None:
-        constants = function["constants"]
-        sides = _vector_sides(allowed, len(constants))
-        outputs = by_output(_affine_terms(function), len(constants))
-        rows = zip(outputs, constants, sides, strict=True)
-        for k, (terms, constant, side) in enumerate(rows, 1):
-            self._add_row(f"{label}[{k}]" if label else "", terms, constant, side)
+    def _add_indicator(self, function: Json, allowed: Json) -> None:
+        condition, then = self.expander.outputs(function)
+        switch = self.columns[_variable(condition, "an indicator's condition")]
+        if allowed["activate_on"] not in _SWITCH_VALUES:
+            raise InputError(f"it activates on {shown(allowed['activate_on'])}. Write zero or one.")
+        self.conditions.append((len(self.sides), switch, _SWITCH_VALUES[allowed["activate_on"]]))
+        self._add_row(self.label, then, _sides(allowed["set"]))
 
-    def _objective(self, objective: Json) -> tuple[Array, Entries, Fraction]:
+    def _add_set(self, function: Json, allowed: Json) -> None:
+        if function["type"] == "VectorOfVariables":
+            members = function["variables"]
+        else:
+            outputs = self.expander.outputs(function)
+            members = [_variable(output, "a member of an SOS") for output in outputs]
+        if len(members) != len(allowed["weights"]):
+            raise InputError("its members and its weights differ in number. Correct it.")
+        self.set_names.append(self.label)
+        self.orders.append(_ORDERS[allowed["type"]])
+        self.set_sizes.append(len(members))
+        self.weights += map(number, allowed["weights"])
+        self.members += map(self.columns.__getitem__, members)
+
+    def _objective(self, objective: Json) -> Scalar:
         if objective["sense"] not in ("min", "max", "feasibility"):
             raise InputError(f"{shown(objective['sense'])} is not a sense. Write min or max.")
-        function: Json = {"type": "ScalarAffineFunction", "terms": [], "constant": 0}
-        if objective["sense"] != "feasibility":
-            if objective["function"]["type"] == "Variable":
-                function["terms"] = [{"coefficient": 1, "variable": objective["function"]["name"]}]
-            else:
-                function = objective["function"]
-        if function["type"].startswith("Vector"):
+        if objective["sense"] == "feasibility":
+            return Scalar(0.0)
+        if objective["function"]["type"].startswith("Vector"):
             raise InputError("Quboard does not take several objectives. Keep one.")
-        function = self.expander.expanded(function)
-        if function["type"] not in ("ScalarAffineFunction", "ScalarQuadraticFunction"):
-            raise InputError(
-                f"Quboard does not take a {shown(function['type'])}. "
-                "State the objective with linear terms and products of two variables."
-            )
-        terms, pairs = _affine_terms(function), function.get("quadratic_terms", [])
-        columns = numbered([term["variable"] for term in terms], self.columns)
-        first, second = (
-            numbered([pair[key] for pair in pairs], self.columns)
-            for key in ("variable_1", "variable_2")
+        return self.expander.outputs(objective["function"])[0]
+
+
+def _table(records: Sequence[tuple[float, ...]], width: int) -> Array:
+    """An array for each place of some tuples."""
+    return np.fromiter(itertools.chain.from_iterable(records), float).reshape(-1, width).T
+
+
+def _variable(function: Scalar, what: str) -> str:
+    name = function.variable()
+    if name is None:
+        raise InputError(
+            f"Quboard takes only a variable as {what}. Give the expression a variable of its own."
         )
-        # The function is half of x'Qx, and an entry off the diagonal stands for its mirror too.
-        products = _coefficients(pairs) / np.where(first == second, 2, 1)
-        costs = exact_sums(columns, _coefficients(terms), len(self.lower))
-        return costs, (first, second, products), rational(number(function["constant"]))
-
-
-def _affine_terms(function: Json) -> list[Json]:
-    return function["affine_terms" if "Quadratic" in function["type"] else "terms"]
-
-
-def _coefficients(terms: list[Json]) -> Array:
-    return np.array([number(term["coefficient"]) for term in terms], float)
+    return name
 
 
 def _text(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Multiply out a MathOptFormat function, with each parameter as the number that it stands for.
+"""Multiply out a MathOptFormat function to a polynomial, with each parameter as its number.
 
 JuMP holds a parameter as a variable, so it writes ``p * x`` as quadratic, and ``x / p`` or
 ``p * x * y`` as nonlinear.
@@ -8,19 +8,21 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from quboard import limits
 from quboard.core.exact import rational
 from quboard.errors import InputError, shown
+from quboard.formats.models.draft import unsupported
 from quboard.limits import LARGEST
 
 Json = dict[str, Any]
-Polynomial = dict[tuple[str, ...], Fraction]
-"""The coefficient of each product of at most two variables, given as their sorted names."""
+Number = float | Fraction
+"""A number as the file has it, or the exact result of arithmetic on such."""
+Polynomial = list[tuple[Number, tuple[str, ...]]]
+"""Terms as their coefficients and the names of their factors. A monomial may come again."""
 
 _OF_NUMBERS: dict[str, Callable[..., float]] = {
     "^": math.pow,
@@ -33,7 +35,7 @@ _OF_NUMBERS: dict[str, Callable[..., float]] = {
 }
 # An exact number past this length is rounded, or repeated squaring would fill the memory.
 _MOST_BITS = 256
-_rational = lru_cache(maxsize=4096)(rational)
+_MOST_FACTORS = 1000
 
 
 def number(value: Any) -> float:
@@ -42,123 +44,168 @@ def number(value: Any) -> float:
     return float(value)
 
 
+class Scalar(NamedTuple):
+    """One output of a function: terms that can be taken as the file has them, and the others."""
+
+    constant: float
+    affine: Sequence[Json] = ()
+    quadratic: Sequence[Json] = ()
+    multiplied_out: Sequence[tuple[Number, tuple[str, ...]]] = ()
+
+    def variable(self) -> str | None:
+        """The name of the variable that this is, if it is no more than one."""
+        terms = [(term["coefficient"], (term["variable"],)) for term in self.affine]
+        match [*terms, *self.multiplied_out]:
+            case [(1, (name,))] if not self.constant and not self.quadratic:
+                return name
+        return None
+
+
 class Expander:
-    """Rewrites the functions of one file, whose parameters have the given values."""
+    """Multiplies out the functions of one file, whose parameters have the given values."""
 
     def __init__(self, parameters: dict[str, float]) -> None:
-        self._parameters = {name: rational(value) for name, value in parameters.items()}
+        self._parameters = parameters
+        self._nodes: dict[int, Any] = {}
+        self._known: dict[int, Polynomial] = {}
         self._terms_made = 0
 
-    def expanded(self, function: Json) -> Json:
-        """The function as an affine or quadratic one, with no parameter in a product."""
-        kind = function["type"]
-        if kind == "ScalarNonlinearFunction":
-            return _scalar_function(self._trees([function["root"]], function["node_list"])[0])
-        if kind == "VectorNonlinearFunction":
-            return _vector_function(self._trees(function["rows"], function["node_list"]))
-        if kind == "ScalarQuadraticFunction" and self._parameters:
-            terms = function["affine_terms"], function["quadratic_terms"]
-            return _scalar_function(self._quadratic(function["constant"], *terms))
-        if kind == "VectorQuadraticFunction" and self._parameters:
-            constants = function["constants"]
-            affine, quadratic = (
-                by_output(function[key], len(constants))
-                for key in ("affine_terms", "quadratic_terms")
-            )
-            return _vector_function(list(map(self._quadratic, constants, affine, quadratic)))
-        return function
+    def outputs(self, function: Json) -> list[Scalar]:
+        """Each output of a scalar or vector function, with no parameter in a product."""
+        match function["type"]:
+            case "ScalarAffineFunction":
+                return [Scalar(number(function["constant"]), function["terms"])]
+            case "Variable":
+                return [_alone(function["name"])]
+            case "VectorOfVariables":
+                return list(map(_alone, function["variables"]))
+            case "VectorAffineFunction":
+                constants = list(map(number, function["constants"]))
+                return list(map(Scalar, constants, _by_output(function["terms"], len(constants))))
+            case "ScalarQuadraticFunction":
+                terms = function["affine_terms"], function["quadratic_terms"]
+                return [self._quadratic(function["constant"], *terms)]
+            case "VectorQuadraticFunction":
+                affine, quadratic = (
+                    _by_output(function[key], len(function["constants"]))
+                    for key in ("affine_terms", "quadratic_terms")
+                )
+                return list(map(self._quadratic, function["constants"], affine, quadratic))
+            case "ScalarNonlinearFunction":
+                return self._trees([function["root"]], function["node_list"])
+            case "VectorNonlinearFunction":
+                return self._trees(function["rows"], function["node_list"])
+        raise InputError(unsupported(f"a {shown(function['type'])}"))
 
-    def _quadratic(self, constant: Any, affine: list[Json], quadratic: list[Json]) -> Polynomial:
-        terms = [self._term(constant)]
-        terms += [self._term(term["coefficient"], term["variable"]) for term in affine]
+    def _quadratic(self, constant: Any, affine: list[Json], quadratic: list[Json]) -> Scalar:
+        if not self._parameters:
+            return Scalar(number(constant), affine, quadratic)
+        terms = self._value(number(constant))
+        for term in affine:
+            terms += self._product([number(term["coefficient"]), term["variable"]])
         for term in quadratic:
             first, second = term["variable_1"], term["variable_2"]
             # The function is half of x'Qx, so a square is written twice as large.
             coefficient = number(term["coefficient"]) / (2 if first == second else 1)
-            terms.append(self._term(coefficient, first, second))
-        return _sum(terms)
+            terms += self._product([coefficient, first, second])
+        return _scalar(terms)
 
-    def _term(self, coefficient: Any, *names: str) -> Polynomial:
-        values = [self._parameters[name] for name in names if name in self._parameters]
-        variables = sorted(name for name in names if name not in self._parameters)
-        product = math.prod(values, start=_rational(number(coefficient)))
-        return {tuple(variables): product} if product else {}
-
-    def _trees(self, roots: list[Any], nodes: list[Any]) -> list[Polynomial]:
-        """The polynomials of expression trees, in which a node may refer to one of ``nodes``."""
-        known: dict[int, Polynomial] = {}
-
-        def value(node: Any) -> Polynomial:
-            if isinstance(node, str):
-                return self._term(1, node)
-            if not isinstance(node, dict):
-                return self._term(node)
-            match node["type"]:
-                case "real":
-                    return self._term(node["value"])
-                case "variable":
-                    return self._term(1, node["name"])
-                case "complex":
-                    raise InputError("Quboard does not take complex numbers. Use real ones.")
-                case "node":
-                    if node["index"] not in known:
-                        known[node["index"]] = value(numbered_nodes[node["index"]])
-                    return known[node["index"]]
-            return self._call(node["type"], [value(each) for each in node["args"]])
-
-        numbered_nodes = dict(enumerate(nodes, 1))
+    def _trees(self, roots: list[Any], nodes: list[Any]) -> list[Scalar]:
+        """Expression trees, in which a node may refer to one of ``nodes``."""
+        self._nodes, self._known = dict(enumerate(nodes, 1)), {}
         try:
             # JuMP lists a node after those that it uses, so this order needs no deep recursion.
-            for index in numbered_nodes:
-                value({"type": "node", "index": index})
-            return [value(root) for root in roots]
+            for index, node in self._nodes.items():
+                self._known[index] = self._value(node)
+            return [_scalar(self._value(root)) for root in roots]
         except RecursionError:
             raise InputError("its nodes refer to each other in a circle. Correct it.") from None
 
+    def _value(self, node: Any) -> Polynomial:
+        if type(node) is not dict:
+            return self._product([node])
+        match node["type"]:
+            case "*":
+                return self._product(node["args"])
+            case "node":
+                if node["index"] not in self._known:
+                    self._known[node["index"]] = self._value(self._nodes[node["index"]])
+                return self._known[node["index"]]
+            case "real":
+                return [(number(node["value"]), ())]
+            case "variable":
+                return self._product([node["name"]])
+            case "complex":
+                raise InputError("Quboard does not take complex numbers. Use real ones.")
+        return self._call(node["type"], list(map(self._value, node["args"])))
+
     def _call(self, operator: str, arguments: list[Polynomial]) -> Polynomial:
         self._count(sum(map(len, arguments)))
+        match operator, arguments:
+            case "+", _:
+                return [term for argument in arguments for term in argument]
+            case "-", [only]:
+                return _negated(only)
+            case "-", [left, right]:
+                return left + _negated(right)
         constants = [_constant(argument) for argument in arguments]
         match operator, constants:
-            case "+", _:
-                return _sum(arguments)
-            case "-", [_]:
-                return _scaled(arguments[0], Fraction(-1))
-            case "-", [_, _]:
-                return _sum([arguments[0], _scaled(arguments[1], Fraction(-1))])
-            case "*", _:
-                return reduce(self._product, arguments)
             case "/", [_, 0]:
                 raise InputError("it divides by 0. Correct it.")
             case "/", [_, Fraction() as divisor]:
-                return _scaled(arguments[0], 1 / divisor)
-            case "^", [_, 0 | 1 | 2 as power]:
-                return reduce(self._product, [arguments[0]] * int(power), {(): Fraction(1)})
+                return self._multiplied([arguments[0], [(1 / divisor, ())]])
+            case "^", [None, Fraction(denominator=1) as power] if power >= 0:
+                _require_few_factors(int(power))
+                return self._multiplied([arguments[0]] * int(power))
+            case "^", [Fraction() as base, Fraction(denominator=1) as power] if 0 <= power <= 2:
+                return [(_short(base ** int(power)), ())]
         numbers = [float(constant) for constant in constants if constant is not None]
         if operator not in _OF_NUMBERS or len(numbers) < len(arguments):
-            raise _nonlinear(f"the operator {shown(operator)}")
+            raise InputError(
+                "Quboard takes a nonlinear function only if it is a polynomial, and this has "
+                f"the operator {shown(operator)}. Use sums, products and whole powers."
+            )
         try:
-            return self._term(_OF_NUMBERS[operator](*numbers))
+            return [(number(_OF_NUMBERS[operator](*numbers)), ())]
         except (ValueError, OverflowError):
             given = ", ".join(f"{each:g}" for each in numbers)
             raise InputError(f"{operator}({given}) has no value. Correct it.") from None
 
-    def _product(self, left: Polynomial, right: Polynomial) -> Polynomial:
-        if max(map(len, left), default=0) + max(map(len, right), default=0) > 2:
-            raise _nonlinear("a product of three variables")
-        self._count(len(left) * len(right))
-        return _sum(
-            {tuple(sorted(first + second)): a * b}
-            for first, a in left.items()
-            for second, b in right.items()
-        )
+    def _product(self, nodes: list[Any]) -> Polynomial:
+        """The product of nodes. Most are a number and some variables, and need no arithmetic."""
+        coefficient: Number = 1.0
+        names, others = [], []
+        for node in nodes:
+            if type(node) is dict:
+                others.append(self._value(node))
+            elif type(node) is not str:
+                coefficient = _times(coefficient, number(node))
+            elif node in self._parameters:
+                coefficient = _times(coefficient, self._parameters[node])
+            else:
+                names.append(node)
+        term: Polynomial = [(coefficient, tuple(names))]
+        return self._multiplied([term, *others]) if others else term
+
+    def _multiplied(self, polynomials: Iterable[Polynomial]) -> Polynomial:
+        product: Polynomial = [(1.0, ())]
+        for other in polynomials:
+            may_repeat = len(product) > 1 and len(other) > 1
+            self._count(len(product) * len(other))
+            product = [(_times(a, b), left + right) for a, left in product for b, right in other]
+            if may_repeat:
+                product = _merged(product)
+            _require_few_factors(max([len(names) for _, names in product], default=0))
+        return product
 
     def _count(self, terms: int) -> None:
         self._terms_made += terms
-        what = "Terms made by multiplying out nonlinear functions"
-        limits.within(what, self._terms_made, limits.NONZEROS, "Give a smaller model.")
+        if self._terms_made > limits.NONZEROS:
+            what = "Terms made by multiplying out nonlinear functions"
+            limits.within(what, self._terms_made, limits.NONZEROS, "Give a smaller model.")
 
 
-def by_output(terms: list[Json], size: int) -> list[list[Json]]:
+def _by_output(terms: list[Json], size: int) -> list[list[Json]]:
     """The scalar terms of each of a vector function's outputs."""
     outputs: dict[int, list[Json]] = {k: [] for k in range(1, size + 1)}
     for term in terms:
@@ -166,24 +213,49 @@ def by_output(terms: list[Json], size: int) -> list[list[Json]]:
     return list(outputs.values())
 
 
-def _nonlinear(what: str) -> InputError:
-    return InputError(
-        f"Quboard does not take a nonlinear function, and this has {what}. "
-        "Use linear terms and, in the objective, products of two variables."
-    )
+def _alone(name: str) -> Scalar:
+    return Scalar(0.0, multiplied_out=[(1.0, (name,))])
+
+
+def _scalar(polynomial: Polynomial) -> Scalar:
+    constant = sum(_exact(a) for a, names in polynomial if not names)
+    return Scalar(float(constant), multiplied_out=[term for term in polynomial if term[1]])
+
+
+def _require_few_factors(count: int) -> None:
+    if count > _MOST_FACTORS:
+        raise InputError(f"it has a product of more than {_MOST_FACTORS} factors. Lower the power.")
+
+
+def _negated(polynomial: Polynomial) -> Polynomial:
+    return [(-coefficient, names) for coefficient, names in polynomial]
 
 
 def _constant(polynomial: Polynomial) -> Fraction | None:
     """The polynomial's value, or None if it has a variable."""
-    return None if any(polynomial) else polynomial.get((), Fraction(0))
+    match _merged(polynomial):
+        case []:
+            return Fraction(0)
+        case [(value, ())]:
+            return _exact(value)
+    return None
 
 
-def _sum(polynomials: Iterable[Polynomial]) -> Polynomial:
-    total: Polynomial = defaultdict(Fraction)
-    for polynomial in polynomials:
-        for variables, coefficient in polynomial.items():
-            total[variables] += coefficient
-    return {variables: _short(value) for variables, value in total.items() if value}
+def _merged(polynomial: Polynomial) -> Polynomial:
+    total: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
+    for coefficient, names in polynomial:
+        total[tuple(sorted(names))] += _exact(coefficient)
+    return [(_short(value), names) for names, value in total.items() if value]
+
+
+def _exact(value: Number) -> Fraction:
+    return rational(value) if type(value) is float else Fraction(value)
+
+
+def _times(left: Number, right: Number) -> Number:
+    if left == 1:
+        return right
+    return left if right == 1 else _short(_exact(left) * _exact(right))
 
 
 def _short(value: Fraction) -> Fraction:
@@ -192,38 +264,3 @@ def _short(value: Fraction) -> Fraction:
     if abs(value) >= 2**_MOST_BITS:
         raise InputError(f"its numbers multiply to more than {LARGEST:g}. Scale the model down.")
     return rational(float(value))
-
-
-def _scaled(polynomial: Polynomial, factor: Fraction) -> Polynomial:
-    return {variables: _short(value * factor) for variables, value in polynomial.items()}
-
-
-def _scalar_function(polynomial: Polynomial) -> Json:
-    affine, quadratic = [], []
-    for variables, coefficient in polynomial.items():
-        if len(variables) == 1:
-            affine.append({"coefficient": float(coefficient), "variable": variables[0]})
-        elif variables:
-            first, second = variables
-            written = float(coefficient) * (2 if first == second else 1)
-            quadratic.append({"coefficient": written, "variable_1": first, "variable_2": second})
-    return {
-        "type": "ScalarQuadraticFunction",
-        "affine_terms": affine,
-        "quadratic_terms": quadratic,
-        "constant": float(polynomial.get((), 0)),
-    }
-
-
-def _vector_function(polynomials: list[Polynomial]) -> Json:
-    outputs = [_scalar_function(polynomial) for polynomial in polynomials]
-    terms = {
-        key: [
-            {"output_index": k, "scalar_term": term}
-            for k, output in enumerate(outputs, 1)
-            for term in output[key]
-        ]
-        for key in ("affine_terms", "quadratic_terms")
-    }
-    constants = [output["constant"] for output in outputs]
-    return {"type": "VectorQuadraticFunction", **terms, "constants": constants}

@@ -3,24 +3,17 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from quboard.core.exact import Array
 from quboard.errors import InputError, TooLarge
-from quboard.formats.models.draft import (
-    Draft,
-    Entries,
-    binary_bounds,
-    exact_add,
-    exact_sums,
-    exact_total,
-    sparse_matrix,
-    unsupported,
-)
-from quboard.formats.models.helper_columns import with_products_of_row
-from quboard.formats.models.mps_lines import Lines, Sections, fixed_words, free_words, sections_of
+from quboard.formats.models import mps_kinds
+from quboard.formats.models.draft import Draft, binary_bounds
+from quboard.formats.models.mps_lines import Index, Lines, fixed_words, free_words, sections_of
+from quboard.formats.models.rows import AnyRows
+from quboard.formats.models.sums import Entries, exact_add, exact_sums, exact_total, sparse_matrix
 from quboard.formats.models.words import Words, in_order_of_appearance, some
 from quboard.runtime.events import Note, emit
 
@@ -40,30 +33,6 @@ _ROW_TYPES = ("N", "L", "G", "E")
 _FREE, _AT_MOST, _AT_LEAST, _EQUAL = range(4)
 _BOUND_TYPES = ("UP", "LO", "FX", "LI", "UI", "FR", "MI", "PL", "BV", "SC", "SI")
 _HEAD_BYTES = 4000
-
-
-@dataclass(frozen=True)
-class _Index:
-    """The rows or the columns: their names, and for each word of the file which it is, or -1."""
-
-    words: Words
-    ids: Array
-    of_word: Array
-    unknown: str
-
-    @classmethod
-    def of(cls, words: Words, ids: Array, unknown: str) -> _Index:
-        of_word = np.full(len(words.vocabulary), -1, np.int32)
-        of_word[ids] = np.arange(len(ids))
-        return cls(words, ids, of_word, unknown)
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def at(self, positions: Array) -> Array:
-        found = self.of_word[self.words.ids[positions]]
-        self.words.refuse(positions[found < 0], self.unknown)
-        return found
 
 
 def read_mps(data: bytes, name: str) -> Draft:
@@ -87,7 +56,7 @@ def _draft(words: Words, data: bytes) -> Draft:
     columns, integer, (row, column, coefficients) = _columns(sections["COLUMNS"], rows)
     sides = _by_row(sections["RHS"], rows)
     row_lower, row_upper = _row_bounds(types, sides, _by_row(sections["RANGES"], rows))
-    lower, upper, integer = _bounds(sections["BOUNDS"], columns, integer)
+    lower, upper, integer, semi = _bounds(sections["BOUNDS"], columns, integer)
     constant = -np.nan_to_num(sides[objective : objective + 1], posinf=np.inf, neginf=-np.inf)
     if np.isinf(constant).any():
         raise InputError(f"{words.name}: the objective's constant is infinite. Correct its RHS.")
@@ -99,30 +68,37 @@ def _draft(words: Words, data: bytes) -> Draft:
     is_entry, is_cost = constrains[row], row == objective
     renumbered = np.cumsum(constrains, dtype=np.int32) - 1
     entries = renumbered[row[is_entry]], column[is_entry], coefficients[is_entry]
+    products, in_rows = mps_kinds.products(sections, columns, rows, objective)
+    switch, when = mps_kinds.conditions(sections["INDICATORS"], columns, rows, objective)
     draft = Draft(
         names=words.spelt(columns.ids),
         lower=lower,
         upper=upper,
         integer=integer,
-        row_names=words.spelt(rows.ids[constrains]),
-        row_lower=row_lower[constrains],
-        row_upper=row_upper[constrains],
-        matrix=sparse_matrix(entries, (int(constrains.sum()), len(columns))),
+        rows=AnyRows(
+            names=words.spelt(rows.ids[constrains]),
+            lower=row_lower[constrains],
+            upper=row_upper[constrains],
+            matrix=sparse_matrix(entries, (int(constrains.sum()), len(columns))),
+            products=in_rows.only(np.flatnonzero(constrains)),
+            switch=switch[constrains],
+            when=when[constrains],
+        ),
         costs=exact_sums(column[is_cost], coefficients[is_cost], len(columns)),
-        products=_products(sections, columns, rows, objective),
+        products=products,
         constant=exact_total(constant),
         maximise=_maximises(sections["OBJSENSE"], data),
-    )
-    draft = _without_quadratic_rows(draft, sections, columns)
+        others=(mps_kinds.sets(sections["SOS"], columns),),
+    ).with_semi_continuous(semi)
     if free := words.spelt(rows.ids[np.setdiff1d(np.flatnonzero(~constrains), [objective])]):
         emit(Note(f"{words.name}: {some(free)} left out, as a free row constrains nothing."))
     is_own_negation = NEGATED.encode() in data[:_HEAD_BYTES]
     if is_own_negation or _is_negated_by_pulp(sections["OBJSENSE"], data):
-        first, second, products = draft.products
+        first, second, coefficients = draft.products
         return replace(
             draft,
             costs=0 - draft.costs,
-            products=(first, second, -products),
+            products=(first, second, -coefficients),
             constant=-draft.constant,
             maximise=draft.maximise != is_own_negation,
         )
@@ -159,7 +135,7 @@ def _is_negated_by_pulp(senses: Lines, data: bytes) -> bool:
     return False
 
 
-def _rows(lines: Lines) -> tuple[_Index, Array]:
+def _rows(lines: Lines) -> tuple[Index, Array]:
     words = lines.words
     types = words.among(lines.start, _ROW_TYPES)
     words.refuse(
@@ -169,14 +145,14 @@ def _rows(lines: Lines) -> tuple[_Index, Array]:
     lines.require((2,), "a line of ROWS has a type and a name. Check it.")
     words.refuse(lines.start[types < 0], "{word} is no type of row. Write N, L, G or E.")
     names = lines.start + 1
-    rows = _Index.of(words, words.ids[names], "the row {word} is not in ROWS. Add it there.")
+    rows = Index.of(words, words.ids[names], "the row {word} is not in ROWS. Add it there.")
     words.refuse(
         names[rows.at(names) != np.arange(len(rows))], "two rows are called {word}. Rename one."
     )
     return rows, types
 
 
-def _objective_row(named: Lines, rows: _Index, types: Array) -> int:
+def _objective_row(named: Lines, rows: Index, types: Array) -> int:
     """The row that OBJNAME names, or the first free one, or a row past the last."""
     named.require((1,), "OBJNAME takes one name. Check it.")
     named.words.refuse(named.start[1:], "OBJNAME names a second row, {word}. Keep one.")
@@ -187,18 +163,21 @@ def _objective_row(named: Lines, rows: _Index, types: Array) -> int:
     return int(np.concatenate([chosen, np.flatnonzero(types == _FREE), [len(rows)]])[0])
 
 
-def _columns(lines: Lines, rows: _Index) -> tuple[_Index, Array, Entries]:
+def _columns(lines: Lines, rows: Index) -> tuple[Index, Array, Entries]:
     words = lines.words
+    by_marker = "Quboard does not take SOS constraints as markers. List them in a section SOS."
+    typed = lines[lines.count == 4]
+    words.refuse(typed.start[typed.holding(3, ["'SOSORG'"])], by_marker)
     lines.require((3, 5), "a line of COLUMNS has a column, then one or two rows with values.")
     is_marker = words.among(lines.start + 1, ["'MARKER'"]) == 0
     markers = lines.start[is_marker] + 2
     kinds = words.among(markers, ["'INTEND'", "'INTORG'", "'SOSORG'"])
-    words.refuse(markers[kinds == 2], unsupported("SOS constraints"))
+    words.refuse(markers[kinds == 2], by_marker)
     words.refuse(markers[kinds < 0], "{word} is no marker. Write 'INTORG' or 'INTEND'.")
     marked = np.append(0, kinds).astype(bool)[np.cumsum(is_marker)][~is_marker]
     lines = lines[~is_marker]
     ids = in_order_of_appearance(words.ids[lines.start], len(words.vocabulary))
-    columns = _Index.of(words, ids, "the column {word} is not in COLUMNS. Add it there.")
+    columns = Index.of(words, ids, "the column {word} is not in COLUMNS. Add it there.")
     column = columns.at(lines.start)
     integer = np.zeros(len(columns), bool)
     integer[column[marked]] = True
@@ -212,7 +191,7 @@ def _columns(lines: Lines, rows: _Index) -> tuple[_Index, Array, Entries]:
     return columns, integer, entries
 
 
-def _by_row(lines: Lines, rows: _Index) -> Array:
+def _by_row(lines: Lines, rows: Index) -> Array:
     """The value that RHS or RANGES gives each row, or NaN."""
     lines.require((2, 3, 4, 5), "this line should hold one or two rows with their values.")
     # The name of the set may be left out.
@@ -237,17 +216,16 @@ def _row_bounds(types: Array, sides: Array, ranges: Array) -> tuple[Array, Array
     return lower, upper
 
 
-def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array, Array]:
-    """Each column's lower and upper bound, and whether it is an integer."""
+def _bounds(lines: Lines, columns: Index, marked: Array) -> tuple[Array, Array, Array, Array]:
+    """Each column's bounds and whether it is an integer, and the semi-continuous columns."""
     words = lines.words
     types = words.among(lines.start, _BOUND_TYPES)
 
     def of_type(*names: str) -> Array:
         return np.isin(types, [_BOUND_TYPES.index(name) for name in names])
 
-    known = ", ".join(_BOUND_TYPES[:-2])
+    known = ", ".join(_BOUND_TYPES)
     words.refuse(lines.start[types < 0], f"{{word}} is no type of bound. Write one of {known}.")
-    words.refuse(lines.start[of_type("SC", "SI")], unsupported("semi-continuous variables"))
     valued = of_type("UP", "LO", "FX", "LI", "UI")
     form = "a line of BOUNDS has a type, the name of a set, a column and a value."
     lines[valued].require((3, 4), form)
@@ -272,8 +250,9 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
     # By the format's old rule, a marked integer with no bound at all is binary.
     upper[marked] = 1
     upper[column] = np.inf
+    valued |= of_type("SC", "SI") & ends_in_value
     sets_lower = of_type("LO", "LI", "FX", "FR", "MI")
-    sets_upper = of_type("UP", "UI", "FX", "FR", "PL")
+    sets_upper = of_type("UP", "UI", "FX", "FR", "PL") | (of_type("SC", "SI") & valued)
     upper[column[sets_upper]] = np.where(valued, value, np.inf)[sets_upper]
     lower[upper < 0] = -np.inf
     lower[column[sets_lower]] = np.where(valued, value, -np.inf)[sets_lower]
@@ -284,21 +263,8 @@ def _bounds(lines: Lines, columns: _Index, marked: Array) -> tuple[Array, Array,
         cause = "with a negative upper bound and no lower one"
         emit(Note(f"{words.name}: {cause}, {some(names)} taken to be unbounded below."))
     integer = marked.copy()
-    integer[column[of_type("LI", "UI", "BV")]] = True
-    return lower, upper, integer
-
-
-def _without_quadratic_rows(draft: Draft, sections: Sections, columns: _Index) -> Draft:
-    """The only quadratic row that Quboard takes is the one that stands for SCIP's objective."""
-    words, lines, owners = columns.words, sections["QCMATRIX"], sections["QCMATRIX ROW"].start
-    if not len(lines.start):
-        return draft
-    if len(owners) == 1 and (lines.count == 3).all():
-        starts = lines.start
-        products = columns.at(starts), columns.at(starts + 1), words.numbers(starts + 2)
-        if moved := with_products_of_row(draft, words.text(owners[0]), products):
-            return moved
-    raise words.error(lines.start[0] - 1, unsupported("quadratic constraints"))
+    integer[column[of_type("LI", "UI", "BV", "SI")]] = True
+    return lower, upper, integer, column[of_type("SC", "SI")]
 
 
 def _require_one_set(words: Words, starts: Array, bounds: Array) -> None:
@@ -307,22 +273,3 @@ def _require_one_set(words: Words, starts: Array, bounds: Array) -> None:
     last_set = np.zeros(bounds.max(initial=0) + 1, sets.dtype)
     last_set[bounds] = sets
     words.refuse(starts[last_set[bounds] != sets] + 2, "{word} is bounded in two sets. Keep one.")
-
-
-def _products(sections: Sections, columns: _Index, rows: _Index, objective: int) -> Entries:
-    """The objective is half of x'Qx. QMATRIX lists all of Q, and the others one triangle."""
-    words, owners = columns.words, sections["QSECTION ROW"].start
-    words.refuse(owners[rows.at(owners) != objective], unsupported("quadratic constraints"))
-    triangle, full = sections["QUADOBJ"], sections["QMATRIX"]
-    for lines in (triangle, full):
-        lines.require((3,), "a quadratic entry has two columns and a value. Check it.")
-    starts = np.concatenate([triangle.start, full.start])
-    first, second = columns.at(starts), columns.at(starts + 1)
-    values, in_full = words.numbers(starts + 2), np.arange(len(starts)) >= len(triangle.start)
-    listed = first[in_full], second[in_full], values[in_full]
-    matrix = sparse_matrix(listed, (len(columns), len(columns)))
-    if (matrix != matrix.T).nnz:
-        return first, second, values / np.where((first == second) | in_full, 2, 1)
-    # One triangle of a symmetric matrix says it all, and keeps each number as it was written.
-    kept = ~in_full | (first <= second)
-    return first[kept], second[kept], (values / np.where(first == second, 2, 1))[kept]

@@ -15,21 +15,18 @@ from quboard.formats.models.words import Words, blocks, to_floats
 
 _SECTIONS = {
     **{name: name for name in ("NAME", "ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")},
-    **{name: name for name in ("OBJNAME", "QMATRIX", "QCMATRIX")},
+    **{name: name for name in ("OBJNAME", "QUADOBJ", "QMATRIX", "INDICATORS")},
     **dict.fromkeys(("OBJSENSE", "OBJSENS", "SENSE"), "OBJSENSE"),
-    **dict.fromkeys(("QUADOBJ", "QSECTION"), "QUADOBJ"),
+    **dict.fromkeys(("QCMATRIX", "QSECTION"), "ROW PRODUCTS"),
+    **dict.fromkeys(("SOS", "SETS"), "SOS"),
     **dict.fromkeys(("LAZYCONS", "USERCUTS"), "ROWS"),
 }
 _UNSUPPORTED = {
-    **dict.fromkeys(("SOS", "SETS"), "SOS constraints"),
     "CSECTION": "conic constraints",
-    "INDICATORS": "indicator constraints",
     "GENCONS": "general constraints",
     "PWLOBJ": "piecewise-linear objectives",
     "SCENARIOS": "scenarios",
 }
-_ROW_NAMES = ("QSECTION ROW", "QCMATRIX ROW")
-"""The rows that are named beside those headings."""
 _TAKES_WORD = ("OBJSENSE", "OBJSENS", "SENSE", "OBJNAME", "QSECTION", "QCMATRIX")
 _AFTER_END = "{word} stands after ENDATA. Move ENDATA to the end."
 _HEADINGS = (*_SECTIONS, *_UNSUPPORTED)
@@ -54,12 +51,45 @@ class Lines:
     def __getitem__(self, chosen: Array) -> Lines:
         return Lines(self.words, self.start[chosen], self.count[chosen])
 
+    def holding(self, place: int, choices: list[str]) -> Array:
+        """Which lines have one of the upper-case ``choices`` as their word at this place."""
+        found = self.count > place
+        found[found] = self.words.among(self.start[found] + place, choices) >= 0
+        return found
+
     def require(self, counts: tuple[int, ...], message: str) -> None:
         """Refuse the first line that has some other number of words."""
         wrong = np.flatnonzero(~np.isin(self.count, counts))
         if len(wrong) and self.count[wrong[0]] == 1:
             message = "{word} is not a section that Quboard knows, nor a whole entry. Check it."
         self.words.refuse(self.start[wrong], message)
+
+
+@dataclass(frozen=True)
+class Index:
+    """The rows or the columns: their names, and for each word of the file which it is, or -1."""
+
+    words: Words
+    ids: Array
+    of_word: Array
+    unknown: str
+
+    @classmethod
+    def of(cls, words: Words, ids: Array, unknown: str) -> Index:
+        of_word = np.full(len(words.vocabulary), -1, np.int32)
+        of_word[ids] = np.arange(len(ids))
+        return cls(words, ids, of_word, unknown)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def has(self, positions: Array) -> Array:
+        return self.of_word[self.words.ids[positions]] >= 0
+
+    def at(self, positions: Array) -> Array:
+        found = self.of_word[self.words.ids[positions]]
+        self.words.refuse(positions[found < 0], self.unknown)
+        return found
 
 
 Sections = dict[str, Lines]
@@ -106,13 +136,17 @@ def fixed_words(data: bytes, name: str) -> Words | None:
 
 
 def sections_of(words: Words) -> Sections:
-    """The lines of each kind of section. A word beside OBJSENSE or OBJNAME is a line of it."""
+    """The lines of each kind of section.
+
+    A word beside OBJSENSE or OBJNAME is a line of it. ROW PRODUCTS has its headings among its
+    lines, since there may be one for each row.
+    """
     counts = np.diff(words.line_starts)
     lines = Lines(words, words.line_starts[:-1], counts)[counts > 0]
     headings = _headings(lines, words.indented[counts > 0])
     if not len(headings) or headings[0] > 0:
         raise words.error(0, "{word} stands before the first section. Begin a comment with *.")
-    parts: dict[str, list[Lines]] = {kind: [] for kind in (*_SECTIONS.values(), *_ROW_NAMES)}
+    parts: dict[str, list[Lines]] = {kind: [] for kind in _SECTIONS.values()}
     for heading, end in zip(headings, [*headings[1:], len(lines.start)], strict=True):
         start, contents = int(lines.start[heading]), lines[np.arange(heading + 1, end)]
         title = words.text(start).upper()
@@ -133,8 +167,8 @@ def sections_of(words: Words) -> Sections:
             if not len(beside.start) and not len(contents.start):
                 raise words.error(start, "{word} has no value. Give one, or remove it.")
             parts[kind].append(beside)
-        if title in ("QSECTION", "QCMATRIX"):
-            parts[f"{title} ROW"].append(beside)
+        if kind == "ROW PRODUCTS":
+            contents = lines[np.arange(heading, end)]
         if kind == "ENDATA":
             _refuse_entry_after(start, contents)
         if kind == "NAME":
@@ -162,11 +196,16 @@ def _refuse_entry_after(end: int, rest: Lines) -> None:
 
 def _headings(lines: Lines, indented: Array) -> list[int]:
     """The lines that open a section. A column may be called NAME or RHS too."""
-    short = np.flatnonzero((lines.count <= 2) | (np.arange(len(indented)) == 0))
+    may_open = (lines.count <= 2) | (np.arange(len(indented)) == 0)
+    may_open[~indented] |= lines[~indented].holding(0, ["CSECTION"])
+    short = np.flatnonzero(may_open)
     found = lines.words.among(lines.start[short], _HEADINGS)
+    short, found = short[found >= 0], found[found >= 0]
+    of_row = np.isin(found, [_HEADINGS.index("QCMATRIX"), _HEADINGS.index("QSECTION")])
+    opens = ~(of_row & np.append(False, of_row[:-1]))
     headings: list[int] = []
     awaits_name = False
-    for line, title in zip(short[found >= 0].tolist(), found[found >= 0].tolist(), strict=True):
+    for line, title in zip(short[opens].tolist(), found[opens].tolist(), strict=True):
         kind, alone = _SECTIONS.get(_HEADINGS[title]), lines.count[line] == 1
         if awaits_name and headings[-1] == line - 1 and indented[line]:
             continue

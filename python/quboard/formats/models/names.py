@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import orjson
 
+from quboard.core.exact import Array
+from quboard.core.kinds import OrderedSets
+from quboard.core.model import Family
 from quboard.errors import InputError
 from quboard.formats.models.draft import Draft
 from quboard.formats.models.helper_columns import ONE_ROW, is_helper_name
+from quboard.formats.models.rows import AnyRows
 
 OBJECTIVE = "objective"
 """The objective's name in an export."""
+ADDED = "quboard_"
+"""How the name of a variable begins that an export has added, to state a kind by others."""
 
 _LONGEST = 80
 """Cbc takes 100 characters, and some are kept for telling names apart."""
@@ -23,7 +29,8 @@ _ILLEGAL = re.compile(r"[^A-Za-z0-9_#%&(),.?@{}~!]")
 _RESERVED = re.compile(
     r"(min|max)(imi[sz]e|imum)?|s\.?t\.?|subject|such|bounds?|bin(ary|aries)?|gen(erals?)?"
     r"|int(egers?)?|semis?|sos[12]?|end|free|lazy|user|inf.*|nan.*|[0-9.,#(].*|"
-    r"|name|objsense|objname|rows|columns|rhs|ranges|endata|quadobj|q(c?matrix|section)|marker",
+    r"|name|objsense|objname|rows|columns|rhs|ranges|endata|quadobj|q(c?matrix|section)|marker"
+    r"|indicators|sets",
     re.IGNORECASE,
 )
 _PARENTHESES = str.maketrans("[]", "()")
@@ -40,15 +47,16 @@ def variable_spellings(names: Sequence[str]) -> list[str]:
         if bracket and index.endswith("]"):
             name = f"{stem}_{index[:-1].replace(',', '_')}"
         name = _legal(name)
-        return f"_{name}" if is_helper_name(name) else name
+        # In MPS, SCIP takes a set's member with such a name for the start of another set.
+        return f"_{name}" if is_helper_name(name) or name in ("S1", "S2") else name
 
     return _kept_apart(names, [spelling(name) for name in names], taken=set())
 
 
-def row_spellings(names: Sequence[str]) -> list[str]:
+def row_spellings(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
     """Constraints' names as an export spells them: ``cover[1,E]`` becomes ``cover(1,E)``."""
     spellings = [_legal(name.translate(_PARENTHESES)) for name in names]
-    return _kept_apart(names, spellings, taken={OBJECTIVE, ONE_ROW})
+    return _kept_apart(names, spellings, taken={OBJECTIVE, ONE_ROW, *taken})
 
 
 def _legal(name: str) -> str:
@@ -94,20 +102,38 @@ def with_original_names(draft: Draft, data: bytes, name: str) -> Draft:
         raise InputError(
             f"{name} has damaged {_MARK}comments. Delete them, or export the model again."
         ) from None
-    draft = replace(
-        draft,
-        names=list(map(variables.get, draft.names, draft.names)),
-        row_names=list(map(rows.get, draft.row_names, draft.row_names)),
+
+    def restored(names: list[str], originals: dict[str, str]) -> list[str]:
+        return list(map(originals.get, names, names))
+
+    others = tuple(
+        replace(group, family=Family.named("sets", restored(group.family.names(), rows)))
+        if isinstance(group, OrderedSets)
+        else group
+        for group in draft.others
     )
-    return _with_ranges_joined(draft)
+    draft = replace(draft, names=restored(draft.names, variables), others=others)
+    return _with_ranges_joined(draft.with_rows(names=restored(draft.rows.names, rows)))
 
 
 def _with_ranges_joined(draft: Draft) -> Draft:
-    names = np.array(draft.row_names, object)
-    halves = np.isinf(draft.row_upper[:-1]) & np.isinf(draft.row_lower[1:])
+    rows = draft.rows
+    names = np.array(rows.names, object)
+    halves = np.isinf(rows.upper[:-1]) & np.isinf(rows.lower[1:])
     first = np.flatnonzero(halves & (names[:-1] == names[1:]) & (names[1:] != ""))
-    first = first[np.diff((draft.matrix[first] != draft.matrix[first + 1]).indptr) == 0]
+    first = first[np.diff(rows.products.start)[first] == np.diff(rows.products.start)[first + 1]]
+    first = first[_agree(rows.only(first), rows.only(first + 1))]
     first = first[~np.isin(first - 1, first)]
-    upper = draft.row_upper.copy()
+    upper = rows.upper.copy()
     upper[first] = upper[first + 1]
-    return replace(draft, row_upper=upper).without_rows(first + 1)
+    return draft.with_rows(upper=upper).without_rows(first + 1)
+
+
+def _agree(one: AnyRows, other: AnyRows) -> Array:
+    """Which rows differ only in their limits. Both have as many products, all of two factors."""
+    agree = np.diff((one.matrix != other.matrix).indptr) == 0
+    agree &= (one.switch == other.switch) & (one.when == other.when)
+    other_factors = (one.products.factors != other.products.factors).reshape(-1, 2).any(axis=1)
+    differ = other_factors | (one.products.coefficients != other.products.coefficients)
+    agree[one.products.rows[differ]] = False
+    return agree

@@ -1,23 +1,18 @@
-"""Read QPLIB's format, in which the objective is half of the listed products, plus b'x + q."""
+"""Read QPLIB's format, in which a function is half of the listed products, plus linear terms."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError
-from quboard.formats.models.draft import (
-    Draft,
-    Entries,
-    binary_bounds,
-    exact_total,
-    require_size,
-    sparse_matrix,
-    unsupported,
-)
+from quboard.formats.models.draft import Draft, binary_bounds, require_size
+from quboard.formats.models.rows import AnyRows
+from quboard.formats.models.sums import Entries, Products, exact_total, product_terms, sparse_matrix
 from quboard.formats.models.words import Words, blocks, fortran_floats, words_a_line
 
 _COMMENT = re.compile(rb"(?<!\S)[#!%][^\n]*")
@@ -68,11 +63,20 @@ class _Cursor:
         return numbers.astype(np.int64)
 
     def entries(self, shape: tuple[int, int]) -> Entries:
+        rows, columns, values = self._table(shape)
+        return rows, columns, values
+
+    def products(self, height: int, width: int) -> Products:
+        rows, first, second, values = self._table((height, width, width))
+        return rows, values / 2, first, second
+
+    def _table(self, shape: tuple[int, ...]) -> list[Array]:
+        """A count, and as many lines of indices and a value."""
         count = self.count()
         require_size(self.words.name, count)
-        starts = self.lines(count, width=3)
-        rows, columns = self.whole(starts, 1, shape[0]), self.whole(starts + 1, 1, shape[1])
-        return rows - 1, columns - 1, self.words.numbers(starts + 2)
+        starts = self.lines(count, width=len(shape) + 1)
+        indices = [self.whole(starts + k, 1, size) - 1 for k, size in enumerate(shape)]
+        return [*indices, self.words.numbers(starts + len(shape))]
 
     def vector(self, size: int) -> Array:
         """The position of each element's value: the default's, or that of its own."""
@@ -116,8 +120,7 @@ def read_qplib(data: bytes, name: str) -> Draft:
     nothing = np.empty(0, int), np.empty(0, int), np.empty(0)
     first, second, products = nothing if objective_type == "L" else cursor.entries((size, size))
     costs, constant = words.numbers(cursor.vector(size)), words.numbers(cursor.lines(1))
-    if row_type in "DCQ":
-        words.refuse(cursor.lines(min(cursor.count(), 1)), unsupported("quadratic constraints"))
+    in_rows = [cursor.products(rows, size)] if row_type in "DCQ" else []
     entries = cursor.entries((rows, size)) if has_rows else nothing
     infinity = _infinity(words, cursor.lines(1))
     row_lower = row_upper = np.empty(0)
@@ -129,15 +132,13 @@ def read_qplib(data: bytes, name: str) -> Draft:
         cursor.vector(length)
     names, row_names = cursor.names(size, "x"), cursor.names(rows, "c")
     cursor.require_end()
+    linear = AnyRows.linear(row_names, row_lower, row_upper, sparse_matrix(entries, (rows, size)))
     return Draft(
         names=names,
         lower=lower,
         upper=upper,
         integer=integer,
-        row_names=row_names,
-        row_lower=row_lower,
-        row_upper=row_upper,
-        matrix=sparse_matrix(entries, (rows, size)),
+        rows=replace(linear, products=product_terms(rows, in_rows)),
         costs=costs,
         products=(first, second, products / 2),
         constant=exact_total(constant),
@@ -150,12 +151,12 @@ def _without_comments(block: bytes) -> bytes:
 
 
 def _require_few_entries(data: bytes, name: str) -> None:
-    """A line of three values is an entry of the objective's products or of a constraint."""
+    """A line of three or four values is a product, or an entry of a constraint."""
     if data.count(b"\n") <= limits.NONZEROS:
         return
     entries = 0
     for block in blocks(data, name):
-        entries += int(np.count_nonzero(words_a_line(_without_comments(block)) == 3))
+        entries += int(np.count_nonzero(np.isin(words_a_line(_without_comments(block)), (3, 4))))
         require_size(name, entries)
 
 

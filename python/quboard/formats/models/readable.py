@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from quboard.core.kinds import HigherTerms
+from quboard.core.kinds.terms import product_text
 from quboard.core.model import Model, Variables
 from quboard.core.notation import bounded_text, number_text, sum_text
 from quboard.errors import printable
@@ -24,19 +26,27 @@ def constraint_text(model: Model, row: int, names: Sequence[str]) -> str:
 
 def readable(model: Model) -> Iterator[str]:
     """The lines that state ``model``."""
-    names, objective = [printable(name) for name in model.variables.names()], model.objective
+    own_names, objective = model.variables.names(), model.objective
+    names = [printable(name) for name in own_names]
+    higher = [group for group in model.others if isinstance(group, HigherTerms)]
+    others = [group for group in model.others if group not in higher]
     if model.optimises or objective.constant:
         terms = list(zip(objective.linear.tolist(), names, strict=True))
         for i, j, product in objective.product_terms():
             terms.append((product, f"{names[i]}^2" if i == j else f"{names[i]} * {names[j]}"))
         sense = "maximise" if objective.maximise else "minimise"
+        for group in higher:
+            terms += [(a, product_text(each, own_names)) for a, each in group.terms.row(0)]
         yield f"{sense} {sum_text(terms, float(objective.constant))}"
-        if len(model.lower) or model.variables.fixed.any():
+        if len(model.lower) or others or model.variables.fixed.any():
             yield "subject to"
     else:
         yield "find a point such that"
     for row, name in enumerate(model.row_names()):
         yield f"  {printable(name)}: {constraint_text(model, row, names)}"
+    for group in others:
+        for k, name in enumerate(group.family.names()):
+            yield f"  {printable(name)}: {group.text(k, own_names)}"
     for k in np.flatnonzero(model.variables.fixed):
         yield f"  fixed: {names[k]} = {number_text(model.variables.lower[k])}"
     yield from _domains(model.variables, names)

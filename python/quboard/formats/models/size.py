@@ -16,11 +16,12 @@ from quboard.formats.models.words import pieces, word_starts, words_a_line
 
 _LP_HEADING = re.compile(
     rb"\n[ \t]*+(?:(?P<rows>subject[ \t]+to|such[ \t]+that|s\.?t\.?)\s"
-    rb"|(?:(?P<list>bin(?:ary|aries)?|gen(?:erals?)?|integers?)|bounds?|end)[ \t]*\n)",
+    rb"|(?:(?P<list>bin(?:ary|aries)?|gen(?:erals?)?|integers?)|bounds?|end"
+    rb"|semis?|semi-continuous|(?P<sets>sos))[ \t]*\n)",
     re.IGNORECASE,
 )
 _SIGNS_TO_BLANKS = bytes.maketrans(b"+-", b"  ")
-_MPS_HEADING = re.compile(rb"\n(?=\S)([A-Za-z]++)[ \t]*\n")
+_MPS_HEADING = re.compile(rb"\n(?=\S)(?=([A-Za-z]++))(?:\1[ \t]*|QCMATRIX [^\n]*)\n")
 _MPS_FREE_ROW = re.compile(rb"\n[ \t]*+[Nn][ \t]+(\S+)")
 _MOF_CONSTRAINTS = re.compile(rb'"constraints"\s*:')
 _MOF_OBJECTIVE = re.compile(rb'"objective"\s*:')
@@ -45,7 +46,10 @@ def require_small_lp(data: bytes, name: str) -> None:
             products += pairs + text.count(b"^")
             costs += _lp_terms(text) - 2 * pairs - text.count(b"^")
         elif heading["rows"]:
-            terms += _lp_terms(text)
+            terms += _lp_terms(text) - text.count(b"*") - text.count(b"->")
+        elif heading["sets"]:
+            # A set's label and its type have three colons, and a member has one.
+            terms += text.count(b":") - 3 * text.count(b"::")
         elif heading["list"]:
             integers += _words_from_a_letter(text)
         require_size(name, products + terms)

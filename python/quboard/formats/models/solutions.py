@@ -15,7 +15,7 @@ from quboard.formats.capacity import solution_capacity
 from quboard.formats.files import PathLike, decode, read_input, shown_name
 from quboard.formats.models.boolean.solution import competition_listing
 from quboard.formats.models.helper_columns import is_helper_name
-from quboard.formats.models.names import variable_spellings
+from quboard.formats.models.names import ADDED, variable_spellings
 from quboard.formats.models.solution_layouts import Entry, Listing, json_listing, solver_listing
 from quboard.formats.models.words import to_float
 from quboard.formats.records import parse_json
@@ -24,6 +24,8 @@ from quboard.limits import INTEGRALITY
 from quboard.runtime.events import Note, emit
 
 _GUROBI_COMMENTS = ("# Objective value =", "# Solution for model", "# MIP start")
+_SCIP_SLACK = "indslack_"
+"""How the variable begins that SCIP adds for an indicator constraint."""
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[-0-9\[\]{"]|\{\s*$)')
 _SEPARATORS = "\t;=:,"
 _MARK = re.compile(f'[ "{_SEPARATORS}]')
@@ -55,6 +57,8 @@ def read_values(path: PathLike, variables: Variables, constraints: int = 0) -> d
         if is_helper_name(given) and (given not in known or renamed):
             continue
         if given not in known:
+            if given.startswith((ADDED, _SCIP_SLACK)):
+                continue
             unknown = unknown_name("variable", shown(given), map(printable, names[:10_000]))
             raise InputError(f"{place}: {unknown}")
         if known[given] in found:

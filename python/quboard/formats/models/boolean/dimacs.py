@@ -21,7 +21,8 @@ from quboard.formats.models.boolean.literals import (
     numbered_variables,
     require_declared,
 )
-from quboard.formats.models.draft import require_size, sparse_matrix
+from quboard.formats.models.draft import require_size
+from quboard.formats.models.sums import sparse_matrix
 from quboard.formats.models.words import Words, blocks, pieces, to_floats, word_starts
 
 _COMMENT = re.compile(rb"\n[ \t]*+[cC][^\n]*+")

@@ -13,7 +13,7 @@ from quboard.core.kinds.terms import starts
 from quboard.core.model import Array, Family, Model, Objective, Rows, Variables
 from quboard.errors import InputError
 from quboard.formats.models.boolean.literals import numbered_constraints
-from quboard.formats.models.draft import exact_sums, exact_total, sparse_matrix
+from quboard.formats.models.sums import exact_sums, exact_total, sparse_matrix
 
 
 @dataclass(frozen=True, eq=False)
