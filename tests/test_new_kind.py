@@ -1,5 +1,7 @@
 """A new kind of constraint is its class and one transform: all else takes it, or names it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import quboard
@@ -13,6 +15,7 @@ from quboard.problems.model import ModelProblem
 from quboard.problems.registry import problem_from_record, problem_record
 from quboard.runs.run import Run
 from quboard.runs.work import work
+from quboard.studies.explain.search import find_conflict
 from quboard.transforms import plan
 from support import need
 
@@ -43,12 +46,29 @@ def test_a_solver_refuses_it_by_name_until_it_has_a_transform(solver, monkeypatc
     [
         *(quboard.solve, quboard.sample, quboard.audit, quboard.tune, quboard.embed),
         *(quboard.formulate, quboard.to_pyomo, quboard.explain),
-        lambda problem: quboard.diff(problem, odd_choice(False)),
     ],
 )
 def test_a_study_refuses_it_by_name(verb):
     with pytest.raises(quboard.InputError, match=KIND):
         verb(odd_choice())
+
+
+def test_diff_compares_it_as_written_and_names_what_it_cannot_settle():
+    assert quboard.diff(odd_choice(), odd_choice()).verdict == "same"
+    found = quboard.diff(odd_choice(), odd_choice(False))
+    assert found.verdict == "different" and "it breaks odd: x0 + x1 + x2 is" in found.detail
+    [parity], twice = odd_choice().written.others, odd_choice().written
+    reordered = replace(twice, others=(parity.renumbered(np.array([2, 1, 0])),))
+    found = quboard.diff(twice, reordered)
+    assert found.verdict == "unknown" and KIND in found.detail
+
+
+def test_explain_takes_it_once_it_has_a_transform(monkeypatch):
+    monkeypatch.setitem(plan.REWRITINGS, KIND, as_halves)
+    two = model_of(Case([(0, 1)] * 3, [([1, 0, 0], None, 1), ([1, 1, 1], 2, 2)], [0] * 3))
+    problem = ModelProblem("two", replace(two, others=odd_choice().written.others))
+    conflict = find_conflict(Run.of(problem, "highs"))
+    assert conflict.minimal and conflict.parts.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("format", ["lp", "mps", "mof", "qubo", "ising", "latex"])

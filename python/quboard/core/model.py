@@ -282,6 +282,11 @@ class Model:
             found[np.concatenate(group.variables())] = True
         return found
 
+    @property
+    def hard(self) -> tuple[Constraints, ...]:
+        """The ``others`` that a valid point must keep."""
+        return tuple(group for group in self.others if not group.priced)
+
     def value(self, point: Array) -> Fraction:
         """The objective at a point, with what the priced constraints add, without rounding."""
         added = (group.value(self.variables, point, self.objective.sign) for group in self.others)
@@ -336,8 +341,7 @@ class Model:
         """Whether a point is within every domain and keeps every constraint of every kind."""
         if self.variables.outside(point).any() or self.broken(point, strictness).any():
             return False
-        hard = (group for group in self.others if not group.priced)
-        return not any(group.broken(self.variables, point, strictness).any() for group in hard)
+        return not any(group.broken(self.variables, point, strictness).any() for group in self.hard)
 
     def tolerances(self, point: Array, strictness: float = 1.0) -> Array:
         """By how much each row may be missed at a point.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -41,7 +42,8 @@ def _same_model(pair: dict[str, Model]) -> Check:
     (first, model), (second, _) = pair.items()
     sides = (Side.of(solver, built) for solver, built in pair.items())
     structure = compared(*aligned(*sides))
-    size = f"the same {len(model.variables):,} variables and {len(model.lower):,} constraints"
+    constraints = len(model.lower) + sum(map(len, model.hard))
+    size = f"the same {len(model.variables):,} variables and {constraints:,} constraints"
     detail = size if structure.same else differences(structure)[0]
     return Check(f"models of {first} and {second}", structure.same, detail)
 
@@ -53,6 +55,7 @@ def _admitted(solved: Result, builder: str, model: Model) -> Check:
     name = f"{solved.solver}'s solution in {builder}'s model"
     if model.admits(point):
         return Check(name, True, "satisfies it")
-    broken = np.flatnonzero(model.broken(point))
-    what = model.row_names()[broken[0]] if len(broken) else "a fixed variable"
-    return Check(name, False, f"breaks {what}")
+    broken = list(compress(model.row_names(), model.broken(point)))
+    for group in model.hard:
+        broken += compress(group.family.names(), group.broken(model.variables, point))
+    return Check(name, False, f"breaks {broken[0] if broken else 'a fixed variable'}")

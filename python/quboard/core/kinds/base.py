@@ -8,6 +8,8 @@ from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import ClassVar, Self
 
+import numpy as np
+
 from quboard.core.kinds.terms import Terms
 from quboard.core.model import Array, Family, Variables
 
@@ -66,6 +68,14 @@ class Constraints(ABC):
     def variables(self) -> list[Array]:
         """The positions of all variables that they mention, with repeats."""
         return [self.terms.factors, *(getattr(self, name) for name in self.variable_fields)]
+
+    def involving(self, flags: Array) -> Array:
+        """Which of them mention a variable that is flagged."""
+        terms = self.terms
+        found = np.bincount(terms.rows, terms.per_term(np.logical_or, flags), len(self)) > 0
+        for name in self.variable_fields:
+            found |= flags[getattr(self, name)]
+        return found
 
     def only(self, chosen: Array) -> Self:
         """Those at these positions."""

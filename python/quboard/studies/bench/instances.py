@@ -85,7 +85,8 @@ class Instance:
         if self.problem.formulations:
             return ""
         model = self.problem.model()
-        return digest([model.variables.names(), model.row_names()])
+        others = (group.family.names() for group in model.others)
+        return digest([model.variables.names(), model.row_names(), *others])
 
 
 def instances_of(given: Any) -> list[Instance]:

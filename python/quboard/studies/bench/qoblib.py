@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from quboard import limits
+from quboard.core.kinds import OrderedSets, SemiContinuous
 from quboard.core.problem import Problem
 from quboard.errors import counted
 from quboard.studies.bench.figures import Series
@@ -93,7 +94,10 @@ def _model_facts(problem: Problem) -> dict[str, Any]:
         return dict.fromkeys(_MODEL_COLUMNS, _NONE)
     model = problem.model()
     variables, objective = model.variables, model.objective
-    numbers = np.concatenate([model.matrix.data, objective.linear, objective.products])
+    # An ordered set's weights give only its order, and a semi-continuous variable has none.
+    with_terms = (g for g in model.others if not isinstance(g, OrderedSets | SemiContinuous))
+    others = (group.terms.coefficients for group in with_terms)
+    numbers = np.concatenate([model.matrix.data, objective.linear, objective.products, *others])
     numbers = numbers[numbers != 0]
     binaries, integers = int(variables.binary.sum()), int(variables.integer.sum())
     facts = (

@@ -1,8 +1,8 @@
 """Whether two models are the same, equivalent or different.
 
-Variables are paired by name (``names``, ``sides``), and the statements compared (``structure``).
-What is left over goes to a MILP solver (``proof``, ``questions``), whose points are checked
-against both models (``witness``).
+Variables are paired by name (``names``, ``sides``), and the statements compared (``structure``,
+``statements``). What is left over goes to a MILP solver (``proof``, ``questions``, ``excess``),
+whose points are checked against both models (``witness``).
 """
 
 from __future__ import annotations
@@ -16,7 +16,6 @@ from typing import Any, Literal
 from quboard.core.clock import Clock
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem
-from quboard.core.solver import Takes
 from quboard.errors import InputError
 from quboard.problems import registry
 from quboard.runs.execute import launch
@@ -28,11 +27,9 @@ from quboard.studies.diff.questions import Doubt
 from quboard.studies.diff.sides import Side, aligned
 from quboard.studies.diff.structure import Structure, compared
 from quboard.studies.diff.witness import Witness, loose
-from quboard.transforms.plan import require_taken
 
 Verdict = Literal["same", "equivalent", "different", "unknown"]
 
-_TAKES = Takes(products=True)
 _OTHER_VARIABLES = (
     "They do not have the same variables, so no point of one is a point of the other. "
     "If some are only named differently, rename them."
@@ -90,8 +87,6 @@ def diff(
         raise InputError("Only one of the two can come from standard input. Give a file.")
     chosen = find_kind(solver, "milp", "highs")
     problems = _problem(first), _problem(second)
-    for problem in problems:
-        require_taken(problem.model(), _TAKES, "diff")
     run = Run.of(problems[0], chosen, time_limit=time_limit, seed=seed)
     emit(Progress("comparing the models as they are written"))
     clock, names = Clock(), _names((first, second), problems)

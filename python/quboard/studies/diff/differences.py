@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from quboard.core.kinds import Constraints, HigherTerms, Terms
 from quboard.core.model import Objective, Variables
 from quboard.core.notation import bounded_text, number_text, sum_text
-from quboard.errors import counted, printable
+from quboard.errors import counted, one_line, printable
 from quboard.studies.diff.names import matched
 from quboard.studies.diff.sides import Side
 from quboard.studies.diff.structure import Structure, objective_gap
@@ -17,6 +19,7 @@ from quboard.studies.diff.structure import Structure, objective_gap
 _MOST_LINES = 50
 """How many differences of one kind are spelt out."""
 _MOST_TERMS = 12
+_MOST_CHARACTERS = 240
 
 
 def differences(structure: Structure) -> list[str]:
@@ -78,27 +81,54 @@ def constraint_line(side: Side, row: int) -> str:
     return f"{side.row_names[row]}: {text}"
 
 
+def other_line(side: Side, group: Constraints, index: int) -> str:
+    """The same for a constraint of another kind."""
+    text = one_line(group.text(index, side.names), _MOST_CHARACTERS)
+    return f"{group.family.names()[index]}: {text}"
+
+
+class _Extra(NamedTuple):
+    """A constraint that the other model lacks: a row of the matrix, or of a ``group``."""
+
+    name: str
+    row: int
+    group: Constraints | None = None
+
+    def line(self, side: Side) -> str:
+        if self.group is None:
+            return constraint_line(side, self.row)
+        return other_line(side, self.group, self.row)
+
+
+def _extras(structure: Structure, which: int) -> list[_Extra]:
+    side, rows = structure.sides[which], np.unique(structure.extra[which].row).tolist()
+    extras = [_Extra(side.row_names[row], row) for row in rows]
+    for group in (*structure.others[which], *structure.prices[which]):
+        if not isinstance(group, HigherTerms):
+            extras += [_Extra(name, k, group) for k, name in enumerate(group.family.names())]
+    return extras
+
+
 def _constraints(structure: Structure) -> Iterator[str]:
     first, second = structure.sides
-    ours, theirs = (np.unique(extra.row).tolist() for extra in structure.extra)
-    pairs = matched([first.row_names[r] for r in ours], [second.row_names[r] for r in theirs])
-    changed = {ours[our]: theirs[their] for their, our in pairs.items()}
-    lines = (_changed(structure, our, their) for our, their in sorted(changed.items()))
+    ours, theirs = _extras(structure, 0), _extras(structure, 1)
+    pairs = matched([each.name for each in ours], [each.name for each in theirs])
+    changed = sorted((our, their) for their, our in pairs.items())
+    lines = (_changed(structure, ours[our], theirs[their]) for our, their in changed)
     yield from _cut(lines, len(changed), "changed constraint")
-    for side, rows, paired in ((first, ours, changed), (second, theirs, changed.values())):
-        alone = sorted(set(rows) - set(paired))
-        lines = (f"only {side.name} has {constraint_line(side, row)}" for row in alone)
+    for side, extras, paired in ((first, ours, set(pairs.values())), (second, theirs, set(pairs))):
+        alone = [each for k, each in enumerate(extras) if k not in paired]
+        lines = (f"only {side.name} has {each.line(side)}" for each in alone)
         yield from _cut(lines, len(alone), "constraint")
 
 
-def _changed(structure: Structure, our: int, their: int) -> str:
-    """Two constraints of one name. Where they are long, the terms that differ are named."""
+def _changed(structure: Structure, our: _Extra, their: _Extra) -> str:
+    """Two constraints of one name. Where they are long and linear, their other terms are named."""
     first, second = structure.sides
-    text = (
-        f"{first.name} has {constraint_line(first, our)}, "
-        f"and {second.name} has {constraint_line(second, their)}"
-    )
-    ours, theirs = first.model.matrix[[our]], second.model.matrix[[their]]
+    text = f"{first.name} has {our.line(first)}, and {second.name} has {their.line(second)}"
+    if our.group or their.group:
+        return text
+    ours, theirs = first.model.matrix[[our.row]], second.model.matrix[[their.row]]
     unequal = np.sort((ours != theirs).indices)
     if max(ours.nnz, theirs.nnz) <= _MOST_TERMS or not len(unequal):
         return text
@@ -117,6 +147,9 @@ def _objective(structure: Structure) -> Iterator[str]:
         yield senses + (", with every sign reversed" if structure.same_objective else "")
         gap = min(gap, objective_gap(ours, theirs, factor=1), key=_term_count)
 
+    our_higher, their_higher = (_higher_costs(groups) for groups in structure.prices)
+    higher = sorted(our_higher.keys() | their_higher.keys())
+
     def line(term: str, our: float, their: float) -> str:
         costs = f"{number_text(our)} in {first.name}, and {number_text(their)} in {second.name}"
         return f"{term} is {costs}"
@@ -129,8 +162,16 @@ def _objective(structure: Structure) -> Iterator[str]:
         for i, j in zip(gap.first.tolist(), gap.second.tolist(), strict=True):
             product = f"the cost of {first.names[i]} * {first.names[j]}"
             yield line(product, ours.quadratic[i, j], theirs.quadratic[i, j])
+        for factors in higher:
+            product = f"the cost of {Terms.of([[(1, factors)]]).text(0, first.names)}"
+            yield line(product, our_higher.get(factors, 0), their_higher.get(factors, 0))
 
-    yield from _cut(terms(), _term_count(gap), "cost")
+    yield from _cut(terms(), _term_count(gap) + len(higher), "cost")
+
+
+def _higher_costs(groups: Iterable[Constraints]) -> dict[tuple[int, ...], float]:
+    rows = (group.terms.row(0) for group in groups if isinstance(group, HigherTerms))
+    return {tuple(sorted(factors)): cost for row in rows for cost, factors in row}
 
 
 def _term_count(objective: Objective) -> int:

@@ -13,13 +13,15 @@ import numpy as np
 from scipy import sparse
 
 from quboard.core.clock import Clock
-from quboard.core.model import Array, Model, Objective
+from quboard.core.kinds import Terms
+from quboard.core.model import Array, Model
 from quboard.core.solver import ignore
 from quboard.runs.run import Run
 from quboard.runs.work import begin, model_solver
 from quboard.runtime.events import Progress, emit
+from quboard.studies.diff.excess import KNOWN, Breach, Excess, breaches
 from quboard.studies.diff.questions import Doubt, Question, Region
-from quboard.studies.diff.structure import Inequalities, Structure, objective_gap
+from quboard.studies.diff.structure import Inequalities, Structure
 from quboard.studies.diff.witness import Witness, cost_unit, inexact, loose
 from quboard.transforms.bounds import tightened
 from quboard.transforms.whole_rows import whole_rows
@@ -51,7 +53,7 @@ def settle(structure: Structure, run: Run) -> Witness | Proof | Doubt:
     for which, region in enumerate(regions):
         # Where models differ widely, any point is a witness.
         seconds = 0 if region.is_large else min(_FIRST_SECONDS, clock.left)
-        answer = region.any_point(Clock(seconds))
+        answer = region.question(Region.any_point)(Clock(seconds))
         if isinstance(answer, Witness):
             return answer
         if answer == "no":
@@ -89,22 +91,37 @@ def _questions(structure: Structure, which: int, region: Region) -> Iterator[Que
     side, other = region.side, region.other
     ours, theirs = side.model.variables, other.model.variables
     if len(region.relaxed):
-        yield region.fraction
+        yield region.question(Region.fraction)
     for variable in np.flatnonzero(side.has & other.spins & ~side.spins).tolist():
-        yield partial(region.zero_spin, variable)
+        yield region.question(Region.zero_spin, variable)
     box, changed = tightened(region.model), structure.other_domain
     identity = sparse.eye_array(region.size, format="csr")[changed]
     bounds = Inequalities.between(identity, theirs.lower[changed], theirs.upper[changed])
     yield from _row_questions(region, box, bounds, ~theirs.integer)
+    continuous = ~theirs.integer & ~(ours.fixed & theirs.fixed)
     for rows in _constraints(structure, which):
-        yield from _row_questions(region, box, rows, ~theirs.integer & ~(ours.fixed & theirs.fixed))
+        yield from _row_questions(region, box, rows, continuous)
+    for whole in structure.others[1 - which]:
+        group = whole.only(np.flatnonzero(~whole.involving(loose(other, side))))
+        if isinstance(group, KNOWN):
+            for breach in breaches(group, box.variables):
+                yield partial(region.commits, breach, continuous)
+        elif len(group):
+            yield region.question(Region.tries, group)
     comparable = not loose(side, other).any() and not loose(other, side).any()
     if which == 0 and comparable and not structure.same_objective:
-        nothing = Objective.of(np.zeros(region.size))
-        for gap in (structure.gap, objective_gap(nothing, structure.gap, factor=1)):
-            variables = np.concatenate([np.flatnonzero(gap.linear), gap.first, gap.second])
-            tolerance = inexact(structure), cost_unit(structure)
-            yield region.near_first(variables, Region.exceeds, gap, *tolerance)
+        yield from _objective_questions(structure, region)
+
+
+def _objective_questions(structure: Structure, region: Region) -> Iterator[Question]:
+    unknown = [group for own in structure.prices for group in own if not isinstance(group, KNOWN)]
+    if unknown:
+        yield region.question(Region.tries, unknown[0])
+        return
+    tolerance = inexact(structure), cost_unit(structure)
+    for direction in (1, -1):
+        gap = Excess.of_objectives(structure, direction)
+        yield region.question(Region.exceeds, gap, *tolerance, near=gap.variables)
 
 
 def _constraints(structure: Structure, which: int) -> Iterator[Inequalities]:
@@ -136,7 +153,7 @@ def _row_questions(
     for start in range(0, len(batched), _BATCH):
         batch = batched[start : start + _BATCH]
         asked = whole.only(batch)
-        yield region.near_first(asked.matrix.indices, Region.breaks_any, asked, least[batch])
+        yield region.question(Region.breaks_any, asked, least[batch], near=asked.matrix.indices)
 
     alone = np.ones(len(rows), bool)
     alone[source[narrow | implied]] = False
@@ -145,8 +162,8 @@ def _row_questions(
     margin = 1e-12 * (abs(rows.matrix) @ reach + np.abs(rows.limit))
     alone &= -_least(-rows.matrix, lower, upper) + margin > rows.limit
     for row in np.flatnonzero(alone).tolist():
-        variables = rows.matrix.indices[rows.matrix.indptr[row] : rows.matrix.indptr[row + 1]]
-        yield region.near_first(variables, Region.breaks, rows, row, continuous)
+        breach = Breach(Terms.linear(rows.matrix[[row]]), rows.limit[row])
+        yield partial(region.commits, breach, continuous)
 
 
 def _in_whole_numbers(

@@ -9,19 +9,33 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from quboard.core.clock import Clock
-from quboard.core.exact import common_step, rational
+from quboard.core.kinds import Constraints
 from quboard.core.model import Array, Family, Model, Objective, Rows, Variables
 from quboard.core.solver import OUT_OF_TIME, ModelSolver, Outcome, Settings
 from quboard.core.tolerance import LARGEST_MISS, TOLERANCE, unit_beside
 from quboard.errors import InputError
+from quboard.studies.diff.excess import Breach, Excess
 from quboard.studies.diff.structure import Inequalities, Structure
-from quboard.studies.diff.witness import Witness, allowance, resting_values, witness_at
+from quboard.studies.diff.witness import Witness, resting_values, witness_at
+from quboard.studies.variants import (
+    BOXES,
+    box_clock,
+    boxed,
+    why_no_form,
+    with_linear_forms,
+    with_spin_bits,
+    with_switches_applied,
+    within,
+)
+from quboard.transforms.bounds import tightened
 from quboard.transforms.extension import Extension
+from quboard.transforms.plan import REWRITINGS
 from quboard.transforms.substitution import with_values
 
 
@@ -41,12 +55,14 @@ _UNSQUARED = Doubt(
     "The objectives differ in products of continuous or unbounded variables, which this solver "
     "cannot bound, and no point that was tried tells them apart. Try the solver scip."
 )
-_BOXES = (1e1, 1e3, 1e6, 1e9)
-"""Where an expression has no maximum, points are looked for within each of these sizes."""
 _ROUNDS = 10
 _TRIALS = 4
 _LARGE = 20_000
 """From this many nonzeros on, even an easy question about the whole model takes a while."""
+
+
+class _NoForm(InputError):
+    """The solver cannot take a question's constraints or products, as they are or rewritten."""
 
 
 class Region:
@@ -70,48 +86,78 @@ class Region:
 
     def _points(self) -> Model:
         """The side's model, with the other's own variables at rest and a binary for each spin."""
-        extension, spins = Extension(self.side.model), np.flatnonzero(self.side.spins)
+        extension = Extension(replace(self.side.model, others=self.side.model.hard))
         resting, own = resting_values(self.other), self.side.has
         extension.lower = np.where(own, extension.lower, resting)
         extension.upper = np.where(own, extension.upper, resting)
         extension.integer = np.where(own, extension.integer, resting == np.rint(resting))
-        each, ones = np.arange(len(spins)), np.ones(len(spins))
-        bits = extension.add_variables(0 * ones, ones)
-        extension.add_rows("spin", [(each, bits, 2), (each, spins, -1)], ones, ones)
-        return extension.model(Objective.of(np.zeros(self.size)))
+        return with_spin_bits(extension.model(Objective.of(np.zeros(self.size))), self.side.spins)
 
     @property
     def is_large(self) -> bool:
-        return self.model.matrix.nnz > _LARGE
+        return self.model.nonzeros > _LARGE
 
-    def near_first(self, variables: Array, ask: Callable[..., Answer], *about: object) -> Question:
-        """A question that a large model is first asked with only the rows on these variables.
+    def question(
+        self, ask: Callable[..., Answer], *about: object, near: Array | None = None
+    ) -> Question:
+        """A question that a large model is first asked with only the constraints on ``near``.
 
-        Fewer rows admit more points, so a no still holds, and a witness is checked anyway.
+        Fewer constraints admit more points, so a no still holds, and a witness is checked anyway.
         """
 
+        def put(region: Region, clock: Clock) -> Answer | None:
+            try:
+                return ask(region, *about, clock)
+            except _NoForm:
+                return None
+
         def question(clock: Clock) -> Answer:
-            if self.is_large:
-                answer = ask(self._near(variables), *about, Clock(clock.left / 2))
+            if near is not None and self.is_large:
+                answer = put(self._with(partial(_near, variables=near)), Clock(clock.left / 2))
                 if answer == "no" or isinstance(answer, Witness):
                     return answer
-            return ask(self, *about, clock)
+            return put(self, clock) or self._without_form(put, clock)
 
         return question
 
-    def _near(self, variables: Array) -> Region:
-        model, near = self.model, copy.copy(self)
-        rows = np.flatnonzero(np.diff(model.matrix[:, variables].indptr))
-        kept = Rows(
-            Family("near", (len(rows),)), model.matrix[rows], model.lower[rows], model.upper[rows]
-        )
-        near.model = Model.of(model.variables, [kept])
-        return near
+    def _without_form(self, put: Callable[[Region, Clock], Answer | None], clock: Clock) -> Answer:
+        """The answer where the solver cannot take the side's own constraints."""
+        domains = tightened(self.model).variables
+        answer = put(self._with(partial(with_linear_forms, variables=domains)), clock)
+        answer = answer or put(self._with(partial(replace, others=())), clock)
+        if answer == "no" or isinstance(answer, Witness):
+            return answer
+        for size in BOXES:
+            answer = put(self._with(partial(boxed, size=size)), box_clock(clock))
+            if isinstance(answer, Witness):
+                return answer
+        return self._no_form() if clock.left else "later"
+
+    def _no_form(self) -> Doubt:
+        """Which of the user's constraints the solver cannot take."""
+        structure, hard = self._structure, self.model.others
+        if unknown := [group.kind for group in hard if group.kind not in REWRITINGS]:
+            return Doubt(f"{self.side.name} has {unknown[0]}, and this solver takes none.")
+        asked = (*structure.others[1 - self._which], *structure.prices[0], *structure.prices[1])
+        why = why_no_form((*hard, *asked), tightened(self.model).variables, self.side.names)
+        if why is None:
+            return _UNSQUARED
+        return Doubt(f"{why} No point that was tried tells the models apart. Try the solver scip.")
+
+    def _with(self, change: Callable[[Model], Model]) -> Region:
+        changed = copy.copy(self)
+        changed._own, changed.model = change(self._own), change(self.model)
+        return changed
 
     def _solve(self, model: Model, clock: Clock, target: float | None = None) -> Outcome:
         if not clock.left:
             return OUT_OF_TIME
-        return self._solver(model, replace(self._settings.within(clock), target=target))
+        try:
+            return self._solver(model, replace(self._settings.within(clock), target=target))
+        except InputError as error:
+            if model.others or model.objective.is_quadratic:
+                raise _NoForm(*error.args) from None
+            raise
 
     def _witness(self, point: Array | None) -> Witness | None:
         if point is None:
@@ -153,9 +199,7 @@ class Region:
             values = outcome.point[variables]
             if np.abs(values - np.rint(values)).max() > TOLERANCE:
                 return self._witness(outcome.point) or _IMPRECISE
-        if outcome.status == "solved":
-            return "no" if (outcome.value or 0) <= TOLERANCE else _BORDERLINE
-        return "no" if outcome.status == "infeasible" else _unsettled(outcome)
+        return _within_tolerance(outcome)
 
     def breaks_any(self, rows: Inequalities, least: Array, clock: Clock) -> Answer:
         """Can one of these rows be broken? They are whole, and never below ``least``."""
@@ -167,79 +211,131 @@ class Region:
         extension.add_rows("one", [(0 * each, broken, 1)], np.ones(1), np.ones(1))
         return self._exists(extension.model(self.model.objective), clock)
 
-    def breaks(self, rows: Inequalities, row: int, continuous: Array, clock: Clock) -> Answer:
-        """Can this row be broken? Its numbers may be of any kind."""
-        costs, limit = rows.matrix[[row]].toarray()[0], rational(rows.limit[row])
-        excess = Objective.of(costs, constant=-limit, maximise=True)
+    def commits(self, breach: Breach, continuous: Array, clock: Clock) -> Answer:
+        """Can a constraint be broken in this way? Its numbers may be of any kind."""
+        condition: tuple[int, float, float] | None = None
+        if breach.switch is not None:
+            condition = (*breach.switch, breach.switch[1])
+        elif breach.nonzero is not None:
+            variable, sign = breach.nonzero
+            if not self.model.variables.integer[variable]:
+                return self.question(Region._both_above, breach, variable, sign)(clock)
+            condition = (variable, 1, np.inf) if sign > 0 else (variable, -np.inf, -1)
+        region, terms = self, breach.terms
+        if condition is not None:
+            region = self._with(lambda model: with_switches_applied(within(model, *condition)))
+            if (region.model.variables.lower > region.model.variables.upper).any():
+                return "no"
         # This is the least that the tolerance is relative to, as in ``Model.tolerances``.
-        terms = np.abs(costs) * np.minimum(1, self.other.model.variables.reach)
-        unit = min(terms.max(initial=0, where=continuous), unit_beside(*rows.limit[[row, row]]))
-        return self.exceeds(excess, continuous, float(unit), clock)
+        reach = terms.per_term(np.multiply, np.minimum(1, self.other.model.variables.reach))
+        sizes = np.abs(terms.coefficients) * reach
+        largest = sizes.max(initial=0, where=terms.per_term(np.logical_or, continuous))
+        unit = min(largest, unit_beside(*np.full(2, breach.limit)))
+        excess = Excess.over(terms, breach.limit, self.size)
+        about = excess, continuous, float(unit)
+        return region.question(Region.exceeds, *about, near=terms.factors)(clock)
 
-    def exceeds(self, excess: Objective, continuous: Array, unit: float, clock: Clock) -> Answer:
+    def _both_above(self, breach: Breach, variable: int, sign: int, clock: Clock) -> Answer:
+        """Can a continuous variable have this sign while linear terms are above their limit?"""
+        extension, terms, row = Extension(self.model), breach.terms, np.zeros(1)
+        margin = extension.add_variables(np.zeros(1), np.ones(1), integer=False)
+        for entries, limit in (
+            ((terms.rows, terms.factors, terms.coefficients), breach.limit),
+            ((row, np.array([variable]), sign), 0),
+        ):
+            extension.add_rows("margin", [entries, (row, margin, -1)], row + limit, row + np.inf)
+        costs = np.zeros(extension.size)
+        costs[margin] = 1
+        outcome = self._solve(extension.model(Objective.of(costs, maximise=True)), clock, 0.25)
+        return self._witness(outcome.point) or _within_tolerance(outcome)
+
+    def tries(self, group: Constraints, clock: Clock) -> Answer:
+        """Does some corner tell the models apart, where nothing can be asked about a kind?"""
+        nothing = Objective.of(np.zeros(self.size))
+        if witness := self._tried(Excess(nothing, (group,)), clock):
+            return witness
+        reason = (
+            f"The models differ in {group.kind}, about which no solver can be asked, and no point "
+            "that was tried tells them apart."
+        )
+        return Doubt(reason) if clock.left else "later"
+
+    def exceeds(self, excess: Excess, continuous: Array, unit: float, clock: Clock) -> Answer:
         """Can an expression rise above zero, or above its tolerance if it has one?"""
-        floor = allowance(excess, continuous, np.zeros(self.size), unit)
+        floor = excess.allowance(continuous, np.zeros(self.size), unit)
         if not floor:
-            excess = _without_fixed(excess, self.model.variables)
-        model = Extension(self.model).model(excess)
-        target = None if floor else float(common_step([excess.whole.step, excess.constant]) / 2)
+            variables = self.model.variables
+            excess = replace(excess, objective=_without_fixed(excess.objective, variables))
+        model = excess.maximised(self.model)
+        target = None if floor else float(excess.step / 2)
+        # A violation that is too fine to count in steps is known only to a tolerance.
+        proves = floor or model.variables.integer[len(self.model.variables) :].all()
         for _ in range(_ROUNDS):
             try:
                 outcome = self._solve(model, clock, target)
-            except InputError:
-                if not excess.is_quadratic:
-                    raise
-                return self._tried(model, clock) or (_UNSQUARED if clock.left else "later")
+            except _NoForm:
+                return self._tried(excess, clock) or (self._no_form() if clock.left else "later")
             if outcome.status == "infeasible":
                 return "no"
             if outcome.point is None and outcome.stop == "time_limit":
                 return "later"
             if outcome.point is None:
-                return self._tried(model, clock) or (_IMPRECISE if clock.left else "later")
+                return self._tried(excess, clock) or (_IMPRECISE if clock.left else "later")
             point = outcome.point[: self.size].astype(float)
-            most = excess.value(point)
+            most = excess.value(self.side.model.variables, point)
             if most > floor and (witness := self._witness(point)):
                 return witness
             if outcome.status != "solved":
                 return _unsettled(outcome)
             if most <= floor:
-                return "no"
+                return "no" if proves else _IMPRECISE
             if most > LARGEST_MISS:
                 break
             model = _with_small_terms(model, continuous, most)
         return _BORDERLINE
 
-    def _tried(self, model: Model, clock: Clock) -> Witness | None:
+    def _tried(self, excess: Excess, clock: Clock) -> Witness | None:
         """A witness among corners in random directions, and the points between them."""
         before = None
-        for trial in self._trials(model):
+        for trial in self._trials(excess):
             point = self._solve(trial, clock).point
             if point is None:
                 continue
             if witness := self._witness(point):
                 return witness
             if before is not None:
-                between = model.variables.rounded((point + before) / 2)
+                between = self.model.variables.rounded((point + before) / 2)
                 if witness := self._witness(between):
                     return witness
             before = point
         return None
 
-    def _trials(self, model: Model) -> Iterator[Model]:
-        variables, objective = model.variables, model.objective
-        rng = np.random.default_rng(self._settings.seed)
-        for size in _BOXES:
-            lower = np.where(np.isinf(variables.lower), -size, variables.lower)
-            upper = np.where(np.isinf(variables.upper), size, variables.upper)
-            for _ in range(_TRIALS if objective.is_quadratic else 1):
-                costs = objective.linear.copy()
-                for factors in (objective.first, objective.second):
-                    costs[factors] = rng.choice([-1, 1], len(factors))
-                yield replace(
-                    model,
-                    variables=replace(variables, lower=lower, upper=upper),
-                    objective=Objective.of(costs, maximise=True),
-                )
+    def _trials(self, excess: Excess) -> Iterator[Model]:
+        rng, nonlinear = np.random.default_rng(self._settings.seed), excess.nonlinear
+        for size in BOXES:
+            for _ in range(_TRIALS if len(nonlinear) else 1):
+                costs = excess.objective.linear.copy()
+                costs[nonlinear] = rng.choice([-1, 1], len(nonlinear))
+                yield Extension(boxed(self.model, size)).model(Objective.of(costs, maximise=True))
+
+
+def _near(model: Model, variables: Array) -> Model:
+    """The model with only the constraints on these variables."""
+    rows = np.flatnonzero(np.diff(model.matrix[:, variables].indptr))
+    family, flags = (
+        Family("near", (len(rows),)),
+        np.isin(np.arange(len(model.variables)), variables),
+    )
+    kept = Rows(family, model.matrix[rows], model.lower[rows], model.upper[rows])
+    others = [group.only(np.flatnonzero(group.involving(flags))) for group in model.others]
+    return Model.of(model.variables, [kept], others=others)
+
+
+def _within_tolerance(outcome: Outcome) -> Answer:
+    """The answer from maximising a distance, where that gave no witness."""
+    if outcome.status == "solved":
+        return "no" if (outcome.value or 0) <= TOLERANCE else _BORDERLINE
+    return "no" if outcome.status == "infeasible" else _unsettled(outcome)
 
 
 def _unsettled(outcome: Outcome) -> Answer:

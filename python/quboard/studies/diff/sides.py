@@ -47,7 +47,7 @@ class Side:
     def used(self) -> Array:
         """Which variables are in a constraint or in the objective."""
         objective = self.model.objective
-        used = objective.linear != 0
+        used = (objective.linear != 0) | self.model.in_others()
         for variables in (self.model.matrix.indices, objective.first, objective.second):
             used[variables] = True
         return used
@@ -83,7 +83,8 @@ def _moved(side: Side, position: Array, all_names: list[str]) -> Side:
     matrix.eliminate_zeros()
     matrix.sort_indices()
     objective = _moved_objective(model.objective, position, size)
-    moved = replace(model, variables=variables, matrix=matrix, objective=objective)
+    others = tuple(group.renumbered(position) for group in model.others)
+    moved = replace(model, variables=variables, matrix=matrix, objective=objective, others=others)
     return Side(side.name, moved, _spread(side.spins, position, size), has)
 
 

@@ -18,6 +18,7 @@ from quboard.core.exact import Array, are_whole, common_step, rational, ratios, 
 from quboard.core.model import Model, Objective, Variables
 from quboard.core.objective import WholeCosts
 from quboard.studies.diff.sides import Side
+from quboard.studies.diff.statements import Groups, unshared
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,8 @@ class Structure:
         domains: The variables, with the bounds that single-variable constraints set.
         other_domain: The shared variables whose domains differ.
         extra: The inequalities that the other side lacks.
+        others: The constraints of other kinds that the other side lacks.
+        prices: The soft constraints and higher terms that the other side lacks.
         gap: The first objective less the second, which is negated if the senses are opposed.
         opposed: Whether one side minimises and the other maximises.
     """
@@ -60,16 +63,23 @@ class Structure:
     domains: tuple[Variables, Variables]
     other_domain: Array
     extra: tuple[Inequalities, Inequalities]
+    others: tuple[Groups, Groups]
+    prices: tuple[Groups, Groups]
     gap: Objective
     opposed: bool
 
     @property
+    def factor(self) -> int:
+        """What the second objective is multiplied by before the two are compared."""
+        return -1 if self.opposed else 1
+
+    @property
     def same_objective(self) -> bool:
-        return self.gap.is_constant and not self.gap.constant
+        return self.gap.is_constant and not self.gap.constant and not any(self.prices)
 
     @property
     def same_constraints(self) -> bool:
-        return not len(self.other_domain) and not any(map(len, self.extra))
+        return not len(self.other_domain) and not any(map(len, self.extra)) and not any(self.others)
 
     @property
     def unmatched(self) -> tuple[Array, Array]:
@@ -89,12 +99,20 @@ def compared(first: Side, second: Side) -> Structure:
     objectives = first.model.objective, second.model.objective
     has_senses = first.model.optimises and second.model.optimises
     opposed = has_senses and objectives[0].maximise != objectives[1].maximise
+    factor = -1 if opposed else 1
+    alone = unshared(first.model, second.model, factor=factor)
+    hard, priced = (
+        [tuple(group for group in own if group.priced == priced) for own in alone]
+        for priced in (False, True)
+    )
     return Structure(
         sides=(first, second),
         domains=(our_domains, their_domains),
         other_domain=np.flatnonzero(differs & first.has & second.has),
         extra=_unshared(ours, theirs),
-        gap=objective_gap(*objectives, factor=-1 if opposed else 1),
+        others=(hard[0], hard[1]),
+        prices=(priced[0], priced[1]),
+        gap=objective_gap(*objectives, factor=factor),
         opposed=opposed,
     )
 

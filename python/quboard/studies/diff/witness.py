@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from quboard.core.model import Array, Objective
+from quboard.core.model import Array
 from quboard.core.notation import number_text
-from quboard.core.tolerance import tolerance
 from quboard.errors import printable
-from quboard.studies.diff.differences import constraint_line, domain_text, sense
+from quboard.studies.diff.differences import constraint_line, domain_text, other_line, sense
+from quboard.studies.diff.excess import Excess
 from quboard.studies.diff.sides import Side
 from quboard.studies.diff.structure import Structure
 
@@ -54,37 +54,30 @@ def inexact(structure: Structure) -> Array:
 def cost_unit(structure: Structure) -> float:
     """What the tolerance on objectives is at least relative to: 1, or less for tiny costs."""
     objectives = [side.model.objective for side in structure.sides]
-    costs = np.concatenate([part for each in objectives for part in (each.linear, each.products)])
-    return float(min(1, np.abs(costs).max(initial=0))) or 1.0
-
-
-def allowance(expression: Objective, continuous: Array, point: Array, unit: float) -> float:
-    """The tolerance on an expression at a point. It is zero without continuous variables."""
-    first, second = expression.first, expression.second
-    linear = (expression.linear * point)[continuous & (expression.linear != 0)]
-    products = expression.products * point[first] * point[second]
-    terms = np.concatenate([linear, products[continuous[first] | continuous[second]]])
-    if not len(terms):
-        return 0.0
-    return float(tolerance(max(unit, np.abs(terms).max())) + np.spacing(np.abs(terms)).sum())
+    costs = [part for each in objectives for part in (each.linear, each.products)]
+    costs += [group.terms.coefficients for own in structure.prices for group in own]
+    return float(min(1, np.abs(np.concatenate(costs)).max(initial=0))) or 1.0
 
 
 def witness_at(structure: Structure, which: int, point: Array) -> Witness | None:
     """The witness that a point of side ``which`` is, if it is one."""
     side, other = structure.sides[which], structure.sides[1 - which]
     point = np.where(side.has, point, resting_values(other))
-    if side.outside(point).any() or side.model.broken(point).any():
+    if _refusal(side, point, np.zeros(len(point), bool)):
         return None
     if refusal := _refusal(other, point, loose(other, side)):
         reason = f"{side.name} admits the point, and {other.name} does not: {refusal}"
         return Witness(point, (which == 0, which == 1), printable(reason))
     if loose(side, other).any() or loose(other, side).any():
         return None
-    allowed = allowance(structure.gap, inexact(structure), point, cost_unit(structure))
-    if abs(structure.gap.value(point)) <= allowed:
+    if structure.same_objective:
         return None
+    gap = Excess.of_objectives(structure, 1)
+    allowed = gap.allowance(inexact(structure), point, cost_unit(structure))
     first, second = structure.sides
-    values = first.model.objective.value(point), second.model.objective.value(point)
+    values = first.model.value(point), second.model.value(point)
+    if abs(values[0] - structure.factor * values[1]) <= allowed:
+        return None
     return Witness(point, (True, True), printable(_valued(structure, values)), values)
 
 
@@ -97,7 +90,13 @@ def _refusal(side: Side, point: Array, unknown: Array) -> str | None:
         domain = domain_text(side, model.variables, k)
         return f"{side.names[k]} is {number_text(point[k])}, and must be {domain}."
     broken = np.flatnonzero(model.broken(point) & (abs(model.matrix) @ unknown == 0))
-    return f"it breaks {constraint_line(side, broken[0])}." if len(broken) else None
+    if len(broken):
+        return f"it breaks {constraint_line(side, broken[0])}."
+    for group in model.hard:
+        broken = np.flatnonzero(group.broken(model.variables, point) & ~group.involving(unknown))
+        if len(broken):
+            return f"it breaks {other_line(side, group, broken[0])}."
+    return None
 
 
 def _valued(structure: Structure, values: tuple[Fraction, Fraction]) -> str:

@@ -1,12 +1,14 @@
 """Why a problem has no solution: parts that cannot hold together, of which none can be dropped.
 
-``parts`` says what can be dropped, ``shrink`` drops it, and ``search`` is the worker's job.
+``parts`` says what can be dropped, ``shrink`` drops it, ``cases`` decides on what is left, and
+``search`` is the worker's job.
 """
 
 from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 from quboard.core.abilities import HasGivens
@@ -105,6 +107,8 @@ def _detail(conflict: Conflict) -> str:
     cause, remedy = "Time ran out", "Raise --time-limit."
     if conflict.imprecise:
         cause, remedy = "The solver's arithmetic gave out", "Try another solver."
+    if conflict.imprecise and conflict.no_form:
+        cause, remedy = f"{conflict.no_form} The search ended", "Try the solver scip."
     if conflict.status == "unknown":
         return f"{cause} before a solution or a conflict was found. {remedy}"
     if conflict.status == "infeasible" and not conflict.minimal:
@@ -115,9 +119,13 @@ def _detail(conflict: Conflict) -> str:
 def _with_constraints(found: Explanation, parts: Array) -> Explanation:
     model, _ = found.problem.as_written()
     variables, names, row_names = model.variables, model.variables.names(), model.row_names()
+    texts = [partial(constraint_text, model, row) for row in range(len(row_names))]
+    for group in model.hard:
+        row_names += group.family.names()
+        texts += [partial(group.text, k) for k in range(len(group))]
     rows = parts[parts < len(row_names)].tolist()
     bounded = (parts[parts >= len(row_names)] - len(row_names)).tolist()
-    lines = [f"{row_names[row]}: {constraint_text(model, row, names)}" for row in rows]
+    lines = [f"{row_names[row]}: {texts[row](names)}" for row in rows]
     lines += [bounded_text(names[k], variables.lower[k], variables.upper[k]) for k in bounded]
     return replace(
         found,

@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from types import ModuleType
 
 import numpy as np
 
 from quboard.core.abilities import HasGivens
 from quboard.core.clock import Clock
+from quboard.core.kinds import Constraints
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.problem import Problem
-from quboard.core.solver import Outcome, Settings, Takes
+from quboard.core.solver import Outcome, Settings
 from quboard.runs.check import checked_solution
 from quboard.runs.run import Run
 from quboard.runs.work import model_solver, solve_run
+from quboard.studies.explain.cases import NO_FORM, find_point
 from quboard.studies.explain.shrink import Feasibility, Test
+from quboard.studies.variants import why_no_form, with_spin_bits
 from quboard.transforms.bounds import tightened
-from quboard.transforms.plan import require_taken
+from quboard.transforms.plan import REWRITINGS, require_taken
 
 _RINGS = 4
 
 
-def without_bounds(variables: Variables) -> Variables:
-    """The domains that stay when bounds are dropped: 0 or 1 for a binary, and integrality."""
+def without_bounds(variables: Variables, spins: Array) -> Variables:
+    """The domains that stay when bounds are dropped: a binary's or spin's, and integrality."""
     lower, upper = np.where(variables.binary, 0, -np.inf), np.where(variables.binary, 1, np.inf)
-    return replace(variables, lower=lower, upper=upper)
+    return replace(variables, lower=np.where(spins, -1, lower), upper=np.where(spins, 1, upper))
 
 
 def _undecided(outcome: Outcome) -> Feasibility:
@@ -34,20 +38,28 @@ def _undecided(outcome: Outcome) -> Feasibility:
 
 
 class ModelParts:
-    """A model's constraints, followed by one part for each variable: its bounds or fixed value."""
+    """A model's hard constraints, the linear first, and each variable's bounds or fixed value."""
 
     def __init__(self, run: Run, engine: ModuleType, settings: Settings) -> None:
-        self._model, self._settings = run.problem.model(), settings
-        require_taken(self._model, Takes(products=True), "explain")
+        (written, self._spins), self._settings = run.problem.as_written(), settings
+        self._model = model = replace(written, others=written.hard)
+        takes = run.solver.takes
+        kinds = (*takes.kinds, *REWRITINGS)
+        require_taken(model, replace(takes, continuous=True, kinds=kinds), "explain")
         self._solve = model_solver(run, engine)
-        self._rows, self._free = len(self._model.lower), without_bounds(self._model.variables)
-        variables = self._model.variables
+        self._ends = np.cumsum([len(model.lower), *map(len, model.others)])
+        self._rows, self._free = int(self._ends[-1]), without_bounds(model.variables, self._spins)
+        variables = model.variables
         bounded = (variables.lower != self._free.lower) | (variables.upper != self._free.upper)
         self.every = np.concatenate([np.ones(self._rows, bool), bounded])
-        self._relaxes = bool(variables.integer.any()) and run.solver.takes.continuous
+        self._relaxes = bool(variables.integer.any()) and takes.continuous
+        self.doubt = ""
+        """Why the solver could not take the last parts that it was refused."""
 
     def leads(self) -> Iterator[tuple[Test, Array]]:
-        """Quick tests that miss some conflicts, each with the parts on which to try it."""
+        """Quick tests that miss some conflicts, each with the linear parts on which to try it."""
+        linear, height = self.every.copy(), len(self._model.lower)
+        linear[height : self._rows] = False
         implied = tightened(self._model).variables
         near = implied.lower > implied.upper
         if near.any():
@@ -55,21 +67,28 @@ class ModelParts:
             sizes = abs(self._model.matrix)
             for _ in range(_RINGS):
                 rows = sizes @ near > 0
-                yield self._by_propagation, self.every & np.concatenate([rows, np.ones_like(near)])
+                yield self._by_propagation, np.append(rows, linear[height:])
                 near = near | (rows @ sizes > 0)
-            yield self._by_propagation, self.every
+            yield self._by_propagation, linear
         if self._relaxes:
-            yield self._by_relaxation, self.every
+            yield self._by_relaxation, linear
 
     def trim(self, kept: Array) -> Array:
         """The parts without the bounds that cannot matter."""
         return np.concatenate([kept[: self._rows], kept[self._rows :] & self._involved(kept)])
 
+    def _others(self, kept: Array) -> list[Constraints]:
+        """The kept constraints that are not linear."""
+        pairs = zip(self._model.others, np.split(kept, self._ends)[1:-1], strict=True)
+        return [group.only(np.flatnonzero(own)) for group, own in pairs if own.any()]
+
     def _involved(self, kept: Array) -> Array:
         """The variables that are in a kept constraint, or whose bounds cross."""
         matrix, variables = self._model.matrix, self._model.variables
         involved = (variables.lower > variables.upper) & kept[self._rows :]
-        involved[matrix.indices[np.repeat(kept[: self._rows], np.diff(matrix.indptr))]] = True
+        involved[matrix.indices[np.repeat(kept[: self._ends[0]], np.diff(matrix.indptr))]] = True
+        for group in self._others(kept):
+            involved[np.concatenate(group.variables())] = True
         return involved
 
     def _domains(self, kept: Array) -> tuple[Array, Array]:
@@ -78,32 +97,40 @@ class ModelParts:
         return lower, np.where(bounded, variables.upper, self._free.upper)
 
     def _keeping(self, kept: Array) -> Model:
-        """The model of these parts alone, over the variables that they involve."""
-        model, rows = self._model, np.flatnonzero(kept[: self._rows])
-        involved, (lower, upper) = np.flatnonzero(self._involved(kept)), self._domains(kept)
+        """The model of these parts alone. Its first variables are those that they involve."""
+        model, rows = self._model, np.flatnonzero(kept[: self._ends[0]])
+        involved, (lower, upper) = self._involved(kept), self._domains(kept)
         # Solvers need a variable, also where every constraint is empty.
-        columns = involved if len(involved) else np.zeros(1, int)
+        columns = np.flatnonzero(involved) if involved.any() else np.zeros(1, int)
         family, integer = Family("x", (len(columns),)), model.variables.integer[columns]
-        return Model(
+        position = np.cumsum(involved) - 1
+        alone = Model(
             variables=Variables(family, lower[columns], upper[columns], integer),
             groups=(Family("kept", (len(rows),)),),
             matrix=model.matrix[rows][:, columns],
             lower=model.lower[rows],
             upper=model.upper[rows],
             objective=Objective.of(np.zeros(len(columns))),
+            others=tuple(group.renumbered(position) for group in self._others(kept)),
         )
+        return with_spin_bits(alone, self._spins[columns])
 
     def test(self, kept: Array, clock: Clock) -> Feasibility:
-        outcome = self._solve(self._keeping(kept), self._settings.within(clock))
+        keeping, involved = self._keeping(kept), self._involved(kept)
+        outcome = find_point(self._solve, keeping, self._settings.within(clock))
+        model, variables = self._model, self._model.variables
+        if outcome is NO_FORM:
+            names = list(compress(variables.names(), involved))
+            self.doubt = why_no_form(keeping.others, tightened(keeping).variables, names) or ""
         if outcome.status == "infeasible":
             return Feasibility("infeasible")
         if outcome.point is None:
             return _undecided(outcome)
-        variables, involved = self._model.variables, self._involved(kept)
-        point = np.clip(0, variables.lower, variables.upper)
+        point = np.clip(self._spins.astype(float), variables.lower, variables.upper)
         point = np.clip(point, self._free.lower, self._free.upper)
         point[involved] = outcome.point[: involved.sum()]
-        broken = np.concatenate([self._model.broken(point), variables.outside(point)])
+        others = (group.broken(variables, point) for group in model.others)
+        broken = np.concatenate([model.broken(point), *others, variables.outside(point)])
         return Feasibility("feasible", np.flatnonzero(broken))
 
     def _by_propagation(self, kept: Array, clock: Clock) -> Feasibility:
@@ -121,6 +148,8 @@ class ModelParts:
 
 class Givens:
     """A puzzle's pins, blocked cells and clues. Its rules always stay."""
+
+    doubt = ""
 
     def __init__(self, run: Run, engine: ModuleType, settings: Settings) -> None:
         self._run, self._engine, self._settings = run, engine, settings

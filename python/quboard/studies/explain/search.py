@@ -30,12 +30,14 @@ class Conflict:
     Attributes:
         parts: The positions of the parts that cannot hold together.
         imprecise: Whether the solver's arithmetic, and not the time limit, left something open.
+        no_form: Which constraint the solver could not take, if that was the cause.
     """
 
     status: Literal["infeasible", "feasible", "unknown"]
     parts: Array
     minimal: bool = False
     imprecise: bool = False
+    no_form: str = ""
 
 
 UNKNOWN = Conflict("unknown", np.empty(0, int))
@@ -53,10 +55,11 @@ def find_conflict(run: Run) -> Conflict:
         finding = parts.test(suspects, first_proof)
         if finding.status == "infeasible":
             seconds = max(_LEAST_SECONDS, _PATIENCE * first_proof.spent)
-            return _shrunk(Shrinking(parts.test, parts.trim, suspects, clock), seconds, clock)
+            conflict = _shrunk(Shrinking(parts.test, parts.trim, suspects, clock), seconds, clock)
+            return replace(conflict, no_form=parts.doubt)
     if finding.status == "feasible":
         return replace(UNKNOWN, status="feasible")
-    return replace(UNKNOWN, imprecise=finding.status == "unsure")
+    return replace(UNKNOWN, imprecise=finding.status == "unsure", no_form=parts.doubt)
 
 
 def _suspects(parts: ModelParts | Givens, clock: Clock) -> Array | None:
