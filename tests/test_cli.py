@@ -43,6 +43,7 @@ def test_verify_reads_what_solve_writes(problem, flags):
         "schema": 1,
         "valid": True,
         "violations": [],
+        "broken_soft": [],
         "objective": None,
     }
 

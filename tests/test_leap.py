@@ -1,13 +1,18 @@
 """The paid solvers, through the real Ocean client and a loopback server."""
 
+import io
 import json
 import signal
 import subprocess
 import sys
 
+import dimod
 import numpy as np
+import pyomo.environ as pyo
 import pytest
 import quboard
+from cqm_cases import mixed_cqm
+from kind_cases import kind_case, model_of
 from leap_server import TOKEN, leap  # noqa: F401
 from quboard import InputError, NoVerdict, Queens, SolverError
 from quboard.runtime.events import Note, listening
@@ -178,6 +183,46 @@ def test_the_constrained_solver_gets_the_model_as_it_is(server):
     with pytest.raises(quboard.TooLarge, match="constraints: 3 is past the limit of 2"):
         quboard.solve(knapsack(), "dwave-cqm")
     assert len(server.submitted) == 1
+
+
+def uploaded(server):
+    return dimod.CQM.from_file(io.BytesIO(server.upload))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_constrained_solver_gets_quadratic_and_soft_constraints_as_they_are(server, seed):
+    cqm = mixed_cqm(seed)
+    result, sent = quboard.solve(cqm, "dwave-cqm"), uploaded(server)
+    best = dimod.ExactCQMSolver().sample_cqm(cqm).filter(lambda row: row.is_feasible).first.energy
+    assert result.objective == pytest.approx(best) and len(sent.variables) == len(cqm.variables)
+
+    def kinds(model):
+        rows = (row.lhs for row in model.constraints.values())
+        return sorted(
+            (row.weight(), str(row.penalty()), any(row.quadratic.values())) for row in rows
+        )
+
+    assert kinds(sent) == kinds(cqm)
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("soft", 2), ("soft", 7), ("indicator", 2), ("higher", 1)]
+)
+def test_what_a_cqm_cannot_hold_is_rewritten(server, kind, seed):
+    case = kind_case(kind, seed)
+    assert quboard.solve(model_of(case), "dwave-cqm").exact_objective == case.optimum()
+
+
+def test_a_product_with_a_continuous_variable_is_made_linear_before_it_is_sent(server):
+    model = pyo.ConcreteModel()
+    model.on, model.x = pyo.Var(domain=pyo.Binary), pyo.Var(bounds=(0, 5))
+    model.most = pyo.Constraint(expr=model.on * model.x <= 3)
+    model.cost = pyo.Objective(expr=model.x - 2 * model.on * model.x)
+    assert quboard.solve(model, "dwave-cqm", dry_run=True).stop == "dry_run"
+    model.most.set_value(model.x**2 >= 3)
+    with pytest.raises(quboard.InputError, match=r"x \* x has no exact linear form"):
+        quboard.solve(model, "dwave-cqm")
+    assert not server.submitted
 
 
 def test_a_sampler_of_the_service_named_by_class_keeps_the_token_out(server, monkeypatch):

@@ -59,14 +59,19 @@ def test_pulps_integer_may_be_fixed_at_a_solvers_value():
     assert optimum(model) == 9.5
 
 
-def test_pulps_sos_is_refused():
+@pytest.mark.parametrize(("order", "between", "best"), [(1, 0, 12), (2, 0, 12.5), (2, 1, 12)])
+def test_pulps_sos_may_have_a_variable_of_its_own(order, between, best):
     model, x, y = pulp_model()
+    z = model.add_variable("z", 0, 1)
+    members = {x: 1, y: 3, z: 2 if between else 4}
     if hasattr(model, "sos1"):
-        model.sos1[0] = {x: 1, y: 2}
+        getattr(model, f"sos{order}")[0] = members
     else:
-        model.add_sos_group(pulp._rustcore.SosKind.Sos1, "s", {x: 1, y: 2})
-    with pytest.raises(InputError, match="SOS"):
-        quboard.solve(model)
+        model.add_sos_group(getattr(pulp._rustcore.SosKind, f"Sos{order}"), None, members)
+    result = quboard.solve(model, "highs")
+    result.load_into(model)
+    assert (result.objective, pulp.value(model.objective)) == (best, best)
+    assert z.varValue == result.solution["z"]
 
 
 def two_amounts():
@@ -120,8 +125,11 @@ def with_complements(model):
 def test_a_model_is_taken_once_pyomo_has_made_it_linear(extend, transformations, best):
     model = two_amounts()
     extend(model)
-    with pytest.raises(InputError, match="Quboard takes linear constraints"):
-        quboard.solve(model)
+    if extend in (with_logic, with_disjunction):
+        assert optimum(model) == best
+    else:
+        with pytest.raises(InputError, match="Apply Pyomo's transformation"):
+            quboard.solve(model)
     for name in transformations:
         pyo.TransformationFactory(name).apply_to(model)
     result = quboard.solve(model, "highs")
@@ -165,8 +173,9 @@ def test_a_kernel_model_is_solved_and_loaded():
     bag.take[0].fix(3e-13)
     assert optimum(bag) == 7
     bag.one = pmo.sos1(bag.take)
-    with pytest.raises(InputError, match="one is a SOSConstraint"):
-        quboard.solve(bag)
+    bag.size.value = 12
+    bag.take[0].free()
+    assert optimum(bag) == 7
 
 
 @pytest.mark.parametrize(

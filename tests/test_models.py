@@ -30,9 +30,8 @@ def test_a_pyomo_model_can_be_extended_and_solved():
     ("component", "message"),
     [
         (lambda m: pyo.Var(domain=[1, 3, 8]), "extra has the domain"),
-        (lambda m: pyo.Constraint(expr=m.x[1, 1] * m.x[1, 2] <= 0), "extra has a quadratic"),
+        (lambda m: pyo.Constraint(expr=pyo.exp(m.x[1, 1]) <= 2), "extra has the nonlinear"),
         (lambda m: pyo.Objective(expr=m.x[1, 1]), "2 active objectives"),
-        (lambda m: pyo.SOSConstraint(var=m.x, sos=1), "SOSConstraint"),
     ],
 )
 def test_pyomo_refusals(component, message):
@@ -49,9 +48,6 @@ def test_a_cqm():
     cqm.add_constraint(x + y + 1 <= 2, label="one")
     assert quboard.solve(cqm).objective == -3
     assert quboard.formulate(cqm).size == 3 < len(dimod.cqm_to_bqm(cqm)[0])
-    cqm.add_constraint(x + z <= 1, label="wish", weight=2)
-    with pytest.raises(InputError, match="wish is soft"):
-        quboard.solve(cqm)
 
 
 def test_solver_tolerances_do_not_decide():

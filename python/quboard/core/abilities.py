@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 if TYPE_CHECKING:
@@ -60,6 +61,27 @@ class HasGivens(Protocol):
 
     def broken_givens(self, solution: Solution) -> Array:
         """Which givens a solution of the bare rules does not keep."""
+
+
+@dataclass(frozen=True)
+class BrokenSoft:
+    """A soft constraint that a solution breaks.
+
+    Attributes:
+        name: The constraint's name.
+        violation: By how much it is missed.
+        price: By how much that makes the objective worse.
+    """
+
+    name: str
+    violation: float
+    price: float
+
+
+@runtime_checkable
+class HasSoftConstraints(Protocol):
+    def broken_soft(self, solution: Solution) -> list[BrokenSoft]:
+        """Those that a solution breaks, the most expensive first."""
 
 
 @runtime_checkable

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from quboard.core.kinds import QUADRATIC, SOFT
 from quboard.core.solver import Solver, Takes
 from quboard.engines import readiness
 from quboard.engines.milp import TAKES
@@ -115,7 +116,11 @@ _BUILT_IN = (
     _ocean("dwave-sim", "a simulated chip", "dwave.simulated", suited=(0, 25), simulated=True),
     _leap("dwave-qpu", "a D-Wave chip", "dwave.qpu", reads=PAID_READS),
     _leap("dwave-hybrid", "Leap's hybrid solver", "dwave.hybrid", reads=1),
-    replace(_leap("dwave-cqm", "Leap's constrained solver", "dwave.cqm"), kind="heuristic"),
+    replace(
+        _leap("dwave-cqm", "Leap's constrained solver", "dwave.cqm"),
+        kind="heuristic",
+        takes=Takes(products=True, kinds=(QUADRATIC, SOFT)),
+    ),
 )
 
 _SOLVERS = {solver.name: solver for solver in _BUILT_IN}

@@ -1,19 +1,27 @@
-"""The Model that a dimod quadratic model or constrained quadratic model holds."""
+"""The Model that a dimod quadratic model, constrained model or binary polynomial holds."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import dimod
 import numpy as np
 
 from quboard.core.model import Array, Model
-from quboard.errors import InputError
-from quboard.formats.assembly import Assembly, exact_constant
+from quboard.formats.assembly import Assembly
+from quboard.formats.polynomials import exact_number
+
+_TOLERANCE = 1e-8
+"""By how much dimod lets a sample miss any constraint."""
+_DECIMALS = 5
 
 
 def model_of_dimod(given: Any) -> tuple[Model, Array]:
     """The model, in which a spin is an integer from -1 to 1, and which variables are spins."""
+    if isinstance(given, dimod.BinaryPolynomial):
+        return _model_of_polynomial(given)
     if isinstance(given, dimod.BinaryQuadraticModel):
         given = dimod.QuadraticModel.from_bqm(given)
     constrained = isinstance(given, dimod.ConstrainedQuadraticModel)
@@ -22,21 +30,35 @@ def model_of_dimod(given: Any) -> tuple[Model, Array]:
     position = {label: _declare(assembly, given, label) for label in given.variables}
     constraints = given.constraints if constrained else {}
     for label, row in constraints.items():
-        _require_hard_and_linear(label, row)
-        bound, sense = float(row.rhs), row.sense.value
+        left, bound, sense = row.lhs, float(row.rhs), row.sense.value
+        linear = [(position[variable], bias) for variable, bias in left.iter_linear()]
+        products = [(bias, (position[u], position[v])) for u, v, bias in left.iter_quadratic()]
+        others = chain([bound], (bias for _, bias in linear), (bias for bias, _ in products))
         assembly.add_constraint(
             str(label),
-            [(position[variable], bias) for variable, bias in row.lhs.iter_linear()],
+            linear,
             None if sense == "<=" else bound,
             None if sense == ">=" else bound,
-            exact_constant(f"Constraint {label}", row.lhs.offset),
+            exact_number(f"Constraint {label}", _without_noise(float(left.offset), others)),
+            products=products,
+            price=(left.weight(), left.penalty() == "quadratic") if left.is_soft() else None,
         )
     model = assembly.model(
         [(position[variable], bias) for variable, bias in goal.iter_linear()],
         [(position[u], position[v], bias) for u, v, bias in goal.iter_quadratic()],
-        constant=exact_constant("The objective", goal.offset),
+        constant=exact_number("The objective", goal.offset),
     )
     return model, np.array([given.vartype(label) is dimod.SPIN for label in position], bool)
+
+
+def _without_noise(offset: float, others: Iterable[float]) -> float:
+    """A constraint's offset, without the 3e-13 that fixing a variable at a solver's value leaves.
+
+    It is meant as it stands if one of the constraint's ``others`` numbers has as many decimals.
+    """
+    short = round(offset, _DECIMALS)
+    is_noisy = 0 < abs(offset - short) <= _TOLERANCE
+    return short if is_noisy and all(round(x, _DECIMALS) == x for x in others) else offset
 
 
 def _declare(assembly: Assembly, given: Any, label: Any) -> int:
@@ -50,12 +72,15 @@ def _declare(assembly: Assembly, given: Any, label: Any) -> int:
     return assembly.add_variable(label, lower, upper, integer=integer)
 
 
-def _require_hard_and_linear(label: Any, row: Any) -> None:
-    if row.lhs.is_soft():
-        raise InputError(f"Constraint {label} is soft. Quboard takes hard constraints only.")
-    for first, second, bias in row.lhs.iter_quadratic():
-        if bias:
-            raise InputError(
-                f"Constraint {label} has the quadratic term {first}*{second}. "
-                "Quboard takes products in the objective only."
-            )
+def _model_of_polynomial(polynomial: Any) -> tuple[Model, Array]:
+    # dimod keeps the variables in sets, whose order differs from one process to the next.
+    labels = sorted(polynomial.variables, key=lambda label: (len(str(label)), str(label)))
+    assembly, spin = Assembly(), polynomial.vartype is dimod.SPIN
+    position = {
+        label: assembly.add_variable(label, -1 if spin else 0, 1, integer=True) for label in labels
+    }
+    terms = {
+        tuple(sorted([position[label] for label in term])): bias
+        for term, bias in polynomial.items()
+    }
+    return assembly.model_of(terms), np.full(len(labels), spin)

@@ -6,8 +6,8 @@ import warnings
 from typing import Any
 
 from quboard.core.model import Model
-from quboard.errors import InputError
-from quboard.formats.assembly import Assembly, exact_constant
+from quboard.formats.assembly import Assembly
+from quboard.formats.polynomials import exact_number
 
 _PLACEHOLDER = "__dummy"
 """The variable that PuLP puts in an empty objective when it solves or writes a problem."""
@@ -16,8 +16,6 @@ _PLACEHOLDER = "__dummy"
 def model_of_pulp(problem: Any) -> Model:
     import pulp
 
-    if _has_sos(problem):
-        raise InputError(f"{problem.name} has an SOS constraint. Write it with binaries.")
     assembly = Assembly()
     position = {
         variable.name: assembly.add_variable(
@@ -35,20 +33,31 @@ def model_of_pulp(problem: Any) -> Model:
     for name, row in _named_constraints(problem):
         lower = None if row.sense == pulp.LpConstraintLE else 0
         upper = None if row.sense == pulp.LpConstraintGE else 0
-        constant = exact_constant(f"Constraint {name}", row.constant)
+        constant = exact_number(f"Constraint {name}", row.constant)
         assembly.add_constraint(name, terms(row), lower, upper, constant)
+    for order, sets in enumerate(_ordered_sets(problem), 1):
+        for key, members in sets.items():
+            assembly.add_ordered_set(f"sos{order}[{key}]", terms(members), order)
     if problem.objective is None:
         return assembly.model()
     return assembly.model(
         terms(problem.objective),
-        constant=exact_constant("The objective", problem.objective.constant),
+        constant=exact_number("The objective", problem.objective.constant),
         maximise=problem.sense == pulp.LpMaximize,
     )
 
 
-def _has_sos(problem: Any) -> bool:
-    """PuLP 4 has a method for this, and earlier versions two dicts."""
-    return bool(problem.has_sos() if hasattr(problem, "has_sos") else problem.sos1 or problem.sos2)
+def _ordered_sets(problem: Any) -> tuple[dict[Any, Any], dict[Any, Any]]:
+    """The sets of type 1 and of type 2, by their keys. Each is a dict from variable to weight."""
+    if not hasattr(problem, "has_sos"):
+        return problem.sos1, problem.sos2
+    sets: tuple[dict[Any, Any], dict[Any, Any]] = {}, {}
+    variables = problem.variables() if problem.has_sos() else []
+    # PuLP 4 has no public way to read them. A key is optional there, and may be repeated.
+    for number, (order, key, members) in enumerate(problem._model.sos_export(), 1):
+        own = key if key is not None and key not in sets[order - 1] else f"#{number}"
+        sets[order - 1][own] = {variables[k]: weight for k, weight in members}
+    return sets
 
 
 def _named_constraints(problem: Any) -> list[tuple[str, Any]]:
@@ -61,5 +70,8 @@ def _named_constraints(problem: Any) -> list[tuple[str, Any]]:
 
 
 def pulp_variables(problem: Any) -> list[Any]:
-    """The user's own variables."""
-    return [variable for variable in problem.variables() if variable.name != _PLACEHOLDER]
+    """The user's own variables. Before PuLP 4, it lists none that is only in an SOS."""
+    variables = [variable for variable in problem.variables() if variable.name != _PLACEHOLDER]
+    listed = {variable.name for variable in variables}
+    members = {v.name: v for sets in _ordered_sets(problem) for each in sets.values() for v in each}
+    return variables + [variable for name, variable in members.items() if name not in listed]

@@ -39,3 +39,12 @@ def is_pulp(given: Any) -> bool:
 def is_dimod(given: Any) -> bool:
     kinds = "ConstrainedQuadraticModel", "QuadraticModel", "BinaryQuadraticModel"
     return is_instance(given, "dimod", *kinds)
+
+
+def is_sympy(given: Any) -> bool:
+    return is_instance(given, "sympy", "Expr", "Poly")
+
+
+def is_polynomial(given: Any) -> bool:
+    """Whether it is only an objective, of any degree."""
+    return is_sympy(given) or is_instance(given, "dimod", "BinaryPolynomial")

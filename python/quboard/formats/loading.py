@@ -6,7 +6,7 @@ from typing import Any
 
 from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError
-from quboard.formats.libraries import is_pulp, is_pyomo
+from quboard.formats.libraries import is_instance, is_pulp, is_pyomo
 
 
 def load_values(model: Any, problem: Problem, solution: Solution) -> None:
@@ -14,15 +14,26 @@ def load_values(model: Any, problem: Problem, solution: Solution) -> None:
     required, settable = _variables(model)
     values = _values_by_name(problem, solution, is_pyomo(model))
     for variable in required:
-        if variable.name not in values:
+        if _name(variable) not in values:
             raise InputError(
                 f"The solution has no value for {variable.name}. Give the model that was solved."
             )
     for variable in settable:
         if is_pulp(model):
             variable.varValue = values[variable.name]
-        elif variable.name in values:
-            variable.set_value(values[variable.name], skip_validation=True)
+        elif (name := _name(variable)) in values:
+            value = bool(values[name]) if variable.is_logical_type() else values[name]
+            variable.set_value(value, skip_validation=True)
+
+
+def _name(variable: Any) -> str:
+    """What a solution calls a variable. A Boolean one that has a binary goes by its name."""
+    if is_instance(variable, "pyomo.core.base.boolean_var", "BooleanVarData"):
+        from quboard.formats.pyomo_terms import associated_binary
+
+        if (binary := associated_binary(variable)) is not None:
+            return str(binary.name)
+    return str(variable.name)
 
 
 def _values_by_name(problem: Problem, solution: Solution, for_pyomo: bool) -> dict[str, Any]:

@@ -1,14 +1,20 @@
-"""Spins and binaries as SymPy symbols, and their expressions as dimod models."""
+"""Spins and binaries as SymPy symbols, and their expressions as models."""
 
 from __future__ import annotations
 
 import numbers
+from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import dimod
+import numpy as np
 import sympy
 
-from quboard.errors import InputError
+from quboard.core.model import Array, Model
+from quboard.errors import InputError, one_line
+from quboard.formats.assembly import Assembly
+from quboard.formats.polynomials import Algebra, Polynomial, exact_number, total
 
 
 class Spin(sympy.Symbol):
@@ -56,32 +62,18 @@ def to_bqm(expression: Any) -> dimod.BinaryQuadraticModel:
             f"to_bqm takes a SymPy expression, not a {type(expression).__name__}. "
             "For a problem, use formulate(problem).to_bqm()."
         )
-    expression = sympy.sympify(expression).as_expr()
-    symbols = sorted(expression.free_symbols, key=str)
-    for symbol in symbols:
-        if not isinstance(symbol, Spin | Binary):
-            raise InputError(
-                f"{symbol} is neither a Spin nor a Binary. Substitute a number for it."
-            )
+    symbols, polynomial = _multiplied_out(expression)
     kinds = {type(symbol) for symbol in symbols}
     if len(kinds) > 1:
         raise InputError("The expression mixes spins and binaries. Substitute s = 2x - 1 first.")
     bqm = dimod.BinaryQuadraticModel(dimod.SPIN if Spin in kinds else dimod.BINARY)
     bqm.add_linear_from((symbol.name, 0) for symbol in symbols)
-    for term in sympy.Add.make_args(sympy.expand(expression)):
-        number, product = (
-            term.as_independent(*term.free_symbols, as_Add=False)
-            if term.free_symbols
-            else (term, None)
-        )
-        factors = () if product is None else sympy.Mul.make_args(product)
-        if not (number.is_real and all(factor.is_Symbol for factor in factors)):
-            raise InputError(f"The term {term} is not a real polynomial. Write it as one.")
-        names = [factor.name for factor in factors]
+    for factors, number in polynomial.items():
+        names = [symbols[k].name for k in factors]
         if len(names) > 2:
             raise InputError(
-                f"The term {term} has degree {len(names)}, and a QUBO or Ising model is at most "
-                "quadratic. Replace a product by a new variable, as dimod.make_quadratic does."
+                f"The term {'*'.join(names)} has degree {len(names)}, and a QUBO or Ising model is "
+                "at most quadratic. Use formulate(expression).to_bqm(), which adds bits for it."
             )
         if len(names) == 2:
             bqm.add_quadratic(names[0], names[1], float(number))
@@ -90,3 +82,45 @@ def to_bqm(expression: Any) -> dimod.BinaryQuadraticModel:
         else:
             bqm.offset += float(number)
     return bqm
+
+
+def model_of_sympy(expression: Any) -> tuple[Model, Array]:
+    """The model that minimises a polynomial, and which of its variables are spins."""
+    symbols, polynomial = _multiplied_out(expression)
+    assembly, spins = Assembly(), [isinstance(symbol, Spin) for symbol in symbols]
+    for symbol, is_spin in zip(symbols, spins, strict=True):
+        assembly.add_variable(symbol.name, -1 if is_spin else 0, 1, integer=True)
+    return assembly.model_of(polynomial), np.array(spins, bool)
+
+
+def _multiplied_out(expression: Any) -> tuple[list[Any], Polynomial]:
+    """An expression's symbols, and its terms. SymPy's own ``expand`` takes far longer."""
+    expression = sympy.sympify(expression).as_expr()
+    symbols, algebra = sorted(expression.free_symbols, key=str), Algebra()
+    position = {symbol: k for k, symbol in enumerate(symbols)}
+    for symbol, k in position.items():
+        if not isinstance(symbol, Spin | Binary):
+            raise InputError(
+                f"{symbol} is neither a Spin nor a Binary. Substitute a number for it."
+            )
+        (algebra.spins if isinstance(symbol, Spin) else algebra.binaries).add(k)
+
+    def expanded(node: Any) -> Polynomial:
+        if node.is_Add:
+            return total(map(expanded, node.args))
+        if node.is_Mul or node.is_Symbol:
+            factors = sympy.Mul.make_args(node)
+            monomial = algebra.monomial(position[each] for each in factors if each.is_Symbol)
+            rest = (expanded(each) for each in factors if not each.is_Symbol)
+            return reduce(algebra.product, rest, {monomial: 1})
+        if node.is_Rational:
+            return {(): node.p if node.q == 1 else Fraction(node.p, node.q)}
+        if node.is_number and node.is_real:
+            return {(): exact_number("The expression", float(node))}
+        if node.is_Pow and node.exp.is_number and node.exp.is_positive and not float(node.exp) % 1:
+            return algebra.power(expanded(node.base), int(node.exp))
+        raise InputError(
+            f"The term {one_line(node, 60)} is not a real polynomial. Write it as one."
+        )
+
+    return symbols, {factors: a for factors, a in expanded(expression).items() if a}

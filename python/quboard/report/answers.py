@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from quboard.errors import counted
 from quboard.report import words
-from quboard.report.lines import heading, nonzeros_by_family
+from quboard.report.lines import heading, nonzeros_by_family, soft_lines
 from quboard.report.words import STATUS_STYLES, View, duration, line, number, paragraph, table
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def result(found: Result) -> View:
     first, *rest = heading(found)
     yield paragraph(first, STATUS_STYLES[found.status])
     yield from map(paragraph, rest)
+    yield from map(line, soft_lines(found.broken_soft))
     yield from solution(found)
 
 
@@ -41,6 +42,7 @@ def verification(checked: Verification) -> View:
     if checked.objective is not None:
         yield line(f"objective {number(checked.objective)}")
     yield from (line(f"  {violation}") for violation in checked.violations)
+    yield from map(line, soft_lines(checked.broken_soft))
 
 
 def exported(facts: Mapping[str, Any], path: str) -> View:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from quboard.core.model import group_name
-from quboard.errors import counted, printable
+from quboard.errors import counted, one_line, printable
 from quboard.report import words
 from quboard.report.words import duration, number
 
 if TYPE_CHECKING:
+    from quboard.core.abilities import BrokenSoft
     from quboard.runs.result import Result
 
 STOPS = {
@@ -20,6 +22,7 @@ STOPS = {
     "dry_run": "dry run, nothing was sent",
 }
 _SHOWN_FAMILIES, _SHOWN_CHARACTERS = 12, 1200
+_SHOWN_SOFT = 10
 
 
 def heading(found: Result) -> list[str]:
@@ -52,8 +55,21 @@ def _values(found: Result) -> str:
 def file_lines(found: Result) -> Iterator[str]:
     """A result for a file or a pipe: whole, and in a form that verify reads."""
     yield from (f"# {text}" for text in heading(found))
+    yield from (f"# {text}" for text in soft_lines(found.broken_soft, most=None))
     if found.solution is not None:
         yield from found.problem.solution_lines(found.solution)
+
+
+def soft_lines(broken: Sequence[BrokenSoft], most: int | None = _SHOWN_SOFT) -> Iterator[str]:
+    """The broken soft constraints with their prices, or the ``most`` expensive of them."""
+    if broken:
+        price = number(math.fsum(each.price for each in broken))
+        yield f"{counted(len(broken), 'soft constraint')} broken, at a price of {price}:"
+    for each in broken[:most]:
+        name = printable(one_line(each.name, 200))
+        yield f"  {name}: off by {number(each.violation)}, price {number(each.price)}"
+    if most is not None and len(broken) > most:
+        yield f"  and {len(broken) - most:,} more, which --json lists"
 
 
 def nonzeros_by_family(solution: Mapping[Any, Any]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from quboard.core.abilities import BrokenSoft, HasSoftConstraints
 from quboard.core.json_data import for_the_record
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem, Solution
@@ -78,6 +79,13 @@ class Result(Printable):
         return abs((self.objective - self.bound) / self.objective) if self.objective else None
 
     @property
+    def broken_soft(self) -> list[BrokenSoft]:
+        """The soft constraints that the solution breaks, the most expensive first."""
+        if self.solution is None or not isinstance(self.problem, HasSoftConstraints):
+            return []
+        return self.problem.broken_soft(self.solution)
+
+    @property
     def fingerprint(self) -> str:
         """A hash of the problem's numbers."""
         return self.problem.fingerprint
@@ -107,6 +115,7 @@ class Result(Printable):
             "info": for_the_record(self.info),
             "objective": self.objective,
             "gap": self.gap,
+            "broken_soft": self.broken_soft,
             "checked": self.checked,
             "fingerprint": self.fingerprint,
         }

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from quboard.core.abilities import BrokenSoft, HasSoftConstraints
 from quboard.core.printable import Printable
 from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError
@@ -21,11 +22,14 @@ class Verification(Printable):
         problem: Whose rules they are.
         violations: What it breaks, in words; up to 20 of each kind.
         objective: Its value, if the problem has an objective and every variable has a value.
+        broken_soft: The soft constraints that it breaks, the most expensive first. They count in
+            the objective, and leave it valid.
     """
 
     problem: Problem
     violations: list[str]
     objective: float | None = None
+    broken_soft: list[BrokenSoft] = field(default_factory=list)
 
     @property
     def valid(self) -> bool:
@@ -33,7 +37,12 @@ class Verification(Printable):
 
     def to_json(self) -> dict[str, Any]:
         verdict = {"valid": self.valid, "violations": self.violations}
-        return {"schema": 1, **verdict, "objective": self.objective}
+        return {
+            "schema": 1,
+            **verdict,
+            "objective": self.objective,
+            "broken_soft": self.broken_soft,
+        }
 
 
 def verify(problem: Any, solution: Any = None, path: PathLike | None = None) -> Verification:
@@ -82,4 +91,7 @@ def _checked(problem: Problem, solution: Solution) -> Verification:
             f"That is not in the form of a solution of {problem}. Give one as solve does."
         ) from None
     value = problem.objective(solution) if not violations or problem.can_value(solution) else None
-    return Verification(problem, violations, None if value is None else float(value))
+    if value is None:
+        return Verification(problem, violations)
+    broken = problem.broken_soft(solution) if isinstance(problem, HasSoftConstraints) else []
+    return Verification(problem, violations, float(value), broken)

@@ -17,6 +17,7 @@ from quboard.transforms.kinds.quadratic import with_linear_constraints
 from quboard.transforms.kinds.soft import with_priced_violations
 from quboard.transforms.kinds.switches import (
     with_big_m,
+    with_big_m_for_products,
     with_switched_sets,
     with_switched_variables,
 )
@@ -27,6 +28,7 @@ REWRITINGS: dict[str, Callable[[Model], Transform[Model] | None]] = {
     kinds.SEMI_CONTINUOUS: with_switched_variables,
     kinds.SOS: with_switched_sets,
     kinds.INDICATOR: with_big_m,
+    kinds.PRODUCT_INDICATOR: with_big_m_for_products,
     kinds.HIGHER_TERMS: with_quadratic_objective,
     kinds.POLYNOMIAL: with_quadratic_constraints,
     kinds.QUADRATIC: with_linear_constraints,

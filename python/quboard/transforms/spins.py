@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from quboard.core.exact import exact_dot, rational
+from quboard import limits
+from quboard.core.exact import common_step, exact_dot, nearest_floats, rational, whole_multiples
+from quboard.core.kinds import (
+    Constraints,
+    HigherTerms,
+    Indicators,
+    Polynomials,
+    SoftConstraints,
+    Terms,
+)
 from quboard.core.model import Array, Model, Objective
 from quboard.core.objective import WholeCosts
+from quboard.errors import InputError, some_names
+
+_ABSENT = -1
+"""Stands in a table of factors where a term has none."""
 
 
 def spins_as_binaries(model: Model, spins: Array) -> Model:
@@ -27,8 +42,18 @@ def spins_as_binaries(model: Model, spins: Array) -> Model:
             if np.isfinite(bounds[row]):
                 bounds[row] = float(rational(bounds[row]) + shift)
     matrix = sparse.csr_array(model.matrix.multiply(np.where(spins, 2.0, 1.0)))
-    objective = _objective_in_binaries(model.objective, spins)
-    return Model(variables, model.groups, matrix, lower, upper, objective)
+    objective, others = _objective_in_binaries(model.objective, spins), []
+    for group in model.others:
+        if not any(spins[used].any() for used in group.variables()):
+            others.append(group)
+        elif isinstance(group, HigherTerms):
+            expansion = _Expansion.of(group.terms, spins)
+            objective = expansion.lower_terms_added(objective)
+            terms = expansion.terms(least_degree=3)
+            others += [replace(group, terms=terms)] if len(terms.coefficients) else []
+        else:
+            others.append(_constraints_in_binaries(group, spins))
+    return Model(variables, model.groups, matrix, lower, upper, objective, tuple(others))
 
 
 def _objective_in_binaries(objective: Objective, spins: Array) -> Objective:
@@ -46,3 +71,110 @@ def _objective_in_binaries(objective: Objective, spins: Array) -> Objective:
         constant=objective.constant + costs.step * constant,
         maximise=objective.maximise,
     )
+
+
+def _constraints_in_binaries(group: Constraints, spins: Array) -> Constraints:
+    if not isinstance(group, Polynomials | SoftConstraints | Indicators):
+        raise InputError(
+            f"The {group.kind} ({some_names(group.family.names())}) have a spin, which is never "
+            "zero. Use a binary."
+        )
+    expansion = _Expansion.of(group.terms, spins)
+    lower, upper = group.lower.astype(float), group.upper.astype(float)
+    for row, constant in expansion.constants().items():
+        for bounds in (lower, upper):
+            if np.isfinite(bounds[row]):
+                bounds[row] = float(rational(bounds[row]) - constant)
+    changed: dict[str, Any] = {"terms": expansion.terms(), "lower": lower, "upper": upper}
+    if isinstance(group, Indicators):
+        changed["when"] = np.where(spins[group.switch], (group.when + 1) // 2, group.when)
+    return replace(group, **changed)
+
+
+@dataclass(frozen=True)
+class _Expansion:
+    """Rows multiplied out, with each monomial once.
+
+    Args:
+        height: The number of rows.
+        by_degree: For each degree, a table with a line for each term, which has the term's row and
+            then its factors, and the terms' coefficients as Python integers.
+        step: What those integers are multiples of.
+    """
+
+    height: int
+    by_degree: dict[int, tuple[Array, Array]]
+    step: Fraction
+
+    @classmethod
+    def of(cls, terms: Terms, spins: Array) -> _Expansion:
+        doublings = np.minimum(terms.per_term(np.add, spins.astype(np.int64)), 62)
+        limits.within(
+            "Terms once the products of spins are multiplied out in bits",
+            int(np.exp2(doublings).sum()),
+            limits.NONZEROS,
+            "Give products of fewer spins.",
+        )
+        whole, step = whole_multiples(terms.coefficients)
+        degrees, rows = terms.degrees, terms.rows
+        found: dict[int, list[tuple[Array, Array]]] = {}
+        for degree in np.unique(degrees).tolist():
+            chosen = np.flatnonzero(degrees == degree)
+            factors = terms.factors[terms.factor_start[chosen, None] + np.arange(degree)]
+            origin, multiplier, factors = _multiplied_out(factors, spins)
+            origin, left = chosen[origin], (factors != _ABSENT).sum(axis=1)
+            for count in np.unique(left).tolist():
+                kept = np.flatnonzero(left == count)
+                table = np.column_stack([rows[origin[kept]], factors[kept, degree - count :]])
+                found.setdefault(count, []).append((table, whole[origin[kept]] * multiplier[kept]))
+        return cls(len(terms), {degree: _summed(each) for degree, each in found.items()}, step)
+
+    def constants(self) -> dict[int, Fraction]:
+        table, whole = self._of_degree(0)
+        return dict(zip(table[:, 0].tolist(), whole * self.step, strict=True))
+
+    def terms(self, least_degree: int = 1) -> Terms:
+        parts = map(self._of_degree, sorted(d for d in {1, *self.by_degree} if d))
+        entries = [(t[:, 0], nearest_floats(whole, self.step), *t[:, 1:].T) for t, whole in parts]
+        terms = Terms.gathered(self.height, entries)
+        return terms.where(terms.degrees >= least_degree)
+
+    def lower_terms_added(self, objective: Objective) -> Objective:
+        """An objective with the terms of up to two factors added to it."""
+        own, (alone, costs), (pairs, products) = objective.whole, *map(self._of_degree, (1, 2))
+        step = common_step([own.step, self.step])
+        stretch, own_stretch = int(self.step / step), int(own.step / step)
+        linear = own.linear * own_stretch
+        np.add.at(linear, alone[:, 1], costs * stretch)
+        return Objective.from_whole(
+            WholeCosts(linear, np.append(own.products * own_stretch, products * stretch), step),
+            np.append(objective.first, pairs[:, 1]),
+            np.append(objective.second, pairs[:, 2]),
+            constant=objective.constant + sum(self.constants().values()),
+            maximise=objective.maximise,
+        )
+
+    def _of_degree(self, degree: int) -> tuple[Array, Array]:
+        return self.by_degree.get(degree, (np.empty((0, degree + 1), int), np.empty(0, object)))
+
+
+def _multiplied_out(factors: Array, spins: Array) -> tuple[Array, Array, Array]:
+    """The terms in bits of a table of products: each one's product, multiplier and factors."""
+    origin, multiplier = np.arange(len(factors)), np.ones(len(factors), np.int64)
+    for place in np.flatnonzero(spins[factors].any(axis=0)).tolist():
+        is_spin = spins[factors[:, place]]
+        without = factors[is_spin]
+        without[:, place] = _ABSENT
+        factors, origin = np.concatenate([factors, without]), np.append(origin, origin[is_spin])
+        multiplier = np.append(np.where(is_spin, 2 * multiplier, multiplier), -multiplier[is_spin])
+    return origin, multiplier, np.sort(factors, axis=1)
+
+
+def _summed(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """The distinct lines of some tables with the sums of their numbers, where those are not 0."""
+    table, numbers = (np.concatenate(each) for each in zip(*parts, strict=True))
+    order = np.lexsort(table.T[::-1])
+    table = table[order]
+    first = np.flatnonzero(np.append(True, (table[1:] != table[:-1]).any(axis=1)))
+    sums = np.add.reduceat(numbers[order], first)
+    return table[first][sums != 0], sums[sums != 0]

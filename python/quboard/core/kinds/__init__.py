@@ -11,6 +11,7 @@ from quboard.core.kinds.polynomial import (
 from quboard.core.kinds.soft import SOFT, SoftConstraints
 from quboard.core.kinds.switched import (
     INDICATOR,
+    PRODUCT_INDICATOR,
     SEMI_CONTINUOUS,
     SOS,
     Indicators,
@@ -24,6 +25,7 @@ __all__ = [
     "HIGHER_TERMS",
     "INDICATOR",
     "POLYNOMIAL",
+    "PRODUCT_INDICATOR",
     "QUADRATIC",
     "SEMI_CONTINUOUS",
     "SOFT",

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from quboard.core.exact import EXACT, are_whole, rational
+from quboard.core.exact import whole_multiples
 from quboard.core.kinds.base import Constraints
 from quboard.core.model import Array, Variables
 from quboard.core.notation import bounded_text, number_text
 
 SOFT = "soft constraints"
+
+
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """Some ``rows``, with their violations and prices as Python integers, each times its step."""
+
+    rows: Array
+    violations: Array
+    violation_step: Fraction
+    prices: Array
+    price_step: Fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,30 +50,23 @@ class SoftConstraints(Constraints):
     def broken(self, variables: Variables, point: Array, strictness: float = 1.0) -> Array:
         return self.terms.outside(self.lower, self.upper, variables, point, strictness)
 
-    def prices(self, variables: Variables, point: Array) -> dict[int, Fraction]:
-        """The position and the exact price of each one that a point breaks."""
-        rows, violations = self._violations(variables, point)
-        units = violations ** np.where(self.squared[rows], 2, 1).astype(object)
-        pairs = zip(rows.tolist(), units.tolist(), strict=True)
-        return {row: rational(self.weight[row]) * unit for row, unit in pairs}
-
-    def value(self, variables: Variables, point: Array, sign: int) -> Fraction:
-        return sign * sum(self.prices(variables, point).values(), Fraction())
-
-    def _violations(self, variables: Variables, point: Array) -> tuple[Array, Array]:
-        """The broken rows, and by how much each is, as Python integers or fractions."""
+    def prices(self, variables: Variables, point: Array) -> Prices:
+        """Those that a point breaks, by how much, and at what price, without rounding."""
         rows = np.flatnonzero(self.broken(variables, point))
         terms, lower, upper = self.terms.only(rows), self.lower[rows], self.upper[rows]
-        totals = terms.values(point)
-        nearest = np.where(totals - lower < upper - totals, lower, upper)
-        products = terms.per_term(np.multiply, point.astype(float))
-        size = np.abs(terms.coefficients) @ np.abs(products) + np.abs(nearest).max(initial=0)
-        if size < EXACT and all(
-            map(are_whole, (terms.coefficients, point[terms.factors], nearest))
-        ):
-            return rows, np.abs(totals - nearest).astype(np.int64).astype(object)
-        exact = [abs(terms.exact_value(k, point) - rational(x)) for k, x in enumerate(nearest)]
-        return rows, np.array(exact, object)
+        rough = terms.values(point)
+        nearest, limit_step = whole_multiples(np.where(rough - lower < upper - rough, lower, upper))
+        totals, total_step = terms.exact_values(point)
+        # With a step of 1/n, a violation and its square are both whole multiples of 1/n².
+        n = math.lcm(limit_step.denominator, total_step.denominator)
+        violations = np.abs(totals * int(total_step * n) - nearest * int(limit_step * n))
+        units = np.where(self.squared[rows], violations * violations, violations * n)
+        weights, weight_step = whole_multiples(self.weight[rows])
+        return Prices(rows, violations, Fraction(1, n), weights * units, weight_step / n**2)
+
+    def value(self, variables: Variables, point: Array, sign: int) -> Fraction:
+        found = self.prices(variables, point)
+        return sign * found.price_step * int(found.prices.sum())
 
     def text(self, index: int, names: Sequence[str]) -> str:
         wish = bounded_text(self.terms.text(index, names), self.lower[index], self.upper[index])

@@ -15,6 +15,7 @@ from quboard.core.notation import bounded_text
 from quboard.errors import printable
 
 INDICATOR = "indicator constraints"
+PRODUCT_INDICATOR = "indicator constraints with products"
 SOS = "SOS constraints"
 SEMI_CONTINUOUS = "semi-continuous variables"
 
@@ -23,7 +24,7 @@ SEMI_CONTINUOUS = "semi-continuous variables"
 class Indicators(Constraints):
     """If the binary ``switch`` has the value ``when``, then ``lower <= terms <= upper``.
 
-    The terms are linear.
+    With products among the terms they are a kind of their own, since no solver takes those.
     """
 
     lower: Array
@@ -35,7 +36,7 @@ class Indicators(Constraints):
 
     @property
     def kind(self) -> str:
-        return INDICATOR
+        return INDICATOR if self.terms.degree == 1 else PRODUCT_INDICATOR
 
     def broken(self, variables: Variables, point: Array, strictness: float = 1.0) -> Array:
         outside = self.terms.outside(self.lower, self.upper, variables, point, strictness)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from quboard.core.arrays import per_row, repeated
-from quboard.core.exact import EXACT, exact_dot, rational
+from quboard.core.exact import EXACT, exact_dot, rational, whole_multiples
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.notation import sum_text
 from quboard.errors import printable
@@ -202,6 +202,16 @@ class Terms:
         values = {k: rational(point[k]) for k in set(row.factors.tolist())}
         terms = (rational(a) * math.prod(values[k] for k in factors) for a, factors in row.row(0))
         return sum(terms, Fraction())
+
+    def exact_values(self, point: Array) -> tuple[Array, Fraction]:
+        """Each row's sum at a point, as Python integers that are multiples of a step."""
+        used = np.bincount(self.factors, minlength=len(point)) > 0
+        counts, unit = whole_multiples(np.where(used, point, 0).astype(float))
+        whole, step = whole_multiples(self.coefficients)
+        terms, degree = whole * self.per_term(np.multiply, counts * unit.numerator), self.degree
+        if unit.denominator > 1:
+            terms *= unit.denominator ** (degree - self.degrees).astype(object)
+        return per_row(np.add, terms, self.start, empty=0), step / unit.denominator**degree
 
     def outside(
         self, lower: Array, upper: Array, variables: Variables, point: Array, strictness: float

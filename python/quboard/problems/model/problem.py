@@ -6,20 +6,21 @@ import numbers
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.abilities import Drawn
-from quboard.core.exact import exact_dot, fits_float
-from quboard.core.kinds.base import Constraints
-from quboard.core.model import Array, Model, Variables
+from quboard.core.abilities import BrokenSoft, Drawn
+from quboard.core.exact import exact_dot, fits_float, nearest_floats
+from quboard.core.kinds import HIGHER_TERMS, Constraints, Indicators, SoftConstraints
+from quboard.core.model import Array, Family, Model, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem
 from quboard.errors import InputError, one_line, printable
 from quboard.formats.files import read_input, shown_name
-from quboard.formats.libraries import is_instance, is_pulp, is_pyomo
+from quboard.formats.libraries import is_instance, is_polynomial, is_pulp, is_pyomo, is_sympy
 
 _SCRIPT = re.compile(r"(?P<path>.+\.(?:py|jl))(?::(?P<name>\w+(?:\.\w+)*))?", re.DOTALL)
 
@@ -31,6 +32,8 @@ class ModelProblem(Problem):
         name: What results call it.
         written: The model as its author wrote it.
         spins: Which variables are -1 or +1, and never 0.
+        derived: Which binaries a reader has added, each for the truth of a part of a logical
+            constraint. They follow from the others, and are no part of a solution.
         origin: The problem that this model extends, and whose picture it has.
     """
 
@@ -42,12 +45,14 @@ class ModelProblem(Problem):
         written: Model,
         *,
         spins: Array | None = None,
+        derived: Array | None = None,
         origin: Problem | None = None,
     ) -> None:
         if not len(written.variables):
             raise InputError(f"{name} has no variables. Give a model that has some.")
         self.name, self.written, self.origin = printable(name), written, origin
         self.spins = np.zeros(len(written.variables), bool) if spins is None else spins
+        self.derived = np.zeros(len(written.variables), bool) if derived is None else derived
         self.has_picture = origin is not None and origin.has_picture
         self.n = len(written.variables)
 
@@ -84,28 +89,38 @@ class ModelProblem(Problem):
             return cls.of(given, "cqm")
         if is_instance(given, "dimod", "QuadraticModel"):
             return cls.of(given, "qm")
+        if is_polynomial(given):
+            return cls.of(given, "polynomial")
         return cls("model", given) if isinstance(given, Model) else None
 
     @classmethod
     def of(cls, given: Any, name: str) -> Self:
-        """A Model, or a Pyomo, PuLP or dimod model, under this name."""
+        """A Model, or a Pyomo, PuLP, dimod or SymPy model, under this name."""
         if isinstance(given, Model):
             return cls(name, given)
         if is_pyomo(given):
-            from quboard.formats.from_pyomo import model_of_pyomo
+            from quboard.formats.from_pyomo import read_pyomo
 
-            return cls(name, model_of_pyomo(given), origin=getattr(given, "quboard_problem", None))
+            model, derived = read_pyomo(given)
+            return cls(name, model, derived=derived, origin=getattr(given, "quboard_problem", None))
         if is_pulp(given):
             from quboard.formats.from_pulp import model_of_pulp
 
             return cls(name, model_of_pulp(given))
-        from quboard.formats.from_dimod import model_of_dimod
+        if is_sympy(given):
+            from quboard.formats.symbolic import model_of_sympy
 
-        model, spins = model_of_dimod(given)
+            model, spins = model_of_sympy(given)
+        else:
+            from quboard.formats.from_dimod import model_of_dimod
+
+            model, spins = model_of_dimod(given)
         return cls(name, model, spins=spins)
 
     def describe(self) -> dict[str, Any]:
-        return {**super().describe(), "name": self.name, "rows": len(self.written.lower)}
+        rows = len(self.written.lower)
+        rows += sum(len(g) for g in self.written.others if g.kind != HIGHER_TERMS)
+        return {**super().describe(), "name": self.name, "rows": rows}
 
     def command_line(self) -> list[str]:
         return [self.kind, self.source or self.name]
@@ -113,14 +128,18 @@ class ModelProblem(Problem):
     def record(self) -> dict[str, Any]:
         from quboard.formats.model_record import model_record, packed
 
-        return {"name": self.name, "model": model_record(self.written), "spins": packed(self.spins)}
+        flags = {"spins": packed(self.spins)}
+        if self.derived.any():
+            flags["derived"] = packed(self.derived)
+        return {"name": self.name, "model": model_record(self.written), **flags}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         from quboard.formats.model_record import model_from_record, unpacked
 
         model = model_from_record(record["model"])
-        return cls(str(record["name"]), model, spins=unpacked(record["spins"]))
+        derived = unpacked(record["derived"]) if "derived" in record else None
+        return cls(str(record["name"]), model, spins=unpacked(record["spins"]), derived=derived)
 
     def build(self) -> Model:
         if not self.spins.any():
@@ -133,30 +152,68 @@ class ModelProblem(Problem):
         return self.written, self.spins
 
     def decode(self, point: Array) -> dict[Any, Any]:
-        return dict(super().decode(np.where(self.spins, 2 * point - 1, point)))
+        solution = dict(super().decode(np.where(self.spins, 2 * point - 1, point)))
+        if self.derived.any():
+            return {label: solution[label] for label in self._own_variables.labels()}
+        return solution
 
     def encode(self, solution: Mapping[Any, Any]) -> Array:
-        values = super().encode(solution)
+        values = self._point(solution)
         return np.where(self.spins, (values + 1) / 2, values)
 
     def objective(self, solution: Mapping[Any, Any]) -> Fraction:
-        return self.written.value(super().encode(solution))
+        return self.written.value(self._point(solution))
+
+    def broken_soft(self, solution: Mapping[Any, Any]) -> list[BrokenSoft]:
+        found: list[BrokenSoft] = []
+        for group in self.written.others:
+            if isinstance(group, SoftConstraints):
+                own = group.prices(self.written.variables, self._point(solution))
+                names = group.family.names()
+                found += map(
+                    BrokenSoft,
+                    [names[row] for row in own.rows.tolist()],
+                    nearest_floats(own.violations, own.violation_step).tolist(),
+                    nearest_floats(own.prices, own.price_step).tolist(),
+                )
+        return sorted(found, key=lambda broken: -broken.price)
+
+    def _point(self, solution: Mapping[Any, Any]) -> Array:
+        """The value of each variable of the written model."""
+        point = np.zeros(len(self.derived))
+        point[~self.derived] = [solution[label] for label in self._own_variables.labels()]
+        for group in self.written.others if self.derived.any() else ():
+            if isinstance(group, Indicators):
+                _derive(
+                    point,
+                    group.only(np.flatnonzero(self.derived[group.switch] & (group.when == 1))),
+                )
+        return point
+
+    @cached_property
+    def _own_variables(self) -> Variables:
+        variables, own = self.written.variables, ~self.derived
+        if own.all():
+            return variables
+        family = Family.named("x", list(compress(variables.names(), own)))
+        return Variables(family, variables.lower[own], variables.upper[own], variables.integer[own])
 
     def can_value(self, solution: Mapping[Any, Any]) -> bool:
-        values = [solution.get(label) for label in self.written.variables.labels()]
+        values = [solution.get(label) for label in self._own_variables.labels()]
         return all(map(_is_float, values)) and bool(np.isfinite(np.array(values, float)).all())
 
     def solution_variables(self) -> Variables:
-        return self.written.variables
+        return self._own_variables
 
     def violations(self, solution: Mapping[Any, Any]) -> list[str]:
-        labels = self.written.variables.labels()
+        labels = self._own_variables.labels()
         values = [solution.get(label) for label in labels]
         if len(solution) != len(labels) or not all(map(_is_float, values)):
             return _unusable(labels, solution)[:MOST_VIOLATIONS]
-        point = np.array(values, float)
+        point = self._point(solution)
         outside = self.written.variables.outside(point) | (self.spins & (point == 0))
         if outside.any():
+            labels = self.written.variables.labels()
             wrong = np.flatnonzero(outside)[:MOST_VIOLATIONS].tolist()
             return [f"{labels[k]} must be {self._domain(k)}, not {point[k]:.15g}" for k in wrong]
         broken = np.flatnonzero(self.written.broken(point))[:MOST_VIOLATIONS].tolist()
@@ -198,6 +255,15 @@ class ModelProblem(Problem):
         assert isinstance(self.origin, Drawn)
         names = self.origin.model().variables.names()
         self.origin.draw(axes, self.origin.decode(np.array([solution[name] for name in names])))
+
+
+def _derive(point: Array, definitions: Indicators) -> None:
+    """Set each switch to whether its sum reaches its lower limit. A sum has earlier switches."""
+    for _ in range(len(definitions)):
+        reached = definitions.terms.values(point) >= definitions.lower
+        if (point[definitions.switch] == reached).all():
+            return
+        point[definitions.switch] = reached
 
 
 def _is_number(value: Any) -> bool:

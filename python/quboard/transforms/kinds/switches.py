@@ -7,6 +7,7 @@ import numpy as np
 from quboard.core.exact import fractions
 from quboard.core.kinds import (
     INDICATOR,
+    PRODUCT_INDICATOR,
     SEMI_CONTINUOUS,
     SOS,
     Indicators,
@@ -16,7 +17,7 @@ from quboard.core.kinds import (
 )
 from quboard.core.model import Array, Family, Model, Variables
 from quboard.core.transform import Transform
-from quboard.errors import NoLinearForm, printable
+from quboard.errors import InputError, NoLinearForm, printable
 from quboard.transforms.bounds import tightened
 from quboard.transforms.kinds.rewriter import Rewriter, sides, signed
 
@@ -82,13 +83,37 @@ def with_switched_sets(model: Model) -> Transform[Model]:
     return rewriter.transform("switches for SOS", "is_chosen")
 
 
-def with_big_m(model: Model) -> Transform[Model]:
+def with_big_m_for_products(model: Model) -> Transform[Model]:
+    """``with_big_m`` for indicators with products.
+
+    Raises:
+        InputError: A term has no limit. No solver takes these as they are.
+    """
+    variables = tightened(model).variables
+    unbounded = np.isinf(variables.reach) & (variables.lower <= variables.upper).all()
+    for group in (each for each in model.others if each.kind == PRODUCT_INDICATOR):
+        row, sign, _, family = sides(group)
+        terms = signed(group.terms, row, sign)
+        ends = np.array(terms.ranges(variables)) * terms.coefficients
+        for term in np.flatnonzero(np.isposinf(ends).any(axis=0)).tolist():
+            factors = terms.factors[terms.factor_start[term] : terms.factor_start[term + 1]]
+            for k in factors[unbounded[factors]].tolist():
+                name = printable(variables.names()[k])
+                raise InputError(
+                    f"The constraint {printable(family.names()[terms.rows[term]])} has products "
+                    f"and holds only at times, which takes a limit on {name}. None follows from "
+                    f"the constraints. Give {name} both bounds."
+                )
+    return with_big_m(model, PRODUCT_INDICATOR)
+
+
+def with_big_m(model: Model, kind: str = INDICATOR) -> Transform[Model]:
     """``terms <= limit + M`` while the switch is off, where M is the most that bounds allow.
 
     Raises:
         NoLinearForm: Neither its bounds nor the constraints limit a variable.
     """
-    rewriter, variables = Rewriter(model, INDICATOR), tightened(model).variables
+    rewriter, variables = Rewriter(model, kind), tightened(model).variables
     if (variables.lower > variables.upper).any():
         # The linear rows admit no point, whatever the indicators say.
         rewriter.removed = []
