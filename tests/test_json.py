@@ -53,7 +53,7 @@ RESULTS = {
 
 
 @pytest.mark.parametrize("problem", [BOARD, labelled()], ids=["puzzle", "model"])
-@pytest.mark.parametrize("kind", [each.__name__ for each in views._VIEWS])
+@pytest.mark.parametrize("kind", views._VIEWS)
 def test_every_result_gives_plain_data(kind, problem):
     result = RESULTS[kind](problem)
     assert type(result).__name__ == kind and isinstance(result, Printable)

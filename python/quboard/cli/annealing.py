@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from quboard.studies.analysis import Study
 
 _ANALYSIS_FLAGS = {"report", "repair", "as_json", "debug"}
+_FROM_HELP = "Analyse reads of the exported QUBO that were drawn elsewhere."
 
 
 def sample(
@@ -25,18 +26,9 @@ def sample(
     *,
     problem_flags: flags.ProblemFlags,
     load: Annotated[str | None, flag(PROBLEM, "FILE", "Analyse reads that --save stored.")] = None,
-    outside: Annotated[
-        str | None,
-        flag(
-            PROBLEM,
-            "FILE",
-            "Analyse reads of the exported QUBO that were drawn elsewhere.",
-            "--from",
-        ),
-    ] = None,
+    outside: Annotated[str | None, flag(PROBLEM, "FILE", _FROM_HELP, "--from")] = None,
     solver: flags.Solver = "auto",
-    time_limit: flags.TimeLimit = 60,
-    seed: flags.Seed = 0,
+    limits: flags.Limits,
     solver_flags: flags.DWaveFlags,
     formulations: flags.Formulations = None,
     qubo_flags: flags.QuboFlags,
@@ -70,26 +62,20 @@ def sample(
     with working():
         problem = problem_flags.read(kind, source)
         require_outputs([save, report], problem.source, outside)
-        keywords = {
-            **qubo_flags.keywords(),
-            "tight": tight,
-            "soft_pin": soft_pin_flags.field,
-            "repair": repair,
-            "save": save,
-            "time_limit": time_limit,
-        }
-        options = solver_flags.keywords()
+        named = {"tight": tight, "soft_pin": soft_pin_flags.field, "repair": repair, "save": save}
+        keywords, options = qubo_flags.keywords() | named, solver_flags.keywords()
         names: list[str | None] = [*formulations] if formulations else [None]
         if outside is None:
-            keywords = together(keywords, options, seed=seed)
-            study = quboard.sample_each(problem, names, solver, **keywords)
+            study = quboard.sample_each(
+                problem, names, solver, **together(limits, keywords, options)
+            )
         elif options or len(names) > 1 or given_flags(context) & {"solver", "seed"}:
             raise InputError(
                 "--from takes reads that are drawn already. Give one formulation, and no solver."
             )
         else:
-            result = quboard.sample_from(problem, outside, formulation=names[0], **keywords)
-            study = quboard.Study([result])
+            keywords |= {"formulation": names[0], "time_limit": limits.time_limit}
+            study = quboard.Study([quboard.sample_from(problem, outside, **keywords)])
     _finish(study, as_json, report, shlex.join(["quboard", *sys.argv[1:]]))
 
 
@@ -100,57 +86,39 @@ def given_flags(context: Context) -> set[str]:
 
 
 def _finish(study: "Study", as_json: bool, report: str | None, command: str | None) -> NoReturn:
-    from quboard.report import samples
-
     def write_report() -> None:
         if report:
             quboard.write_report(study, report, command)
 
-    deliver(lambda: show(study, samples.study, as_json), write_report)
+    deliver(lambda: show(study, as_json), write_report)
     if failure := study.runs[0].failure:
         raise failure
     leave(0 if any(run.valid or run.best.stop == "dry_run" for run in study.runs) else 3)
 
 
 def embed(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     topology: flags.Topology = None,
     chip: flags.Chip = None,
     tries: Annotated[int, flag(SOLVER, "N", "Seeds to try, which share the time limit.")] = 1,
-    time_limit: flags.TimeLimit = 60,
-    seed: flags.Seed = 0,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
+    limits: flags.Limits,
+    qubo_flags: flags.OneQuboFlags,
     as_json: flags.Json = False,
 ) -> None:
     """Count the qubits and chain lengths that a problem takes on a chip.
 
     Example: quboard embed queens 4 --topology chimera --tries 3
     """
-    from quboard.report.experiments import embeddings
-
     with working():
-        found = quboard.embed(
-            problem_flags.read(kind, source),
-            topology,
-            chip=chip,
-            tries=tries,
-            formulation=formulation,
-            time_limit=time_limit,
-            seed=seed,
-            **qubo_flags.keywords(),
-        )
-    show(found, embeddings, as_json)
+        problem, keywords = named.problem(), together(limits, qubo_flags)
+        found = quboard.embed(problem, topology, chip=chip, tries=tries, **keywords)
+    show(found, as_json)
 
 
 def tune(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     solver: flags.Solver = "ocean-sa",
     trials: Annotated[
         int | None, flag(SOLVER, "N", "Choices to try; 40 by default. A paid solver needs it.")
@@ -158,64 +126,37 @@ def tune(
     target: Annotated[
         float | None, flag(SOLVER, "VALUE", "The objective at which a read is a success.")
     ] = None,
-    time_limit: flags.TimeLimit = 60,
-    seed: flags.Seed = 0,
+    limits: flags.Limits,
     scheduler: flags.Scheduler = None,
     solver_flags: flags.DWaveFlags,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
-    tight: flags.Tight = False,
+    qubo_flags: flags.TightQuboFlags,
     as_json: flags.Json = False,
 ) -> None:
     """Search for the penalty weights with the best time to solution.
 
     Example: quboard tune queens 6 --trials 9
     """
-    from quboard.report.experiments import tuning
-
-    keywords = together(
-        qubo_flags.keywords(),
-        solver_flags.keywords(),
-        formulation=formulation,
-        tight=tight,
-        trials=trials,
-        target=target,
-        time_limit=time_limit,
-        seed=seed,
-        scheduler=scheduler,
-    )
+    given = {"trials": trials, "target": target, "scheduler": scheduler}
+    keywords = together(limits, qubo_flags, solver_flags, **given)
     with working():
-        found = quboard.tune(problem_flags.read(kind, source), solver, **keywords)
-    show(found, tuning, as_json)
+        found = quboard.tune(named.problem(), solver, **keywords)
+    show(found, as_json)
     leave(0 if found.conclusive else 3)
 
 
 def audit(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     solver: flags.Solver = "auto",
-    time_limit: flags.TimeLimit = 60,
-    seed: flags.Seed = 0,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
+    limits: flags.Limits,
+    qubo_flags: flags.OneQuboFlags,
     as_json: flags.Json = False,
 ) -> None:
     """Prove that the QUBO's ground states are the true answers, or show one that is not.
 
     Example: quboard audit queens 4 --formulation reward
     """
-    from quboard.report import experiments
-
     with working():
-        found = quboard.audit(
-            problem_flags.read(kind, source),
-            solver,
-            formulation=formulation,
-            time_limit=time_limit,
-            seed=seed,
-            **qubo_flags.keywords(),
-        )
-    show(found, experiments.audit, as_json)
+        found = quboard.audit(named.problem(), solver, **together(limits, qubo_flags))
+    show(found, as_json)
     leave({"safe": 0, "unsafe": 1, "unknown": 3}[found.verdict])

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
@@ -40,6 +40,41 @@ class BenchSolverFlags(flags.SolverFlags):
     paid_jobs: Annotated[
         int | None, flag(STUDY, "N", "Let paid solvers send this many jobs; none by default.")
     ] = None
+
+
+@dataclass(frozen=True)
+class BenchQuboFlags(flags.OneQuboFlags):
+    def keywords(self) -> dict[str, Any]:
+        """Only those that are given, so that --option can give them to one solver."""
+        return {name: chosen for name, chosen in super().keywords().items() if chosen}
+
+
+@dataclass(frozen=True)
+class StudyFlags(flags.Keywords):
+    time_limit: Annotated[
+        float | None,
+        flag(STUDY, "SECONDS", "For each run. By default 60, and a heuristic may stop early."),
+    ] = None
+    memory: Annotated[float | None, flag(STUDY, "GB", "A run that holds more fails.")] = None
+    parallel: Annotated[
+        int | None, flag(STUDY, "N", "The most runs side by side. By default, all that fit.")
+    ] = None
+    best: Annotated[
+        str | None, flag(STUDY, "FILE", "Best known values: CSV with the columns file and best.")
+    ] = None
+    stop_at_best: Annotated[
+        bool, switch(STUDY, "--stop-at-best", "Stop a run at the best known value.")
+    ] = False
+    target: Annotated[
+        float | None, flag(STUDY, "VALUE", "Stop a run at this objective or better.")
+    ] = None
+    store: Annotated[
+        str | None, flag(STUDY, "FILE", "Keep each run in this file, and run only what it lacks.")
+    ] = None
+    retry_failed: Annotated[
+        bool, switch(STUDY, "--retry-failed", "Run again what the store has as failed.")
+    ] = False
+    scheduler: Annotated[str | None, flag(STUDY, "ADDRESS", "Run on this Dask scheduler.")] = None
 
 
 @dataclass(frozen=True)
@@ -82,34 +117,10 @@ def bench(
     ] = None,
     solver_flags: BenchSolverFlags,
     full: flags.Full = False,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
+    qubo_flags: BenchQuboFlags,
     seeds: Annotated[int, flag(STUDY, "K", "Runs of each solver on each instance.")] = 1,
     seed: Annotated[int, flag(STUDY, "N", "The first seed.")] = 0,
-    time_limit: Annotated[
-        float | None,
-        flag(STUDY, "SECONDS", "For each run. By default 60, and a heuristic may stop early."),
-    ] = None,
-    memory: Annotated[float | None, flag(STUDY, "GB", "A run that holds more fails.")] = None,
-    parallel: Annotated[
-        int | None, flag(STUDY, "N", "The most runs side by side. By default, all that fit.")
-    ] = None,
-    best: Annotated[
-        str | None, flag(STUDY, "FILE", "Best known values: CSV with the columns file and best.")
-    ] = None,
-    stop_at_best: Annotated[
-        bool, switch(STUDY, "--stop-at-best", "Stop a run at the best known value.")
-    ] = False,
-    target: Annotated[
-        float | None, flag(STUDY, "VALUE", "Stop a run at this objective or better.")
-    ] = None,
-    store: Annotated[
-        str | None, flag(STUDY, "FILE", "Keep each run in this file, and run only what it lacks.")
-    ] = None,
-    retry_failed: Annotated[
-        bool, switch(STUDY, "--retry-failed", "Run again what the store has as failed.")
-    ] = False,
-    scheduler: Annotated[str | None, flag(STUDY, "ADDRESS", "Run on this Dask scheduler.")] = None,
+    study_flags: StudyFlags,
     outputs: OutputFlags,
     as_json: flags.Json = False,
 ) -> None:
@@ -118,7 +129,6 @@ def bench(
     Example: quboard bench queens 8 16 --solver highs --solver anneal --seeds 5
     """
     from quboard.formats.files import require_outputs
-    from quboard.report.bench import benchmark
     from quboard.studies.bench.instances import instances_of, solution_files
 
     to_standard_output = outputs.paths.count("-")
@@ -130,26 +140,12 @@ def bench(
         solutions = (
             solution_files(outputs.solutions, instances_of(problems)) if outputs.solutions else []
         )
-        inputs = best, *(each.source for each in problems)
-        require_outputs([store, *outputs.paths, *solutions], *inputs)
-        keywords = together(
-            {name: chosen for name, chosen in qubo_flags.keywords().items() if chosen},
-            solver_flags.keywords(),
-            full=full or None,
-            formulation=formulation,
-            seeds=range(seed, seed + seeds),
-            time_limit=time_limit,
-            memory=memory,
-            parallel=parallel,
-            best=best,
-            stop_at_best=stop_at_best,
-            target=target,
-            store=store,
-            retry_failed=retry_failed,
-            scheduler=scheduler,
-        )
+        inputs = study_flags.best, *(each.source for each in problems)
+        require_outputs([study_flags.store, *outputs.paths, *solutions], *inputs)
+        given = {"full": full or None, "seeds": range(seed, seed + seeds)}
+        keywords = together(study_flags, qubo_flags, solver_flags, **given)
         study = quboard.bench(problems, solvers or "auto", **keywords)
-    table = [] if to_standard_output else [partial(show, study, benchmark, as_json)]
+    table = [] if to_standard_output else [partial(show, study, as_json)]
     deliver(*outputs.writers(study), *table)
     if not study.agree:
         leave(1)

@@ -19,30 +19,24 @@ def diff(
     second: Annotated[str, Argument(metavar="FILE", help="The model to hold against it.")],
     *,
     solver: Annotated[str, flag(SOLVER, "NAME", "A MILP solver from quboard solvers.")] = "auto",
-    time_limit: flags.TimeLimit = 60,
-    seed: flags.Seed = 0,
+    limits: flags.Limits,
     as_json: flags.Json = False,
 ) -> None:
     """Say whether two models are the same, and show what differs.
 
     Example: quboard diff roster.jl roster.py
     """
-    from quboard.report import diagnoses
-
     with working():
-        found = quboard.diff(first, second, solver, time_limit=time_limit, seed=seed)
-    show(found, diagnoses.diff, as_json)
+        found = quboard.diff(first, second, solver, **limits.keywords())
+    show(found, as_json)
     leave(_DIFF_CODES[found.verdict])
 
 
 def explain(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     solver: Annotated[str, flag(SOLVER, "NAME", "A MILP solver, or search.")] = "auto",
-    time_limit: flags.TimeLimit = 60,
-    seed: flags.Seed = 0,
+    limits: flags.Limits,
     plot: Annotated[
         str | None, flag(OUTPUT, "FILE", "Draw a puzzle's conflict in a .png or .svg file.")
     ] = None,
@@ -52,15 +46,13 @@ def explain(
 
     Example: quboard explain queens 6 --pin 1,2 --pin 4,3
     """
-    from quboard.report import diagnoses
-
     with working():
-        problem = problem_flags.read(kind, source)
+        problem = named.problem()
         if plot:
             from quboard.report.pictures import require_conflict_plottable
 
             require_conflict_plottable(problem, plot)
-        found = quboard.explain(problem, solver, time_limit=time_limit, seed=seed)
+        found = quboard.explain(problem, solver, **limits.keywords())
 
     def draw() -> None:
         if plot and found.status == "infeasible":
@@ -68,5 +60,5 @@ def explain(
         elif plot:
             print("No conflict was found, so no picture was written.", file=sys.stderr)
 
-    deliver(lambda: show(found, diagnoses.explanation, as_json), draw)
+    deliver(lambda: show(found, as_json), draw)
     leave(_EXPLAIN_CODES[found.status])

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +17,34 @@ if TYPE_CHECKING:
     from quboard.runs.result import Result
 
 _EXIT_CODES = {"solved": 0, "feasible": 0, "infeasible": 1, "unbounded": 1, "unknown": 3}
+_TIME_HELP = "The time to spend. By default 60, and a heuristic may stop early."
+
+
+@dataclass(frozen=True)
+class SolveFlags(flags.Keywords):
+    time_limit: Annotated[float | None, flag(SOLVER, "SECONDS", _TIME_HELP)] = None
+    seed: flags.Seed = 0
+    target: Annotated[float | None, flag(SOLVER, "VALUE", "Stop at this objective or better.")] = (
+        None
+    )
+    full: flags.Full = False
+
+
+@dataclass(frozen=True)
+class CompareFlags(SolveFlags):
+    time_limit: Annotated[
+        float | None, flag(SOLVER, "SECONDS", "The most time for each solver; 60 by default.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class CountFlags(flags.Keywords):
+    time_limit: Annotated[float | None, flag(SOLVER, "SECONDS", "By default there is none.")] = None
+    threads: flags.Threads = None
+    scheduler: flags.Scheduler = None
+    checkpoint: Annotated[
+        str | None, flag(SOLVER, "FILE", "Keep progress here, and go on from it.")
+    ] = None
 
 
 def _require_outputs(problem: "Problem", plot: str | None, output: str | None = None) -> None:
@@ -38,23 +67,12 @@ def _plot(results: list["Result"], path: str | None) -> None:
 
 
 def solve(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     solver: flags.Solver = "auto",
-    time_limit: Annotated[
-        float | None,
-        flag(
-            SOLVER, "SECONDS", "The time to spend. By default 60, and a heuristic may stop early."
-        ),
-    ] = None,
-    seed: flags.Seed = 0,
-    target: flags.Target = None,
-    full: flags.Full = False,
+    run_flags: SolveFlags,
     solver_flags: flags.DWaveFlags,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
+    qubo_flags: flags.OneQuboFlags,
     output: Annotated[
         str | None, flag(OUTPUT, "FILE", "Write the whole result to a file.", "--output", "-o")
     ] = None,
@@ -66,41 +84,23 @@ def solve(
     Example: quboard solve queens 8 --pin 1,2
     """
     with working():
-        problem = problem_flags.read(kind, source)
+        problem = named.problem()
         _require_outputs(problem, plot, output)
-        keywords = together(
-            qubo_flags.keywords(),
-            solver_flags.keywords(),
-            full=full,
-            time_limit=time_limit,
-            seed=seed,
-            target=target,
-            formulation=formulation,
-        )
-        result = quboard.solve(problem, solver, **keywords)
+        result = quboard.solve(problem, solver, **together(run_flags, qubo_flags, solver_flags))
     deliver(partial(show_answer, result, as_json, output), partial(_plot, [result], plot))
     if result.status == "infeasible" and result.stop != "contradiction" and not as_json:
-        command = shlex.join(["quboard", "explain", kind, source, *problem_flags.words()])
+        command = shlex.join(["quboard", "explain", named.kind, named.source, *named.words()])
         print(printable(f"To see why, run: {command}"), file=sys.stderr)
     leave(0 if result.stop == "dry_run" else _EXIT_CODES[result.status])
 
 
 def compare(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     solvers: flags.Solvers = None,
-    time_limit: Annotated[
-        float | None, flag(SOLVER, "SECONDS", "The most time for each solver; 60 by default.")
-    ] = None,
-    seed: flags.Seed = 0,
-    target: flags.Target = None,
-    full: flags.Full = False,
+    run_flags: CompareFlags,
     solver_flags: flags.SolverFlags,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
-    tight: flags.Tight = False,
+    qubo_flags: flags.TightQuboFlags,
     why: Annotated[bool, switch(OUTPUT, "--why", "Say why a solver or check was not run.")] = False,
     plot: flags.Plot = None,
     as_json: flags.Json = False,
@@ -111,24 +111,11 @@ def compare(
 
     Example: quboard compare magic 3 --solver highs --solver anneal
     """
-    from quboard.report.comparison import comparison
-
     with working():
-        problem = problem_flags.read(kind, source)
+        problem = named.problem()
         _require_outputs(problem, plot)
-        keywords = together(
-            qubo_flags.keywords(),
-            solver_flags.keywords(),
-            full=full,
-            time_limit=time_limit,
-            seed=seed,
-            target=target,
-            formulation=formulation,
-            tight=tight,
-        )
-        found = quboard.compare(problem, solvers, **keywords)
-    view = partial(comparison, reasons=why)
-    deliver(partial(show, found, view, as_json), partial(_plot, found.results, plot))
+        found = quboard.compare(problem, solvers, **together(run_flags, qubo_flags, solver_flags))
+    deliver(partial(show, found, as_json, reasons=why), partial(_plot, found.results, plot))
     if found.agree is False:
         leave(1)
     if found.failures:
@@ -137,18 +124,9 @@ def compare(
 
 
 def count(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
-    time_limit: Annotated[
-        float | None, flag(SOLVER, "SECONDS", "By default there is none.")
-    ] = None,
-    threads: flags.Threads = None,
-    scheduler: flags.Scheduler = None,
-    checkpoint: Annotated[
-        str | None, flag(SOLVER, "FILE", "Keep progress here, and go on from it.")
-    ] = None,
+    named: flags.NamedProblem,
+    run_flags: CountFlags,
     listing: Annotated[bool, switch(OUTPUT, "--list", "Write the solutions, one a line.")] = False,
     classes: Annotated[
         bool, switch(OUTPUT, "--classes", "List one of each class of rotations and reflections.")
@@ -159,25 +137,17 @@ def count(
 
     Example: quboard count queens 12
     """
-    from quboard.report import answers
-
-    problem = problem_flags.read(kind, source)
+    problem = named.problem()
     if listing or classes:
-        if checkpoint or scheduler or threads:
+        if run_flags.checkpoint or run_flags.scheduler or run_flags.threads:
             raise InputError(
                 "A list is made on one core. Drop --checkpoint, --scheduler and --threads."
             )
-        _list_solutions(problem, classes, time_limit, as_json)
+        _list_solutions(problem, classes, run_flags.time_limit, as_json)
         return
     with working():
-        found = quboard.count(
-            problem,
-            time_limit=time_limit,
-            checkpoint=checkpoint,
-            scheduler=scheduler,
-            threads=threads,
-        )
-    show(found, answers.count, as_json)
+        found = quboard.count(problem, **run_flags.keywords())
+    show(found, as_json)
     leave(3 if found.total is None else 0)
 
 

@@ -1,6 +1,6 @@
 """The arguments and flags that commands share, alone and in groups."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -47,7 +47,6 @@ KIND = Argument(
 )
 SOURCE = Argument(metavar="N|FILE", help="A puzzle's size, or a file; - is standard input.")
 Kind = Annotated[str, KIND]
-Source = Annotated[str, SOURCE]
 Json = Annotated[bool, switch(OUTPUT, "--json", "Write the result as JSON.")]
 Plot = Annotated[str | None, flag(OUTPUT, "FILE", "Draw the solution in a .png or .svg file.")]
 TimeLimit = Annotated[float, flag(SOLVER, "SECONDS", "The most time to spend.")]
@@ -61,15 +60,11 @@ Solvers = Annotated[
 Full = Annotated[bool, switch(SOLVER, "--full", "Solve a puzzle's whole model, however large.")]
 Scheduler = Annotated[str | None, flag(SOLVER, "ADDRESS", "Run on this Dask scheduler.")]
 Threads = Annotated[int | None, flag(SOLVER, "N", "Cores to use. By default, all.")]
-Target = Annotated[float | None, flag(SOLVER, "VALUE", "Stop at this objective or better.")]
 Topology = Annotated[
     str | None, flag(SOLVER, "NAME", "The ideal chip: chimera, pegasus (default) or zephyr.")
 ]
 Chip = Annotated[str | None, flag(SOLVER, "NAME", "A real chip, by D-Wave's name for it.")]
 _FORMULATION_HELP = "For queens: lines, count, reward or spin. For a model: penalty or slack-free."
-Formulation = Annotated[
-    str | None, flag(QUBO, "NAME", _FORMULATION_HELP, autocompletion=_formulations)
-]
 Formulations = Annotated[
     list[str] | None,
     flag(
@@ -133,15 +128,39 @@ class ProblemFlags:
         return registry.read(kind, source, **self.arguments())
 
 
+@dataclass(frozen=True, kw_only=True)
+class NamedProblem(ProblemFlags):
+    """Those, with the arguments that name one problem."""
+
+    kind: Kind
+    source: Annotated[str, SOURCE]
+
+    def problem(self) -> "Problem":
+        return self.read(self.kind, self.source)
+
+
+class Keywords:
+    """Flags that a study takes as keywords of the same names."""
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
 @dataclass(frozen=True)
-class QuboFlags:
+class Limits(Keywords):
+    time_limit: TimeLimit = 60
+    seed: Seed = 0
+
+
+@dataclass(frozen=True)
+class QuboFlags(Keywords):
     """How a problem becomes a QUBO."""
 
     weights: Annotated[
         list[str] | None,
         flag(QUBO, "GROUP=VALUE", "A penalty weight; all sets every one. Repeatable.", "--weight"),
     ] = None
-    encodings: Annotated[
+    encoding: Annotated[
         list[str] | None,
         flag(
             QUBO,
@@ -150,18 +169,35 @@ class QuboFlags:
             "--encoding",
         ),
     ] = None
-    steps: Annotated[
+    step: Annotated[
         list[str] | None,
         flag(QUBO, "[NAME=]VALUE", "The grid of a continuous variable. Repeatable.", "--step"),
     ] = None
 
     def keywords(self) -> dict[str, Any]:
         weight_form, step_form = "GROUP=VALUE, such as all=2.5", "NAME=VALUE, such as flow=0.5"
-        return {
+        return super().keywords() | {
             "weights": values.by_name("--weight", self.weights, float, weight_form, bare=False),
-            "encoding": values.by_name("--encoding", self.encodings, str, "NAME=unary", bare=True),
-            "step": values.by_name("--step", self.steps, float, step_form, bare=True),
+            "encoding": values.by_name("--encoding", self.encoding, str, "NAME=unary", bare=True),
+            "step": values.by_name("--step", self.step, float, step_form, bare=True),
         }
+
+
+@dataclass(frozen=True)
+class _FormulationFlag:
+    formulation: Annotated[
+        str | None, flag(QUBO, "NAME", _FORMULATION_HELP, autocompletion=_formulations)
+    ] = None
+
+
+@dataclass(frozen=True)
+class OneQuboFlags(QuboFlags, _FormulationFlag):
+    """Those, after the name of one formulation."""
+
+
+@dataclass(frozen=True)
+class TightQuboFlags(OneQuboFlags):
+    tight: Tight = False
 
 
 @dataclass(frozen=True)
@@ -181,7 +217,7 @@ class SoftPinFlags:
 
 
 @dataclass(frozen=True)
-class SolverFlags:
+class SolverFlags(Keywords):
     """A solver's options. ``--option`` reaches any, and the common ones have flags too."""
 
     options: Annotated[
@@ -196,7 +232,7 @@ class SolverFlags:
     ] = None
 
     def keywords(self) -> dict[str, Any]:
-        own_flags = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "options"}
+        own_flags = {name: value for name, value in vars(self).items() if name != "options"}
         return values.solver_options(self.options, own_flags)
 
 
@@ -223,10 +259,10 @@ class DWaveFlags(SolverFlags):
     parts: Annotated[int | None, flag(SOLVER, "N", "For decompose: the most parts.")] = None
 
 
-def together(*groups: dict[str, Any], **named: Any) -> dict[str, Any]:
+def together(*groups: Keywords | dict[str, Any], **named: Any) -> dict[str, Any]:
     """Keywords for one call. An --option may not name what has a flag of its own."""
     merged = {name: value for name, value in named.items() if value is not None}
-    for group in groups:
+    for group in (each.keywords() if isinstance(each, Keywords) else each for each in groups):
         if repeated := merged.keys() & group.keys():
             raise InputError(f"{min(repeated)} is given as --option, and has a flag. Use the flag.")
         merged |= group

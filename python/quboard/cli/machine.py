@@ -16,9 +16,7 @@ def solvers(as_json: flags.Json = False) -> None:
 
     Example: quboard solvers
     """
-    from quboard.report.answers import solver_list
-
-    show(quboard.solvers(), solver_list, as_json)
+    show(quboard.solvers(), as_json)
 
 
 def setup(

@@ -7,7 +7,7 @@ from typer import Argument
 
 import quboard
 from quboard.cli import flags
-from quboard.cli.flags import OUTPUT, flag, switch
+from quboard.cli.flags import OUTPUT, flag, switch, together
 from quboard.cli.output import leave, show, working
 from quboard.errors import InputError
 
@@ -29,8 +29,6 @@ def verify(
 
     Example: quboard solve queens 8 | quboard verify queens -
     """
-    from quboard.report.answers import verification
-
     if source == solution == "-":
         raise InputError("Only one of the two can come from standard input. Give a file.")
     if solution is None and problem_flags.words():
@@ -40,15 +38,13 @@ def verify(
     with working():
         problem = kind if solution is None else problem_flags.read(kind, source)
         checked = quboard.verify(problem, source if solution is None else solution)
-    show(checked, verification, as_json)
+    show(checked, as_json)
     leave(0 if checked.valid else 1)
 
 
 def export(
-    kind: flags.Kind,
-    source: flags.Source,
     *,
-    problem_flags: flags.ProblemFlags,
+    named: flags.NamedProblem,
     format: Annotated[
         str, flag(OUTPUT, "NAME", "lp, mps, mof or text; or latex, qubo or ising.", "--format")
     ],
@@ -56,9 +52,7 @@ def export(
         str, flag(OUTPUT, "FILE", "Where to write; - is standard output.", "--output", "-o")
     ] = "-",
     as_json: Annotated[bool, switch(OUTPUT, "--json", "Describe what was written.")] = False,
-    formulation: flags.Formulation = None,
-    qubo_flags: flags.QuboFlags,
-    tight: flags.Tight = False,
+    qubo_flags: flags.TightQuboFlags,
     soft_pin_flags: flags.SoftPinFlags,
     time_limit: flags.TimeLimit = 60,
 ) -> None:
@@ -72,16 +66,8 @@ def export(
     if as_json and output == "-":
         raise InputError("--json describes a file that was written. Give one with --output.")
     with working():
-        facts = quboard.export(
-            problem_flags.read(kind, source),
-            output,
-            format,
-            formulation=formulation,
-            tight=tight,
-            soft_pin=soft_pin_flags.field,
-            time_limit=time_limit,
-            **qubo_flags.keywords(),
-        )
+        keywords = together(qubo_flags, soft_pin=soft_pin_flags.field, time_limit=time_limit)
+        facts = quboard.export(named.problem(), output, format, **keywords)
     if as_json:
         write_json("-", {"schema": 1, **facts})
         return

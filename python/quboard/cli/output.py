@@ -79,12 +79,12 @@ def deliver(*outputs: Callable[[], object]) -> None:
         raise failures[-1]
 
 
-def show(result: Any, view: Callable[[Any], Any], as_json: bool) -> None:
-    """Write a result to standard output, as JSON or in its view."""
+def show(result: Any, as_json: bool, **options: Any) -> None:
+    """Write a result to standard output, as JSON or in its view, which takes the options."""
     if not (as_json and _wrote_json(result, None)):
-        from quboard.report import terminal
+        from quboard.report import terminal, views
 
-        terminal.show(view(result))
+        terminal.show(views.view_of(result, **options))
 
 
 def show_answer(result: "Result", as_json: bool, path: str | None = None) -> None:
@@ -102,7 +102,7 @@ def show_answer(result: "Result", as_json: bool, path: str | None = None) -> Non
 
 def _write_answer(result: "Result", as_json: bool, path: str | None) -> None:
     from quboard.formats.files import writing
-    from quboard.report import answers, lines, terminal
+    from quboard.report import lines
 
     if as_json and _wrote_json(result, path):
         return
@@ -110,7 +110,7 @@ def _write_answer(result: "Result", as_json: bool, path: str | None) -> None:
         with writing(path or "-") as stream:
             stream.writelines(f"{line}\n".encode() for line in lines.file_lines(result))
     else:
-        terminal.show(answers.result(result))
+        show(result, as_json=False)
 
 
 def _wrote_json(result: Any, path: str | None) -> bool:
