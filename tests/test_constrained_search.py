@@ -241,7 +241,7 @@ def test_loads_that_equalities_define_are_balanced():
 
 
 def test_big_m_constraints_open_what_is_used():
-    # Two depots, of which the second is dearer to open but cheaper for 5,000 units.
+    # Two depots, of which the second costs more to open but cheaper for 5,000 units.
     matrix = [[1, 1, 0, 0], [1, 0, -1e6, 0], [0, 1, 0, -1e6]]
     low, high = [5000, -math.inf, -math.inf], [5000, 0, 0]
     model = program(matrix, low, high, linear=[3, 2, 100, 4000], upper=[1e9, 1e9, 1, 1])

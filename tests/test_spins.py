@@ -6,10 +6,10 @@ import time
 
 import numpy as np
 import pytest
-from quboard.engines.anneal.spins import LANES, Ising, batches, minimise, sample
-from quboard.engines.anneal.spins.batches import Annealer
+from quboard.engines.anneal.spins import LANES, Ising, minimise, replicas, sample
 from quboard.engines.anneal.spins.merging import merge
 from quboard.engines.anneal.spins.reduction import contract, eliminate
+from quboard.engines.anneal.spins.replicas import Annealer
 from quboard.engines.anneal.spins.tabu import tabu_walks
 from quboard.errors import InputError
 from scipy import sparse
@@ -160,27 +160,27 @@ def test_each_layout_descends_and_knows_its_energies(weights, size, density, dty
     ising = model(size, weights, density)
     annealer = Annealer(ising)
     assert (annealer.precision.dtype, annealer.is_dense) == (dtype, dense)
-    batch = annealer.random_batch(np.random.default_rng(0), dense_reads=4)
-    assert batch.anneal(annealer.temperatures.falling(5), 5, never) and batch.descend(never)
-    reads = batch.states(slice(None))
-    assert batch.energies() == pytest.approx(energies(ising, reads), rel=1e-5)
+    replicas = annealer.random_replicas(np.random.default_rng(0), dense_reads=4)
+    assert replicas.anneal(annealer.temperatures.falling(5), 5, never) and replicas.descend(never)
+    reads = replicas.states(slice(None))
+    assert replicas.energies() == pytest.approx(energies(ising, reads), rel=1e-5)
     local_fields = reads @ ising.couplers.toarray() + ising.fields
     assert (reads * local_fields).max() <= 1e-3
 
     parents = np.arange(len(reads)) // 2
-    batch.resample(parents)
-    assert np.array_equal(batch.states(slice(None)), reads[parents])
-    assert batch.energies() == pytest.approx(energies(ising, reads[parents]), rel=1e-5)
+    replicas.resample(parents)
+    assert np.array_equal(replicas.states(slice(None)), reads[parents])
+    assert replicas.energies() == pytest.approx(energies(ising, reads[parents]), rel=1e-5)
 
 
 @pytest.mark.parametrize(("weights", "beta"), [("signs", 0.4), ("whole", 0.007), ("cents", 0.007)])
 @pytest.mark.parametrize("dense", [False, True])
 def test_a_fixed_temperature_gives_boltzmanns_distribution(monkeypatch, weights, beta, dense):
     if dense:
-        monkeypatch.setattr(batches, "_DENSE_DEGREE", 0)
+        monkeypatch.setattr(replicas, "_DENSE_DEGREE", 0)
     ising, count = model(4, weights, density=1, seed=3), 4000 if dense else 40_000
     assert Annealer(ising).is_dense == dense
-    reads = sample(ising, reads=count, sweeps=40, seed=1, threads=1, schedule=[beta])
+    reads = sample(ising, reads=count, sweeps=40, seed=1, threads=1, betas=[beta])
     expected = np.exp(-beta * energies(ising, all_states(4)))
     expected *= count / expected.sum()
     seen = np.bincount((reads > 0) @ [8, 4, 2, 1], minlength=16)
@@ -203,7 +203,7 @@ def test_a_read_depends_only_on_the_seed_and_its_number(weights, size, density):
 def test_a_single_read_anneals_and_knows_its_energy():
     ising, least = planted_lattice(6)
     annealer = Annealer(ising)
-    read = batches.SingleRead(annealer, np.random.default_rng(0))
+    read = replicas.SingleReplica(annealer, np.random.default_rng(0))
     assert read.anneal(annealer.temperatures.falling(5000), 5000, never) and read.descend(never)
     assert read.energies() == energies(ising, read.states(slice(None))) == least
 
@@ -224,7 +224,7 @@ def test_a_large_sparse_model_reaches_its_planted_state():
 def test_a_sweep_may_take_several_calls(monkeypatch):
     ising = model(60)
     whole = sample(ising, reads=5, sweeps=20, seed=0, threads=1)
-    monkeypatch.setattr(batches, "WORK_PER_CALL", 100)
+    monkeypatch.setattr(replicas, "WORK_PER_CALL", 100)
     assert np.array_equal(whole, sample(ising, reads=5, sweeps=20, seed=0, threads=1))
 
 
@@ -233,7 +233,7 @@ def test_a_frozen_schedule_keeps_initial_minima(size, density):
     ising = model(size, "whole", density)
     minima = sample(ising, reads=70, sweeps=3, seed=0, threads=1)
     again = sample(
-        ising, reads=70, sweeps=9, seed=1, threads=2, schedule=[np.inf], initial_states=minima
+        ising, reads=70, sweeps=9, seed=1, threads=2, betas=[np.inf], initial_states=minima
     )
     assert np.array_equal(again, minima)
 
@@ -251,9 +251,9 @@ def test_a_deadline_keeps_the_finished_reads(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"schedule": [1, -1]}, "schedule"),
-        ({"schedule": []}, "schedule"),
-        ({"schedule": [np.nan]}, "schedule"),
+        ({"betas": [1, -1]}, "schedule"),
+        ({"betas": []}, "schedule"),
+        ({"betas": [np.nan]}, "schedule"),
         ({"initial_states": np.ones((2, 3))}, "shape"),
         ({"initial_states": np.zeros((1, 3))}, "not a spin"),
     ],

@@ -88,7 +88,7 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         threads = _whole_number(
             "threads", len(usable_cores()) if threads is None else threads, 1, _MOST_THREADS
         )
-        sweeps, schedule = _schedule(
+        sweeps, betas = _schedule(
             num_sweeps, num_sweeps_per_beta, beta_schedule_type, beta_range, beta_schedule
         )
         most_reads = max(1, min(limits.READS, limits.SAMPLE_BITS // max(bqm.num_variables, 1)))
@@ -108,7 +108,7 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             seed=seed,
             threads=threads,
             deadline=deadline,
-            schedule=schedule,
+            betas=betas,
             initial_states=starts,
         )
         values = states if bqm.vartype is dimod.SPIN else (states + 1) // 2

@@ -4,7 +4,7 @@ A miss by k costs at least k times the row's weight. So it is enough that at eve
 
     objective + sum(bound * miss) >= optimum.
 
-Two arguments give such bounds. ``repairs`` finds what it costs at most to mend one unit of a miss.
+Two arguments give such bounds. ``repairs`` bounds the cost of repairing one unit of a miss.
 ``relaxation`` and ``valid_point`` bracket the optimum, and no miss can gain more than that gap.
 """
 

@@ -1,7 +1,7 @@
-"""What it costs at most to mend a miss of each row by one unit.
+"""What it costs at most to repair a miss of each row by one unit.
 
-A row has an upper side, a lower side, or both. A side is mended by steps of single variables. A
-step may harm only those sides that are already known to be mendable, and is charged for mending
+A row has an upper side, a lower side, or both. A side is repaired by steps of single variables. A
+step may harm only those sides that are already known to be repairable, and is charged for repairing
 them too. So in a covering model a row costs its cheapest set, and in a knapsack the item that must
 go. Assignments, where every step harms another row, have an argument of their own.
 """
@@ -23,7 +23,7 @@ _LONGEST_COUNT = 2000
 
 
 def repair_costs(box: Box) -> Array:
-    """For each row, the most that mending one unit adds to the objective; infinite if unknown."""
+    """For each row, the most that repairing one unit adds to the objective; infinite if unknown."""
     height = len(box.lower)
     # Side r is row r's upper bound, and side height + r its lower one, as sides @ x <= limit.
     sides = sparse.vstack([box.matrix, -box.matrix], format="csr")
@@ -61,7 +61,7 @@ def repair_costs(box: Box) -> Array:
 
 
 def _dearest_needed(side: Array, cost: Array, easing: Array, worst_miss: Array) -> Array:
-    """For each side, the least cost up to which its steps together mend its worst miss.
+    """For each side, the least cost up to which its steps together repair its worst miss.
 
     While the side is missed, one of those steps is still to be had.
     """
@@ -97,7 +97,7 @@ def _assignment_costs(box: Box) -> Array:
     """The costs for the rows of full grids of binaries with a single 1 to a line; else infinite.
 
     Ones are first dropped from overfull lines, and then added where an empty line meets another.
-    Each drop empties at most one more line. In a square grid, each addition mends two lines.
+    Each drop empties at most one more line. In a square grid, each addition repairs two lines.
     """
     costs = np.full(len(box.lower), np.inf)
     lines = box.counting_rows() & (box.upper == 1)

@@ -39,7 +39,7 @@ class Cities(NamedTuple):
         )
 
 
-class Walker(NamedTuple):
+class TourWalker(NamedTuple):
     """One thread's tour."""
 
     order: Array
@@ -55,7 +55,7 @@ class Walker(NamedTuple):
     stream: Array
 
     @classmethod
-    def of(cls, order: Array, seed: int) -> Walker:
+    def of(cls, order: Array, seed: int) -> TourWalker:
         """A walker that starts from the cities in this order."""
         size = len(order)
         return cls(
@@ -78,18 +78,18 @@ def _wrap(position: int, size: int) -> int:
 
 
 @helper
-def _beside(walker: Walker, city: int, direction: int) -> int:
+def _beside(walker: TourWalker, city: int, direction: int) -> int:
     return walker.order[_wrap(walker.position[city] + direction, len(walker.order))]
 
 
 @helper
-def _steps(walker: Walker, origin: int, city: int) -> int:
+def _steps(walker: TourWalker, origin: int, city: int) -> int:
     """How many legs lead from one city to the other."""
     return _wrap(walker.position[city] - walker.position[origin], len(walker.order))
 
 
 @helper
-def _wake(walker: Walker, city: int) -> None:
+def _wake(walker: TourWalker, city: int) -> None:
     if not walker.is_waiting[city]:
         walker.is_waiting[city] = True
         walker.waiting[walker.waiting[-1]] = city
@@ -97,7 +97,7 @@ def _wake(walker: Walker, city: int) -> None:
 
 
 @helper
-def _reverse(walker: Walker, first: int, count: int) -> None:
+def _reverse(walker: TourWalker, first: int, count: int) -> None:
     """Turn round ``count`` cities from a position on, and wake those at the two cuts."""
     order, size = walker.order, len(walker.order)
     for offset in (-1, 0, count - 1, count):
@@ -109,7 +109,7 @@ def _reverse(walker: Walker, first: int, count: int) -> None:
 
 
 @helper
-def _exchange_segments(walker: Walker, first: int, earlier: int, later: int) -> None:
+def _exchange_segments(walker: TourWalker, first: int, earlier: int, later: int) -> None:
     """Let two adjacent segments of the given lengths trade places, each in its own direction."""
     second = _wrap(first + earlier, len(walker.order))
     for start, count in ((first, earlier), (second, later), (first, earlier + later)):
@@ -117,7 +117,7 @@ def _exchange_segments(walker: Walker, first: int, earlier: int, later: int) -> 
 
 
 @helper
-def _two_opt(cities: Cities, walker: Walker, a: int, direction: int) -> bool:
+def _two_opt(cities: Cities, walker: TourWalker, a: int, direction: int) -> bool:
     """Replace legs a-b and c-d with a-c and b-d, if that is shorter for some c near a."""
     lengths, size = cities.lengths, len(walker.order)
     b = _beside(walker, a, direction)
@@ -137,7 +137,7 @@ def _two_opt(cities: Cities, walker: Walker, a: int, direction: int) -> bool:
 
 
 @helper
-def _or_opt(cities: Cities, walker: Walker, a: int) -> bool:
+def _or_opt(cities: Cities, walker: TourWalker, a: int) -> bool:
     """Turn a, b..c, d..e, f into a, d..e, b..c, f, if that is shorter for some d near a."""
     lengths = cities.lengths
     b = _beside(walker, a, 1)
@@ -158,7 +158,7 @@ def _or_opt(cities: Cities, walker: Walker, a: int) -> bool:
 
 
 @helper
-def _descend(cities: Cities, walker: Walker) -> None:
+def _descend(cities: Cities, walker: TourWalker) -> None:
     while walker.waiting[-1] > 0:
         walker.waiting[-1] -= 1
         city = walker.waiting[walker.waiting[-1]]
@@ -171,7 +171,7 @@ def _descend(cities: Cities, walker: Walker) -> None:
 
 
 @helper
-def _double_bridge(walker: Walker) -> None:
+def _double_bridge(walker: TourWalker) -> None:
     """Turn three adjacent segments A B C into C B A, which no single exchange undoes."""
     size = len(walker.order)
     first, longest = below(walker.stream, size), min(_LONGEST_KICK, (size - 1) // 3)
@@ -184,7 +184,7 @@ def _double_bridge(walker: Walker) -> None:
 
 
 @kernel
-def iterate(cities: Cities, walker: Walker, kicks: int, warmth: float) -> None:
+def iterate(cities: Cities, walker: TourWalker, kicks: int, warmth: float) -> None:
     """Descend and kick in turn. A longer tour is kept by the Metropolis rule.
 
     ``warmth`` scales the temperature, from 1 at the start of a run to 0 at its end.

@@ -15,7 +15,7 @@ BLOCK = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class AssignmentCosts:
     """Put each facility at one location. The diagonals are zero, being part of ``linear``."""
 
     flow: Array
@@ -23,7 +23,7 @@ class Problem:
     linear: Array
 
     @classmethod
-    def of(cls, flow: Array, distance: Array, linear: Array | None) -> Problem:
+    def of(cls, flow: Array, distance: Array, linear: Array | None) -> AssignmentCosts:
         """The problem with the given matrices, whose diagonals may hold anything."""
         flow, distance = np.array(flow, float), np.array(distance, float)
         alone = np.outer(flow.diagonal(), distance.diagonal())
@@ -62,7 +62,7 @@ class Matrices(NamedTuple):
     linear: Array
 
 
-def lay_out(problem: Problem) -> Matrices:
+def lay_out(problem: AssignmentCosts) -> Matrices:
     """The kernels' form of a problem. Its costs are a positive multiple of the problem's."""
     flow, distance = problem.flow, problem.distance
     if np.array_equal(distance, distance.T):
@@ -81,9 +81,9 @@ def lay_out(problem: Problem) -> Matrices:
         distances[0] + distances[0].T,
         linear,
     ]
-    # A swap's change in cost is a sum of six terms, none above a facility's dearest placement.
-    dearest = np.abs(flows).sum(axis=(0, 2)).max() * np.abs(distances).max() + np.abs(linear).max()
-    largest = max(8 * dearest, *(2 * np.abs(part).max() for part in parts))
+    # A swap's change in cost is a sum of six terms, none above a facility's highest cost.
+    highest = np.abs(flows).sum(axis=(0, 2)).max() * np.abs(distances).max() + np.abs(linear).max()
+    largest = max(8 * highest, *(2 * np.abs(part).max() for part in parts))
     if largest < 2**31 and all(_is_whole(part) for part in parts):
         return Matrices(*(_padded(np.rint(part).astype(np.int32)) for part in parts))
     return Matrices(*(_padded(part) for part in parts))

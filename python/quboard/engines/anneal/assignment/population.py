@@ -9,7 +9,7 @@ import numpy as np
 from quboard.core.model import Array
 from quboard.engines.anneal.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment import swaps
-from quboard.engines.anneal.assignment.matrices import Matrices, Problem
+from quboard.engines.anneal.assignment.matrices import AssignmentCosts, Matrices
 
 _MEMBERS = 12
 _FIRST_EFFORT, _MOST_EFFORT = 8, 4096
@@ -28,14 +28,14 @@ class MemeticSearch:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: AssignmentCosts,
         matrices: Matrices,
         offer: Offer,
         random: np.random.Generator,
     ) -> None:
         self.problem, self.matrices = problem, matrices
         self.offer, self.random = offer, random
-        self.walker = swaps.Walker.of(matrices, seed=int(random.integers(2**63)))
+        self.walker = swaps.SwapWalker.of(matrices, seed=int(random.integers(2**63)))
         self.best_value = np.inf
         self.merits = np.full(len(_TENURES), 0.2)
         layers, size = len(matrices.flows), problem.size

@@ -12,7 +12,7 @@ from quboard.core.model import Array
 from quboard.engines.anneal import anytime
 from quboard.engines.anneal.anytime import Best, Incumbent, Offer, Search
 from quboard.engines.anneal.assignment import tours
-from quboard.engines.anneal.assignment.matrices import Problem, lay_out
+from quboard.engines.anneal.assignment.matrices import AssignmentCosts, lay_out
 from quboard.engines.anneal.assignment.population import MemeticSearch
 
 _LARGEST_ENUMERATED = 5
@@ -45,7 +45,7 @@ def minimise(
         target: Stop at this cost or a lower one.
         on_improvement: Called on the caller's thread with each better permutation and its cost.
     """
-    problem = Problem.of(flow, distance, linear)
+    problem = AssignmentCosts.of(flow, distance, linear)
     incumbent = Incumbent(max(problem.lower_bound(), -math.inf if target is None else target))
     return anytime.run(
         searches(problem, incumbent.offer, anytime.generators(seed, threads)),
@@ -56,12 +56,14 @@ def minimise(
     )
 
 
-def patience(problem: Problem) -> float:
+def patience(problem: AssignmentCosts) -> float:
     """The work without improvement after which an impatient search gives up."""
     return min(3e9, 1000.0 * problem.size**4)
 
 
-def searches(problem: Problem, offer: Offer, generators: list[np.random.Generator]) -> list[Search]:
+def searches(
+    problem: AssignmentCosts, offer: Offer, generators: list[np.random.Generator]
+) -> list[Search]:
     """A search for each generator, or just one if that settles the problem."""
     if problem.size <= _LARGEST_ENUMERATED:
         return [_enumerate(problem, offer)]
@@ -72,7 +74,7 @@ def searches(problem: Problem, offer: Offer, generators: list[np.random.Generato
     return [MemeticSearch(problem, matrices, offer, random).run() for random in generators]
 
 
-def _enumerate(problem: Problem, offer: Offer) -> Search:
+def _enumerate(problem: AssignmentCosts, offer: Offer) -> Search:
     for order in itertools.permutations(range(problem.size)):
         places = np.array(order, np.int64)
         offer(places, problem.value(places), "enumeration")

@@ -17,7 +17,7 @@ from quboard.engines.compiled import accepts, below, helper, kernel
 _NEVER = np.iinfo(np.int32).max
 
 
-class Walker(NamedTuple):
+class SwapWalker(NamedTuple):
     """One thread's permutation, and the tables that follow it."""
 
     places: Array
@@ -34,7 +34,7 @@ class Walker(NamedTuple):
     stream: Array
 
     @classmethod
-    def of(cls, matrices: Matrices, seed: int) -> Walker:
+    def of(cls, matrices: Matrices, seed: int) -> SwapWalker:
         """A walker that is ready for ``place``."""
         shape, kind = matrices.linear.shape, matrices.linear.dtype
         return cls(
@@ -59,14 +59,14 @@ def _add_outer_product(table: Array, column: Array, row: Array) -> None:
 
 
 @helper
-def _swap_change(matrices: Matrices, walker: Walker, i: int, j: int) -> Any:
+def _swap_change(matrices: Matrices, walker: SwapWalker, i: int, j: int) -> Any:
     here, there, placement = walker.places[i], walker.places[j], walker.placement
     moved = placement[i, there] + placement[j, here] - placement[i, here] - placement[j, there]
     return moved + matrices.flow_both_ways[i, j] * matrices.distance_both_ways[here, there]
 
 
 @helper
-def _shift_layer(matrices: Matrices, walker: Walker, layer: int, i: int, j: int) -> None:
+def _shift_layer(matrices: Matrices, walker: SwapWalker, layer: int, i: int, j: int) -> None:
     """Bring one layer's share of the placement costs up to date for a swap."""
     here, there, shifts = walker.places[i], walker.places[j], walker.shifts
     flows, distances = matrices.flows, matrices.distances
@@ -77,7 +77,7 @@ def _shift_layer(matrices: Matrices, walker: Walker, layer: int, i: int, j: int)
 
 
 @helper
-def _exchange(walker: Walker, i: int, j: int, change: float) -> None:
+def _exchange(walker: SwapWalker, i: int, j: int, change: float) -> None:
     places, costs = walker.places, walker.costs
     places[i], places[j] = places[j], places[i]
     costs[0] += change
@@ -88,7 +88,7 @@ def _exchange(walker: Walker, i: int, j: int, change: float) -> None:
 
 
 @kernel
-def place(matrices: Matrices, walker: Walker) -> None:
+def place(matrices: Matrices, walker: SwapWalker) -> None:
     """Start afresh from ``walker.places``."""
     size, width = walker.placement.shape
     for i in range(size):
@@ -115,7 +115,7 @@ def _padded_length(i: int) -> int:
 
 
 @helper
-def _shift_changes(walker: Walker) -> None:
+def _shift_changes(walker: SwapWalker) -> None:
     """Correct the price of every swap that shares no facility with the one being made."""
     changes, flow, distance = walker.changes, walker.shifts[0], walker.shifts[1]
     for i in range(len(changes)):
@@ -127,7 +127,7 @@ def _shift_changes(walker: Walker) -> None:
 
 
 @helper
-def _reprice_facility(matrices: Matrices, walker: Walker, i: int) -> None:
+def _reprice_facility(matrices: Matrices, walker: SwapWalker, i: int) -> None:
     for j in range(i):
         walker.changes[i, j] = _swap_change(matrices, walker, i, j)
     for j in range(i + 1, len(walker.places)):
@@ -135,7 +135,7 @@ def _reprice_facility(matrices: Matrices, walker: Walker, i: int) -> None:
 
 
 @helper
-def _best_swap(walker: Walker, now: int) -> tuple[int, int]:
+def _best_swap(walker: SwapWalker, now: int) -> tuple[int, int]:
     """The cheapest swap that is not tabu, or (0, 0) if all are."""
     changes, tabu_until = walker.changes, walker.tabu_until
     narrow, clock = changes.dtype.type, np.int32(now)
@@ -153,7 +153,7 @@ def _best_swap(walker: Walker, now: int) -> tuple[int, int]:
 
 
 @kernel
-def tabu_search(matrices: Matrices, walker: Walker, first: int, last: int, tenure: int) -> None:
+def tabu_search(matrices: Matrices, walker: SwapWalker, first: int, last: int, tenure: int) -> None:
     """Make steps ``first`` to ``last``. A swap is then tabu for up to ``tenure`` steps."""
     for now in range(first, last):
         i, j = _best_swap(walker, now)
@@ -170,7 +170,7 @@ def tabu_search(matrices: Matrices, walker: Walker, first: int, last: int, tenur
 
 
 @kernel
-def anneal(matrices: Matrices, walker: Walker, temperatures: Array) -> int:
+def anneal(matrices: Matrices, walker: SwapWalker, temperatures: Array) -> int:
     """Try every swap once at each temperature. Returns how many were made."""
     made = 0
     for temperature in temperatures:

@@ -9,7 +9,7 @@ import numpy as np
 from quboard.core.model import Array
 from quboard.engines.anneal.anytime import SLICE, Offer, Search
 from quboard.engines.anneal.assignment import exchanges
-from quboard.engines.anneal.assignment.matrices import Problem
+from quboard.engines.anneal.assignment.matrices import AssignmentCosts
 
 _SMALLEST = 8
 """Fewer cities leave no room for a double bridge, and swaps settle them at once."""
@@ -33,7 +33,7 @@ class Tour:
         return places if self.stops_are_facilities else np.argsort(places)
 
 
-def as_tour(problem: Problem) -> Tour | None:
+def as_tour(problem: AssignmentCosts) -> Tour | None:
     """The problem as a tour, if one of its matrices links a cycle or a path with equal weights."""
     if problem.size < _SMALLEST:
         return None
@@ -88,7 +88,9 @@ def _chain(linked: Array) -> Array | None:
     return np.array(order)
 
 
-def search(problem: Problem, tour: Tour, offer: Offer, random: np.random.Generator) -> Search:
+def search(
+    problem: AssignmentCosts, tour: Tour, offer: Offer, random: np.random.Generator
+) -> Search:
     """Iterated local search, restarted for ever longer runs."""
     cities = exchanges.Cities.of(tour.lengths)
     size = len(tour.lengths)
@@ -96,7 +98,7 @@ def search(problem: Problem, tour: Tour, offer: Offer, random: np.random.Generat
     method = "iterated 2-opt and or-opt" if cities.symmetric else "iterated or-opt"
     kicks, shortest = 10 * size, np.inf
     while True:
-        walker = exchanges.Walker.of(random.permutation(size), seed=int(random.integers(2**63)))
+        walker = exchanges.TourWalker.of(random.permutation(size), seed=int(random.integers(2**63)))
         stride = max(1, min(kicks // 10, SLICE // kick_work))
         for done in range(0, kicks, stride):
             exchanges.iterate(cities, walker, stride, 1 - done / kicks)

@@ -47,7 +47,7 @@ class Schedule(NamedTuple):
     """The share of swaps that are between neighbours. These are the small ones where a column
     stands for a number, as in a magic square."""
     rest: float
-    """The sweeps that a variable sits out for each temperature by which its move was too dear."""
+    """The sweeps that a variable sits out, for each temperature that its refused move cost."""
     adaptation: float
     """How fast the prices of broken constraints rise. With 0, prices stay as they are."""
     leniency: float
@@ -169,7 +169,7 @@ def _push_swap(layout: Layout, walker: Walker, one: int, other: int) -> float:
 
 @helper
 def _swaps_to_try(layout: Layout, walker: Walker, group: int) -> int:
-    """Spend the tries where something is wrong or dear, and seldom stir the rest."""
+    """Spend the tries where something is broken or expensive, and seldom stir the rest."""
     variable = layout.table[group, walker.held[group]]
     if layout.has_objective and (len(layout.coupler_value) or walker.gradient[variable] > 0):
         return _SWAPS_WHERE_TROUBLED

@@ -13,7 +13,7 @@ import numpy as np
 
 from quboard.core.model import Array
 from quboard.engines.anneal.constrained.layout import Layout
-from quboard.engines.anneal.constrained.moves import Record
+from quboard.engines.anneal.constrained.moves import Struct
 from quboard.engines.anneal.constrained.program import Program, by_row
 from quboard.engines.compiled import helper, kernel, uniform
 
@@ -169,7 +169,7 @@ def _tightest_broken_row(diver: Diver) -> int:
 
 
 @helper
-def _choose(diver: Diver, index: int, alternative: Record) -> tuple[float, float]:
+def _choose(diver: Diver, index: int, alternative: Struct) -> tuple[float, float]:
     """Pick a variable that can ease a row. Returns its new range, and fills in the rest."""
     row, least = diver.rows[index], np.inf
     wanted = (row.low if row.idle < row.low else row.high) - row.idle

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from quboard.core.model import Array
 from quboard.core.units import common_unit
-from quboard.engines.anneal.assignment.matrices import Problem
+from quboard.engines.anneal.assignment.matrices import AssignmentCosts
 from quboard.engines.anneal.constrained import groups
 from quboard.engines.anneal.constrained.program import Program
 
@@ -18,7 +18,7 @@ from quboard.engines.anneal.constrained.program import Program
 class Factors:
     """A program as the assignment search takes it. Idle facilities fill any spare locations."""
 
-    problem: Problem
+    problem: AssignmentCosts
     table: Array
     """The variable that puts each of the real facilities at each location."""
 
@@ -49,7 +49,9 @@ def factorise(program: Program) -> Factors | None:
         return None
     linear = (program.linear + program.quadratic.diagonal())[table]
     idle = locations - facilities
-    problem = Problem.of(np.pad(flow, (0, idle)), distance, np.pad(linear, ((0, idle), (0, 0))))
+    problem = AssignmentCosts.of(
+        np.pad(flow, (0, idle)), distance, np.pad(linear, ((0, idle), (0, 0)))
+    )
     return Factors(problem, table)
 
 

@@ -14,7 +14,7 @@ HOLE = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class DisjointGroups:
     """Counting constraints that share no variable."""
 
     rows: Array
@@ -34,8 +34,8 @@ class Family:
 class Assignment:
     """Two families that cross: each variable pairs a group of one with a group of the other."""
 
-    first: Family
-    second: Family
+    first: DisjointGroups
+    second: DisjointGroups
     table: Array
     """The variable for each pair of groups, or HOLE."""
 
@@ -45,7 +45,7 @@ def one_hot_rows(program: Program) -> Array:
     return np.flatnonzero(program.is_counting & (program.row_lower == 1) & (program.row_upper == 1))
 
 
-def disjoint_family(program: Program, candidates: Array) -> Family:
+def disjoint_family(program: Program, candidates: Array) -> DisjointGroups:
     """Take each of the candidate constraints that shares no variable with one already taken."""
     start, variables = program.matrix.indptr, program.matrix.indices
     owner = np.full(program.size, -1, np.int32)
@@ -55,15 +55,17 @@ def disjoint_family(program: Program, candidates: Array) -> Family:
         if owner[members[0]] < 0 and owner[members].max() < 0:
             owner[members] = len(chosen)
             chosen.append(row)
-    return Family(np.array(chosen, int), owner)
+    return DisjointGroups(np.array(chosen, int), owner)
 
 
-def one_hot_family(program: Program) -> Family:
+def one_hot_family(program: Program) -> DisjointGroups:
     """As many one-hot constraints as share no variable."""
     return disjoint_family(program, one_hot_rows(program))
 
 
-def find_assignment(program: Program, first: Family, candidates: Array) -> Assignment | None:
+def find_assignment(
+    program: Program, first: DisjointGroups, candidates: Array
+) -> Assignment | None:
     """The assignment that a family forms with some of the candidate constraints, if any."""
     grouped = np.flatnonzero(first.owner >= 0)
     # Where most pairings are holes, so are most swaps.
@@ -80,7 +82,7 @@ def find_assignment(program: Program, first: Family, candidates: Array) -> Assig
     return Assignment(first, second, table)
 
 
-def lower_bound(program: Program, groups: Family) -> float:
+def lower_bound(program: Program, groups: DisjointGroups) -> float:
     """The objective if every term took its least value, and each group its cheapest member."""
     lower, upper = program.lower, program.upper
     alone = groups.owner < 0

@@ -31,7 +31,9 @@ class Landscape:
         annealing.restart(self.layout, walker, self.origin, np.uint64(seed))
 
 
-def structured(program: Program, prices: Array | None, *, swaps: bool = True) -> Landscape:
+def structured_landscape(
+    program: Program, prices: Array | None, *, swaps: bool = True
+) -> Landscape:
     """The landscape for swaps, chains and adaptive prices.
 
     Args:
@@ -88,7 +90,7 @@ def structured(program: Program, prices: Array | None, *, swaps: bool = True) ->
     return Landscape(program, layout, origin, schedule)
 
 
-def plain(program: Program, prices: Array) -> Landscape:
+def plain_landscape(program: Program, prices: Array) -> Landscape:
     """The landscape for single flips on the penalty QUBO's own energy."""
     layout = lay_out(program)
     origin = at_origin(program, layout, prices)
@@ -123,7 +125,7 @@ def _coupler_squares(program: Program) -> Array:
     return squares.sum(axis=0) + squares.sum(axis=1)
 
 
-def _typical_cost(program: Program, family: groups.Family | None) -> float:
+def _typical_cost(program: Program, family: groups.DisjointGroups | None) -> float:
     """The usual size of a change in the objective, or 0 if all feasible points are alike."""
     costs = program.linear
     if not program.quadratic.nnz and not costs.any():

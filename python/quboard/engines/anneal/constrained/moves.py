@@ -15,18 +15,18 @@ from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
 from quboard.engines.compiled import below, copy_into, helper, kernel
 
-Record = Any
+Struct = Any
 """One element of an array with named fields."""
 
 
 @helper
-def miss_at(row: Record, activity: float) -> float:
+def miss_at(row: Struct, activity: float) -> float:
     """By how much a constraint would be missed at this activity."""
     return max(0.0, row.low - activity, activity - row.high)
 
 
 @helper
-def _penalty_change(row: Record, shift: float) -> float:
+def _penalty_change(row: Struct, shift: float) -> float:
     before, after = miss_at(row, row.activity), miss_at(row, row.activity + shift)
     return (after - before) * (row.square * (after + before) + row.slope) + shift * row.multiplier
 
@@ -120,7 +120,7 @@ def _settle_row(walker: Walker, index: int) -> None:
 
 
 @helper
-def _cross_split(walker: Walker, row: Record, entry: int) -> None:
+def _cross_split(walker: Walker, row: Struct, entry: int) -> None:
     """Carry a flipped binary's entry to the other side of its row's integers."""
     slot = np.int64(walker.entry_slot[entry])
     if slot < row.split:
@@ -204,7 +204,7 @@ def save_if_best(walker: Walker, feasible_only: bool) -> None:
 
 
 @helper
-def repair_slots(row: Record) -> tuple[int, int]:
+def repair_slots(row: Struct) -> tuple[int, int]:
     """The first of the slots whose variables can ease a broken row, and how many there are."""
     if row.activity < row.low:
         return row.first + 0, row.split + row.integers - row.first
@@ -212,8 +212,8 @@ def repair_slots(row: Record) -> tuple[int, int]:
 
 
 @helper
-def repair_step(layout: Layout, walker: Walker, row: Record, entry: int) -> float:
-    """The least step of an entry's variable that mends the row, as far as its bounds allow."""
+def repair_step(layout: Layout, walker: Walker, row: Struct, entry: int) -> float:
+    """The least step of an entry's variable that repairs the row, as far as its bounds allow."""
     variable = layout.entry_variable[entry]
     wanted = (row.low if row.activity < row.low else row.high) - row.activity
     exact = wanted / layout.entry_value[entry]

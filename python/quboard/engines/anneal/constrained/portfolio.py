@@ -41,40 +41,42 @@ class _Method:
     """A walker, whose best points go to the task under the method's name."""
 
     def __init__(
-        self, ground: Landscape, task: Task, random: np.random.Generator, scope: str = ""
+        self, landscape: Landscape, task: Task, random: np.random.Generator, scope: str = ""
     ) -> None:
-        self.ground, self.task, self.random, self.scope = ground, task, random, scope
-        self.walker = ground.origin.copy()
+        self.landscape, self.task, self.random, self.scope = landscape, task, random, scope
+        self.walker = landscape.origin.copy()
         self.status = self.walker.status[0]
         self.reported = math.inf
 
     def restart(self) -> None:
-        self.ground.restart(self.walker, seed=int(self.random.integers(2**63)))
+        self.landscape.restart(self.walker, seed=int(self.random.integers(2**63)))
 
     def go_to(self, point: Array) -> None:
-        holes = self.ground.program.size - len(point)
-        moves.go_to(self.ground.layout, self.walker, np.pad(point, (0, holes)))
+        holes = self.landscape.program.size - len(point)
+        moves.go_to(self.landscape.layout, self.walker, np.pad(point, (0, holes)))
         self.walker.rewind()
 
     def report(self, method: str) -> None:
         if self.status["best_energy"] < self.reported:
             # A running sum that had drifted low would hide the improvements that follow.
-            self.reported = self.status["best_energy"] = self.ground.program.value(self.walker.best)
+            self.reported = self.status["best_energy"] = self.landscape.program.value(
+                self.walker.best
+            )
             self.task.offer(self.walker.best[: self.task.program.size], method + self.scope)
 
 
-class Annealer(_Method):
+class TunedAnnealing(_Method):
     """Anneals in rounds, each of which tunes the schedule and then puts it to use."""
 
-    def glance(self) -> Generator[float, None, float]:
+    def pilot_run(self) -> Generator[float, None, float]:
         """Cool once, quickly. Returns a budget for the first round."""
         self.restart()
-        yield from self._anneal(self.ground.schedule._replace(sweeps=16))
+        yield from self._anneal(self.landscape.schedule._replace(sweeps=16))
         return max(1e5, float(self.status["work"]))
 
     def round(self, tuner: Tuner, budget: float) -> Search:
         """Compare variants in runs of this much work, make a longer run, and reheat the best."""
-        default, variants, outcomes = self.ground.schedule, tuner.variants(), []
+        default, variants, outcomes = self.landscape.schedule, tuner.variants(), []
         for variant in variants:
             self.restart()
             outcomes.append((yield from self._anneal(vary(default, variant, budget))))
@@ -95,7 +97,7 @@ class Annealer(_Method):
 
     def _anneal(self, schedule: Schedule) -> Generator[float, None, tuple[float, int]]:
         """Returns the best value, and the fewest constraints that were broken at once."""
-        layout, status = self.ground.layout, self.status
+        layout, status = self.landscape.layout, self.status
         finished = False
         while not finished:
             before = status["work"]
@@ -105,22 +107,22 @@ class Annealer(_Method):
         return float(status["best_energy"]), int(status["fewest_broken"])
 
 
-class Weigher(_Method):
+class ConstraintWeighting(_Method):
     """Runs the tabu search with constraint weighting."""
 
     def walk(self, start: Array | None, budget: float) -> Search:
         """Walk from a point, or else the task's start, with fresh weights and random rules."""
-        layout, rows, status = self.ground.layout, self.walker.rows, self.status
+        layout, rows, status = self.landscape.layout, self.walker.rows, self.status
         self.restart()
         rows["square"], rows["slope"] = 0.0, 1 / rows["unit"]
         self.go_to(self.task.start if start is None else start)
-        is_costly = (self.ground.program.linear != 0) | (np.diff(layout.coupler_start) > 0)
+        is_costly = (self.landscape.program.linear != 0) | (np.diff(layout.coupler_start) > 0)
         costly = self.random.permutation(np.flatnonzero(is_costly))
         rules = weighting.Rules(
             rows=int(self.random.choice([1, 1, 3])),
             candidates=int(self.random.choice([8, 16, 32, 64])),
             tenure=int(self.random.choice([1, 3, 10])),
-            least_gain=1e-9 * self.ground.schedule.cold,
+            least_gain=1e-9 * self.landscape.schedule.cold,
         )
         exchange_rate = 0.0
         while budget > 0:
@@ -137,7 +139,7 @@ def search(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Sea
     program = task.program
     searches = [_anneal_whole(task, random)]
     if len(program.row_lower):
-        searches.append(_weigh(task, random))
+        searches.append(_weight_constraints(task, random))
         searches.append(_dive(task, random))
         if task.with_swaps.layout.has_objective and program.size > _SMALLEST_WITH_CORE:
             searches.append(_search_cores(task, incumbent, random))
@@ -145,21 +147,21 @@ def search(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Sea
 
 
 def _anneal_whole(task: Task, random: np.random.Generator) -> Search:
-    annealer, tuner = Annealer(task.with_swaps, task, random), Tuner(random)
-    budget = yield from annealer.glance()
+    annealer, tuner = TunedAnnealing(task.with_swaps, task, random), Tuner(random)
+    budget = yield from annealer.pilot_run()
     while True:
         yield from annealer.round(tuner, budget)
         budget *= _GROWTH
 
 
-def _weigh(task: Task, random: np.random.Generator) -> Search:
+def _weight_constraints(task: Task, random: np.random.Generator) -> Search:
     # Annealing goes first for about as long as a second landscape takes to build.
     yield 100.0 * task.program.matrix.nnz
-    weigher = Weigher(task.without_swaps, task, random)
+    tabu = ConstraintWeighting(task.without_swaps, task, random)
     budget = 1e5 + 2000.0 * sum(task.program.matrix.shape)
     while True:
-        yield from weigher.walk(task.best_point(), budget)
-        yield from weigher.walk(task.start, budget)
+        yield from tabu.walk(task.best_point(), budget)
+        yield from tabu.walk(task.start, budget)
         budget *= _GROWTH
 
 
@@ -190,12 +192,12 @@ def _search_cores(task: Task, incumbent: Incumbent, random: np.random.Generator)
             task.offer(reduction.restore(np.zeros(0)), "rounding the relaxation")
         elif reduction is not None:
             core = replace(task, start=np.rint(relaxed.point)).through(reduction)
-            annealer = Annealer(core.without_swaps, core, random, scope=_ON_A_CORE)
-            budget = budget * _CORE_GROWTH if budget else (yield from annealer.glance())
+            annealer = TunedAnnealing(core.without_swaps, core, random, scope=_ON_A_CORE)
+            budget = budget * _CORE_GROWTH if budget else (yield from annealer.pilot_run())
             yield from annealer.round(tuner, budget)
-            weigher = Weigher(core.without_swaps, core, random, scope=_ON_A_CORE)
-            yield from weigher.walk(core.start, 2 * budget)
-            yield from weigher.walk(core.best_point(), 2 * budget)
+            tabu = ConstraintWeighting(core.without_swaps, core, random, scope=_ON_A_CORE)
+            yield from tabu.walk(core.start, 2 * budget)
+            yield from tabu.walk(core.best_point(), 2 * budget)
         if task.best_point() is None:
             breadth = min(2 * breadth, task.program.size)
         elif incumbent.finds == finds:

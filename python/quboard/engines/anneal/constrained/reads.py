@@ -15,9 +15,13 @@ import numpy as np
 
 from quboard.core.model import Array
 from quboard.engines.anneal.anytime import SLICE
-from quboard.engines.anneal.constrained import annealing, landscape, moves
+from quboard.engines.anneal.constrained import annealing, moves
 from quboard.engines.anneal.constrained.annealing import Schedule
-from quboard.engines.anneal.constrained.landscape import Landscape
+from quboard.engines.anneal.constrained.landscape import (
+    Landscape,
+    plain_landscape,
+    structured_landscape,
+)
 from quboard.engines.anneal.constrained.program import Program
 from quboard.engines.anneal.constrained.walker import Walker
 
@@ -68,29 +72,29 @@ def sample(
     states = np.zeros((reads, program.size), np.int8)
     if not states.size:
         return states
-    ground = _landscape(program, prices, structured)
+    landscape = _landscape(program, prices, structured)
     # The generator counts in large odd steps, so streams that start close together never meet.
     key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    batch = _Batch(
-        ground=ground,
-        schedule=ground.schedule._replace(sweeps=int(sweeps or default_sweeps(program))),
+    drawing = _Drawing(
+        landscape=landscape,
+        schedule=landscape.schedule._replace(sweeps=int(sweeps or default_sweeps(program))),
         structured=structured,
         seeds=key + np.arange(first_read, first_read + reads, dtype=np.uint64),
         states=states,
         complete=np.zeros(reads, bool),
         deadline=math.inf if deadline is None else deadline,
     )
-    stride = min(_READS_AT_ONCE, math.ceil(reads / threads / 4)) if batch.is_small_puzzle else 1
+    stride = min(_READS_AT_ONCE, math.ceil(reads / threads / 4)) if drawing.is_small_puzzle else 1
     firsts = itertools.count(step=stride)
     with ThreadPoolExecutor(threads) as pool:
-        others = [pool.submit(batch.draw, firsts, stride) for _ in range(min(threads, reads) - 1)]
+        others = [pool.submit(drawing.draw, firsts, stride) for _ in range(min(threads, reads) - 1)]
         try:
-            batch.draw(firsts, stride)
+            drawing.draw(firsts, stride)
             for other in others:
                 other.result()
         finally:
-            batch.abandoned.set()
-    return states if batch.complete.all() else states[: max(1, int(batch.complete.argmin()))]
+            drawing.abandoned.set()
+    return states if drawing.complete.all() else states[: max(1, int(drawing.complete.argmin()))]
 
 
 def _landscape(program: Program, prices: Array, structured: bool) -> Landscape:
@@ -98,17 +102,17 @@ def _landscape(program: Program, prices: Array, structured: bool) -> Landscape:
     if known is not None and known[1] == structured and np.array_equal(known[0], prices):
         return known[2]
     # The landscape gets a copy, or it would keep its own key alive.
-    build = landscape.structured if structured else landscape.plain
-    ground = build(replace(program), prices)
-    _latest[program] = prices.copy(), structured, ground
-    return ground
+    build = structured_landscape if structured else plain_landscape
+    landscape = build(replace(program), prices)
+    _latest[program] = prices.copy(), structured, landscape
+    return landscape
 
 
 @dataclass(frozen=True, eq=False)
-class _Batch:
+class _Drawing:
     """The reads of one call, which the threads take in turn."""
 
-    ground: Landscape
+    landscape: Landscape
     schedule: Schedule
     structured: bool
     seeds: Array
@@ -120,20 +124,22 @@ class _Batch:
     @property
     def is_small_puzzle(self) -> bool:
         """Whether reads are likely to be too short for a call each."""
-        return 0 < self.ground.layout.table.size <= _SMALL_PUZZLE and not self.schedule.adaptation
+        return (
+            0 < self.landscape.layout.table.size <= _SMALL_PUZZLE and not self.schedule.adaptation
+        )
 
     def is_over(self) -> bool:
         return self.abandoned.is_set() or time.monotonic() >= self.deadline
 
     def draw(self, firsts: Iterator[int], stride: int) -> None:
         """Take ``stride`` reads at a time until none are left or time is up."""
-        ground, walker = self.ground, self.ground.origin.copy()
+        landscape, walker = self.landscape, self.landscape.origin.copy()
         while (first := next(firsts)) < len(self.seeds) and (first == 0 or not self.is_over()):
             last, done = min(first + stride, len(self.seeds)), 0
             if self.is_small_puzzle:
                 seeds, states = self.seeds[first:last], self.states[first:last]
                 done = annealing.anneal_briefly(
-                    ground.layout, walker, ground.origin, self.schedule, seeds, states, SLICE
+                    landscape.layout, walker, landscape.origin, self.schedule, seeds, states, SLICE
                 )
                 self.complete[first : first + done] = True
             for read in range(first + done, last):
@@ -143,8 +149,8 @@ class _Batch:
 
     def _anneal(self, walker: Walker, seed: int) -> bool:
         """Make one read. Says whether there was time to finish."""
-        layout = self.ground.layout
-        self.ground.restart(walker, seed)
+        layout = self.landscape.layout
+        self.landscape.restart(walker, seed)
         if not self.structured:
             bits = np.random.default_rng(seed).integers(2, size=len(walker.point))
             moves.go_to(layout, walker, bits.astype(float))
@@ -152,13 +158,13 @@ class _Batch:
             if self.is_over():
                 return False
         if self.schedule.adaptation and walker.status["best_broken"][0]:
-            _quench(self.ground, walker, self.schedule)
+            _quench(self.landscape, walker, self.schedule)
         return True
 
 
-def _quench(ground: Landscape, walker: Walker, schedule: Schedule) -> None:
+def _quench(landscape: Landscape, walker: Walker, schedule: Schedule) -> None:
     """Descend from the lowest state at the true prices, which the adaptive ones stay below."""
-    moves.go_to(ground.layout, walker, walker.best)
+    moves.go_to(landscape.layout, walker, walker.best)
     walker.rows["square"], walker.rows["slope"] = (
         walker.rows["true_square"],
         walker.rows["true_slope"],
@@ -169,4 +175,4 @@ def _quench(ground: Landscape, walker: Walker, schedule: Schedule) -> None:
     # Single flips come last, since a chain may pass a miss on to a row that it has left behind.
     for repairs in (schedule.repairs, 0):
         walker.rewind()
-        annealing.anneal(ground.layout, walker, descent._replace(repairs=repairs), 2**62)
+        annealing.anneal(landscape.layout, walker, descent._replace(repairs=repairs), 2**62)

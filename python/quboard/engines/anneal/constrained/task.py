@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from quboard.core.model import Array
-from quboard.engines.anneal.constrained import landscape
-from quboard.engines.anneal.constrained.landscape import Landscape
+from quboard.engines.anneal.constrained.landscape import Landscape, structured_landscape
 from quboard.engines.anneal.constrained.presolve import Reduction
 from quboard.engines.anneal.constrained.program import Program
 
@@ -45,10 +44,10 @@ class Task:
 
     @cached_property
     def with_swaps(self) -> Landscape:
-        return landscape.structured(self.program, prices=None)
+        return structured_landscape(self.program, prices=None)
 
     @cached_property
     def without_swaps(self) -> Landscape:
         if not len(self.with_swaps.layout.table):
             return self.with_swaps
-        return landscape.structured(self.program, prices=None, swaps=False)
+        return structured_landscape(self.program, prices=None, swaps=False)

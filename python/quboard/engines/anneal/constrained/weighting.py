@@ -1,8 +1,8 @@
 """Compiled tabu search that weights broken constraints, in the manner of feasibility jump.
 
-Each step mends a broken constraint by the change that does least weighted harm to the others,
+Each step repairs a broken constraint by the change that does least weighted harm to the others,
 and constraints that stay broken gain weight. Once a point is feasible, the objective is pushed
-below that point's value, and the mending begins again.
+below that point's value, and the repairs begin again.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class Rules(NamedTuple):
 
 
 @helper
-def _best_mend(
+def _best_repair(
     layout: Layout, walker: Walker, rules: Rules, exchange_rate: float
 ) -> tuple[int, float, float]:
     """The best change that eases one of a few broken rows, its step, and its score."""
@@ -125,7 +125,7 @@ def walk(
             if step != 0:
                 exchange_rate += 0.1 * (max(harm, 0.0) - exchange_rate)
         if step == 0 and status.broken:
-            variable, step, score = _best_mend(layout, walker, rules, exchange_rate)
+            variable, step, score = _best_repair(layout, walker, rules, exchange_rate)
             if score >= 0 or cutoff < np.inf:
                 _add_weight(walker)
         if step == 0 and below(walker.stream, 4) == 0:

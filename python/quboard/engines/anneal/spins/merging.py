@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from quboard.engines.anneal.spins.batches import Annealer, Halted
 from quboard.engines.anneal.spins.ising import Array, Ising
 from quboard.engines.anneal.spins.reduction import contract, eliminate
+from quboard.engines.anneal.spins.replicas import Annealer, Halted
 
 GROUP = 16
 """How many reads to merge at once. More would leave too few spins on which all agree."""
@@ -58,11 +58,11 @@ def _solve(core: Ising, work: int, random: np.random.Generator, halted: Halted) 
     if core.size == 0:
         return reference
     annealer = Annealer(core)
-    batch = annealer.random_batch(random, dense_reads=4)
-    sweeps = min(max(work // 2 // batch.sweep_work, _LEAST_SWEEPS), _MOST_SWEEPS)
-    batch.anneal(annealer.temperatures.falling(sweeps), sweeps, halted)
-    batch.descend(halted)
-    reads = batch.states(np.argsort(batch.energies())[: GROUP - 1])
+    replicas = annealer.random_replicas(random, dense_reads=4)
+    sweeps = min(max(work // 2 // replicas.sweep_work, _LEAST_SWEEPS), _MOST_SWEEPS)
+    replicas.anneal(annealer.temperatures.falling(sweeps), sweeps, halted)
+    replicas.descend(halted)
+    reads = replicas.states(np.argsort(replicas.energies())[: GROUP - 1])
     if core.size <= _SMALL or work < merge_work(core):
         return reads[0]
     states = np.array(sorted([reference, reads[0]], key=core.energy) + list(reads[1:]))

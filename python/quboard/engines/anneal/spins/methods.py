@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.batches import LANES, Annealer, Batch, Halted, SingleRead
 from quboard.engines.anneal.spins.ising import Array
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
+from quboard.engines.anneal.spins.replicas import LANES, Annealer, Halted, Replicas, SingleReplica
 from quboard.engines.anneal.spins.tabu import tabu_walks
 
 # An anneal pauses between stages to look at its energies, which costs as much as a few sweeps.
@@ -23,7 +23,7 @@ _SELECTION = 0.5
 # A move of tabu search looks at every spin, which beyond this size leaves it too few moves.
 _TABU_SIZE = 5000
 _TABU_SHARE = 0.15
-# Beyond this size the reads of a batch differ too little for a choice among them to pay.
+# Beyond this size replicas differ too little for a choice among them to pay.
 _POPULATION_SIZE = 50_000
 
 
@@ -84,31 +84,31 @@ def population_annealing(attempt: Attempt) -> None:
 
     Tabu search finishes the reads, since it finds the last few flips much sooner.
     """
-    batch = _random_batch(attempt)
+    replicas = _random_replicas(attempt)
     tabu_share = _TABU_SHARE if attempt.annealer.ising.size <= _TABU_SIZE else 0.0
-    _anneal(attempt, batch, share=1 - tabu_share, resample=True)
+    _anneal(attempt, replicas, share=1 - tabu_share, resample=True)
     if tabu_share > 0 and not attempt.halted():
-        _walk(attempt, tabu_share, starts=batch.states(np.argsort(batch.energies())))
+        _walk(attempt, tabu_share, starts=replicas.states(np.argsort(replicas.energies())))
 
 
 def long_annealing(attempt: Attempt) -> None:
     """Give all the sweeps to one read."""
-    _anneal(attempt, SingleRead(attempt.annealer, attempt.random))
+    _anneal(attempt, SingleReplica(attempt.annealer, attempt.random))
 
 
 def annealing_and_merging(attempt: Attempt) -> None:
     """Anneal independent reads, merge them in groups, and merge the groups' results."""
     ising = attempt.annealer.ising
-    batch = _random_batch(attempt)
-    _anneal(attempt, batch, share=0.6)
+    replicas = _random_replicas(attempt)
+    _anneal(attempt, replicas, share=0.6)
     if attempt.halted():
         return
-    ranking = np.argsort(batch.energies())
+    ranking = np.argsort(replicas.energies())
     groups = max(1, min(len(ranking) // GROUP, attempt.work // (6 * merge_work(ising))))
     work = attempt.work // (4 * groups)
     merged = []
     for group in range(groups):
-        states = batch.states(ranking[group : groups * GROUP : groups])
+        states = replicas.states(ranking[group : groups * GROUP : groups])
         merged.append(merge(ising, states, work, attempt.random, attempt.halted))
         best = attempt.offer(merged[-1], "merging reads")
     states = np.array([best, *merged])
@@ -128,48 +128,52 @@ def _walk(attempt: Attempt, share: float, starts: Array | None = None) -> None:
             return
 
 
-def _random_batch(attempt: Attempt) -> Batch:
+def _random_replicas(attempt: Attempt) -> Replicas:
     # Where the number of reads is free, it grows in step with their length.
     sweeps = attempt.work // attempt.annealer.sweep_work
     dense_reads = min(LANES, 1 + math.isqrt(sweeps) // 8)
-    return attempt.annealer.random_batch(attempt.random, dense_reads)
+    return attempt.annealer.random_replicas(attempt.random, dense_reads)
 
 
-def _anneal(attempt: Attempt, batch: Batch, share: float = 1.0, resample: bool = False) -> None:
+def _anneal(
+    attempt: Attempt, replicas: Replicas, share: float = 1.0, resample: bool = False
+) -> None:
     """Spend a share of the attempt on annealing in stages, and offer the best read after each."""
     annealer = attempt.annealer
-    sweeps = max(1, int(share * attempt.work) // batch.sweep_work)
+    sweeps = max(1, int(share * attempt.work) // replicas.sweep_work)
     count = min(_MOST_STAGES, 1 + sweeps // _LEAST_STAGE_SWEEPS)
     stages = np.array_split(annealer.temperatures.falling(sweeps), count)
     pace = _Pace(seconds=0.95 * share * (attempt.deadline - time.monotonic()))
     method = "annealing"
     for number, stage in enumerate(stages, start=1):
         stage_sweeps = pace.sweeps(planned=sweeps // count, stages_left=count - number + 1)
-        if not batch.anneal(stage, stage_sweeps, attempt.halted):
+        if not replicas.anneal(stage, stage_sweeps, attempt.halted):
             # A read that is still hot is not worth the delay of a descent.
             if number - 1 < count / 2:
                 return
             break
         if number == count:
             break
-        energies = batch.energies()
+        energies = replicas.energies()
         if energies.min() < attempt.energy:
-            attempt.offer(batch.states(np.argmin(energies, keepdims=True))[0], method)
+            attempt.offer(replicas.states(np.argmin(energies, keepdims=True))[0], method)
         if resample:
-            batch.resample(_parents(energies, stage.mean(), stages[number].mean(), attempt.random))
+            replicas.resample(
+                _parents(energies, stage.mean(), stages[number].mean(), attempt.random)
+            )
             method = "population annealing"
-    _offer_minima(attempt, batch, method)
+    _offer_minima(attempt, replicas, method)
 
 
-def _offer_minima(attempt: Attempt, batch: Batch, method: str) -> None:
+def _offer_minima(attempt: Attempt, replicas: Replicas, method: str) -> None:
     """Take the reads down to local minima, or just one if time is up, and offer the best."""
     annealer = attempt.annealer
-    if not batch.descend(attempt.halted):
-        attempt.offer(annealer.ising.descend(batch.states(slice(1))[0]), method)
+    if not replicas.descend(attempt.halted):
+        attempt.offer(annealer.ising.descend(replicas.states(slice(1))[0]), method)
         return
     # Rounded energies may rank close reads wrongly.
     finalists = 1 if annealer.precision.is_exact else GROUP
-    for state in batch.states(np.argsort(batch.energies())[:finalists]):
+    for state in replicas.states(np.argsort(replicas.energies())[:finalists]):
         attempt.offer(state, method)
         if attempt.halted():
             break

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from quboard.engines.anneal.spins.batches import Annealer
 from quboard.engines.anneal.spins.ising import Array, Ising
-from quboard.engines.anneal.spins.schedule import Temperatures
+from quboard.engines.anneal.spins.replicas import Annealer
+from quboard.engines.anneal.spins.temperatures import Temperatures
 from quboard.errors import InputError
 
 
@@ -23,7 +23,7 @@ def sample(
     threads: int,
     first_read: int = 0,
     deadline: float | None = None,
-    schedule: Array | None = None,
+    betas: Array | None = None,
     initial_states: Array | None = None,
 ) -> Array:
     """Anneal independent reads, and return them as int8 rows of ±1.
@@ -37,58 +37,58 @@ def sample(
         first_read: The number of the first read. Multiples of `LANES` waste no work.
         deadline: A value of `time.monotonic`. Once it passes, the reads before the first
             unfinished one are returned, or else the first read as far as it has come.
-        schedule: Inverse temperatures, over which the sweeps are spread evenly. Without it the
+        betas: Inverse temperatures, over which the sweeps are spread evenly. Without it the
             temperatures are fitted to the model, and each read ends in a local minimum.
         initial_states: A row of ±1 for each read. Without it the reads start at random.
     """
     if initial_states is not None:
         initial_states = _checked_states(initial_states, (reads, ising.size))
     ising, unit = ising.normalised
-    if schedule is None:
+    if betas is None:
         annealer = Annealer(ising)
         temperatures = annealer.temperatures.falling(sweeps)
     else:
-        temperatures = _temperatures_of(schedule, unit)
+        temperatures = _temperatures_of(betas, unit)
         annealer = Annealer(ising, Temperatures(hot=temperatures.max(), cold=temperatures.min()))
 
     width = annealer.width
     states = np.empty((reads, ising.size), np.int8)
-    batch_starts = range(-(first_read % width), reads, width)
+    starts = range(-(first_read % width), reads, width)
     abandoned = threading.Event()
 
     def halted() -> bool:
         return abandoned.is_set() or (deadline is not None and time.monotonic() >= deadline)
 
     def draw(start: int) -> bool:
-        """Fill the rows of one batch, and tell whether its reads are complete."""
+        """Fill the rows of one set of replicas, and tell whether its reads are complete."""
         rows = slice(max(start, 0), min(start + width, reads))
         lanes = slice(rows.start - start, rows.stop - start)
         random = np.random.default_rng([seed, (first_read + start) // width])
         if initial_states is None:
-            batch = annealer.random_batch(random)
+            replicas = annealer.random_replicas(random)
         else:
             given = np.ones((width, ising.size), np.int8)
             given[lanes] = initial_states[rows]
-            batch = annealer.batch(random, given)
-        complete = batch.anneal(temperatures, sweeps, halted)
-        if complete and schedule is None:
-            complete = batch.descend(halted)
-        states[rows] = batch.states(lanes)
+            replicas = annealer.replicas(random, given)
+        complete = replicas.anneal(temperatures, sweeps, halted)
+        if complete and betas is None:
+            complete = replicas.descend(halted)
+        states[rows] = replicas.states(lanes)
         return complete
 
     def draw_share(thread: int) -> int:
-        """Draw this thread's batches, and return the row at which it had to stop."""
-        for start in batch_starts[thread::threads]:
+        """Draw this thread's reads, and return the row at which it had to stop."""
+        for start in starts[thread::threads]:
             if not draw(start):
                 return start
         return reads
 
     with ThreadPoolExecutor(threads) as pool:
         try:
-            finished = min(pool.map(draw_share, range(min(threads, len(batch_starts)))), default=0)
+            finished = min(pool.map(draw_share, range(min(threads, len(starts)))), default=0)
         finally:
             abandoned.set()
-    if finished <= 0 < reads and schedule is None:
+    if finished <= 0 < reads and betas is None:
         states[0] = ising.descend(states[0])
     return states[: max(finished, 1)]
 
@@ -103,8 +103,8 @@ def _checked_states(states: Array, shape: tuple[int, ...]) -> Array:
     return states.astype(np.int8)
 
 
-def _temperatures_of(schedule: Array, unit: float) -> Array:
-    betas = np.asarray(schedule, dtype=np.float64)
+def _temperatures_of(betas: Array, unit: float) -> Array:
+    betas = np.asarray(betas, dtype=np.float64)
     if betas.ndim != 1 or len(betas) == 0 or not (betas >= 0).all():
         raise InputError(
             "The schedule is not a list of inverse temperatures. "

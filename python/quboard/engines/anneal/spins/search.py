@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from quboard.engines.anneal.spins import methods
-from quboard.engines.anneal.spins.batches import Annealer
 from quboard.engines.anneal.spins.ising import Array, Ising, random_states
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.methods import Attempt, Found, Method
 from quboard.engines.anneal.spins.reduction import Elimination, eliminate
+from quboard.engines.anneal.spins.replicas import Annealer
 
 _FIRST_SWEEPS = 32
 _FIRST_WORK = (200_000, 100_000_000)

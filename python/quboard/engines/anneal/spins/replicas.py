@@ -1,4 +1,4 @@
-"""A batch of reads that anneal together, in the layout that suits the model."""
+"""Replicas: reads that anneal together, in the layout that suits the model."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ from quboard.engines.anneal.spins.ising import (
     random_states,
 )
 from quboard.engines.anneal.spins.precision import narrowest
-from quboard.engines.anneal.spins.schedule import Temperatures, freezing_range
 from quboard.engines.anneal.spins.streams import new_stream
+from quboard.engines.anneal.spins.temperatures import Temperatures, freezing_range
 from quboard.engines.anneal.spins.vectors import VECTOR_BYTES
 
 LANES = VECTOR_BYTES
-"""The most reads in a batch. Every batch's width divides it."""
+"""The most replicas that anneal together. Every other width divides it."""
 
 # Work is counted, not timed, so that a seed decides the result. A unit is about a nanosecond.
 WORK_PER_CALL = 3_000_000
@@ -35,7 +35,7 @@ Halted = Callable[[], bool]
 
 
 class Annealer:
-    """A model made ready for annealing. Its batches share its arrays, also between threads.
+    """A model made ready for annealing. Its replicas share its arrays, also between threads.
 
     Args:
         ising: The model.
@@ -50,7 +50,7 @@ class Annealer:
         self.all_up = self.precision.convert(ising.local_fields(np.ones(ising.size)))
         size, couplers, itemsize = ising.size, ising.couplers.nnz, self.precision.dtype.itemsize
         self.is_dense = couplers > size * max(_DENSE_DEGREE, _DENSE_SHARE * size)
-        # The fewest reads in a batch, and the work of sweeping that many once.
+        # The fewest replicas at a time, and the work of sweeping that many once.
         if self.is_dense:
             self.width = 1
             self.sweep_work = size * (4 + size * itemsize // 400)
@@ -58,15 +58,15 @@ class Annealer:
             self.width = VECTOR_BYTES // itemsize
             self.sweep_work = 1 + 6 * size + couplers
 
-    def batch(self, random: np.random.Generator, states: Array) -> Batch:
-        """A batch of reads that start from the states: `width` of them, or any number if dense."""
-        layout = DenseBatch if self.is_dense else LaneBatch
+    def replicas(self, random: np.random.Generator, states: Array) -> Replicas:
+        """Replicas that start from the states: `width` of them, or any number if dense."""
+        layout = DenseReplicas if self.is_dense else LaneReplicas
         return layout(self, random, states)
 
-    def random_batch(self, random: np.random.Generator, dense_reads: int = 1) -> Batch:
-        """A batch of reads that start at random: `width` of them, or `dense_reads` if dense."""
+    def random_replicas(self, random: np.random.Generator, dense_reads: int = 1) -> Replicas:
+        """Replicas that start at random: `width` of them, or `dense_reads` if dense."""
         reads = dense_reads if self.is_dense else self.width
-        return self.batch(random, random_states(random, self.ising.size, reads).T)
+        return self.replicas(random, random_states(random, self.ising.size, reads).T)
 
     @cached_property
     def lane_graph(self) -> Graph:
@@ -87,7 +87,7 @@ class Annealer:
         return narrow.toarray()
 
 
-class Batch(ABC):
+class Replicas(ABC):
     """Reads of one model, with a stream of random numbers of their own."""
 
     down: Array
@@ -137,7 +137,7 @@ class Batch(ABC):
         """Sweep once at each temperature. Tells whether all sweeps were made."""
 
 
-class LaneBatch(Batch):
+class LaneReplicas(Replicas):
     """As many reads as fill a vector. One pass over the couplers serves them all."""
 
     def __init__(self, annealer: Annealer, random: np.random.Generator, states: Array) -> None:
@@ -186,7 +186,7 @@ class LaneBatch(Batch):
         return True
 
 
-class DenseBatch(Batch):
+class DenseReplicas(Replicas):
     """Reads that keep their local fields, and use the vector units along the matrix's rows."""
 
     pulls: Array
@@ -232,7 +232,7 @@ class DenseBatch(Batch):
         return True
 
 
-class SingleRead(Batch):
+class SingleReplica(Replicas):
     """One read of a sparse model, which keeps its local fields.
 
     On a large model it stays in the cache, and gets many times the sweeps that a full vector gets.
