@@ -6,11 +6,13 @@ The bound is that of Lagrangian duality, so it holds however far from the best t
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
 from quboard.core.model import Array
+from quboard.transforms.primal_dual import PrimalDual
 from quboard.transforms.safety.box import Box
 
 _MOST_ITERATIONS = 600
@@ -72,20 +74,17 @@ def _underestimates(box: Box) -> list[_Convex]:
 def _dual_bound(
     objective: _Convex, matrix: sparse.csr_array, lower: Array, upper: Array
 ) -> tuple[float, Array]:
-    """The best bound met by the primal-dual method of Condat and Vu, and its rows' prices."""
-    linear, curvature, transposed = objective.linear, objective.curvature, matrix.T.tocsr()
-    row_size, bends = abs(matrix).sum(axis=1), abs(curvature).sum(axis=1)
-    costs = np.abs(linear) + bends
-    scale = costs.sum() / max(1, np.count_nonzero(costs)) or 1.0
-    lengths = np.maximum(1, np.diff(matrix.indptr))
-    typical = np.maximum(1, row_size) / lengths
-    dual_step = scale / (typical**2 * lengths)
-    primal_step = 1 / (scale * (abs(transposed) @ (1 / typical) + 1e-3) + bends)
+    """The best bound met by the primal-dual method, and its rows' prices."""
+    linear, curvature = objective.linear, objective.curvature
+    row_size = abs(matrix).sum(axis=1)
+    typical = np.maximum(1, row_size) / np.maximum(1, np.diff(matrix.indptr))
+    method = PrimalDual(linear, curvature, (0, 1), matrix, (lower, upper), typical)
+    costs = np.abs(linear) + method.bends
 
     def bound_at(point: Array, prices: Array) -> float:
         # The tangent plane at any point lies below a convex function.
         bent, limits = curvature @ point, np.where(prices > 0, upper, np.where(prices, lower, 0))
-        slope = linear + bent + transposed @ prices
+        slope = method.slope(point, prices)
         size = costs.sum() + np.abs(prices) @ (row_size + np.abs(limits))
         return float(np.minimum(0, slope).sum() - point @ bent / 2 - prices @ limits - 1e-11 * size)
 
@@ -94,11 +93,9 @@ def _dual_bound(
     if not matrix.nnz and not curvature.nnz:
         return best
     entries = matrix.nnz + curvature.nnz + len(linear)
-    for iteration in range(min(_MOST_ITERATIONS, 15 * len(linear), _MOST_WORK // entries)):
-        slope = linear + curvature @ point + transposed @ prices
-        moved = np.minimum(1, np.maximum(0, point - primal_step * slope))
-        pushed = prices / dual_step + matrix @ (2 * moved - point)
-        point, prices = moved, dual_step * (pushed - np.minimum(upper, np.maximum(lower, pushed)))
-        if iteration % 5 == 4 and (bound := bound_at(point, prices)) > best[0]:
+    count = min(_MOST_ITERATIONS, 15 * len(linear), _MOST_WORK // entries)
+    steps = method.steps(point, prices, costs.sum() / max(1, np.count_nonzero(costs)) or 1.0)
+    for point, prices in islice(steps, 4, count, 5):
+        if (bound := bound_at(point, prices)) > best[0]:
             best = bound, prices
     return best

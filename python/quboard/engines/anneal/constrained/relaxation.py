@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
 from quboard.core.model import Array
 from quboard.engines.anneal.constrained.program import Program, by_row
+from quboard.transforms.primal_dual import PrimalDual
 
 _STEPS_BETWEEN_RESTARTS = 50
 _RESTARTS = 16
@@ -52,37 +54,28 @@ class Relaxation:
 
 
 def relax(program: Program) -> Generator[float, None, Relaxation]:
-    """The primal-dual hybrid gradient method, restarted from its averages. Yields its work."""
-    units = np.maximum(1, by_row(np.maximum, program.matrix, np.abs(program.matrix.data)))
-    matrix = sparse.csr_array(sparse.diags_array(1 / units) @ program.matrix)
-    transposed = sparse.csr_array(matrix.T)
-    low, high = program.row_lower / units, program.row_upper / units
-    column_sums, row_sums = (np.maximum(1e-9, abs(matrix).sum(axis=axis)) for axis in (0, 1))
-    curvature = abs(program.quadratic).sum(axis=0) + abs(program.quadratic).sum(axis=1)
+    """The primal-dual method, restarted from its averages. Yields its work."""
+    matrix, sides = program.matrix, (program.row_lower, program.row_upper)
+    units = np.maximum(1, by_row(np.maximum, matrix, np.abs(matrix.data)))
+    curvature = sparse.csr_array(program.quadratic + program.quadratic.T)
+    bounds = program.lower, program.upper
+    method = PrimalDual(program.linear, curvature, bounds, matrix, sides, units)
     step_work = 50_000 + 3 * (matrix.nnz + program.quadratic.nnz) + 10 * sum(matrix.shape)
 
-    point, multipliers = np.clip(0.0, program.lower, program.upper), np.zeros(len(low))
+    point, prices = np.clip(0.0, *bounds), np.zeros(len(units))
     # The ratio of the dual step to the primal one follows that of the distances travelled.
-    balance = float((np.abs(program.linear).sum() + curvature.sum()) / column_sums.sum())
+    balance = (np.abs(program.linear) + method.bends).sum() / method.variable_weights.sum()
     for _ in range(_RESTARTS):
-        primal_step, dual_step = 1 / (balance * column_sums + curvature), balance / row_sums
-        first_point, first_multipliers = point, multipliers
-        point_sum, multiplier_sum = np.zeros_like(point), np.zeros_like(multipliers)
-        for _ in range(_STEPS_BETWEEN_RESTARTS):
-            slope = program.gradient(point) + transposed @ multipliers
-            previous, point = (
-                point,
-                (point - primal_step * slope).clip(program.lower, program.upper),
-            )
-            pull = multipliers / dual_step + matrix @ (2 * point - previous)
-            multipliers = dual_step * (pull - pull.clip(low, high))
-            point_sum += point
-            multiplier_sum += multipliers
+        mean_point, mean_prices = np.zeros_like(point), np.zeros_like(prices)
+        for step in islice(method.steps(point, prices, balance), _STEPS_BETWEEN_RESTARTS):
+            mean_point += step[0]
+            mean_prices += step[1]
             yield step_work
-        point = point_sum / _STEPS_BETWEEN_RESTARTS
-        multipliers = multiplier_sum / _STEPS_BETWEEN_RESTARTS
-        primal_way = (column_sums * (point - first_point) ** 2).sum()
-        dual_way = (row_sums * (multipliers - first_multipliers) ** 2).sum()
+        mean_point /= _STEPS_BETWEEN_RESTARTS
+        mean_prices /= _STEPS_BETWEEN_RESTARTS
+        primal_way = (method.variable_weights * (mean_point - point) ** 2).sum()
+        dual_way = (method.row_weights * (mean_prices - prices) ** 2).sum()
+        point, prices = mean_point, mean_prices
         if primal_way > 0 and dual_way > 0:
-            balance = float(np.sqrt(balance * np.sqrt(dual_way / primal_way)))
-    return Relaxation(program, point, multipliers / units)
+            balance = np.sqrt(balance * np.sqrt(dual_way / primal_way))
+    return Relaxation(program, point, prices)
