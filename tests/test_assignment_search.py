@@ -2,10 +2,10 @@
 
 import itertools
 import math
-import threading
 
 import numpy as np
 import pytest
+from anneal_support import searched
 from quboard.engines.anneal import assignment
 
 
@@ -28,16 +28,9 @@ def optimum(flow, distance, linear):
     return costs.min()
 
 
-def minimise(flow, distance, **options):
-    defaults = {
-        "seed": 1,
-        "threads": 1,
-        "deadline": math.inf,
-        "patient": False,
-        "target": None,
-        "on_improvement": lambda places, value: None,
-    }
-    return assignment.minimise(flow, distance, **(defaults | options))
+def minimise(flow, distance, linear=None, **options):
+    problem = assignment.AssignmentCosts.of(flow, distance, linear)
+    return searched(assignment.minimise, problem, seed=1, **options)
 
 
 def cycle(size):
@@ -110,19 +103,17 @@ def test_a_planted_assignment_is_found_and_ends_a_patient_search():
     assert best.value == cost(flow, distance, np.zeros((40, 40)), planted)
 
 
-def test_improvements_come_in_order_on_the_callers_thread():
+def test_improvements_come_in_order():
     flow, distance = np.random.default_rng(7).integers(0, 100, (2, 14, 14))
     reports = []
 
     def note(places, value):
         assert value == cost(flow, distance, np.zeros((14, 14)), places)
-        reports.append((value, threading.current_thread()))
+        reports.append(value)
 
     best = minimise(flow, distance, threads=2, on_improvement=note)
-    values, threads = zip(*reports, strict=True)
-    assert list(values) == sorted(set(values), reverse=True)
-    assert values[-1] == best.value
-    assert set(threads) == {threading.current_thread()}
+    assert reports == sorted(set(reports), reverse=True)
+    assert reports[-1] == best.value
 
 
 def test_a_past_deadline_or_a_target_ends_it_with_a_permutation():

@@ -5,9 +5,11 @@ import math
 
 import numpy as np
 import pytest
+from anneal_support import searched
 from quboard.engines.anneal import constrained
-from quboard.engines.anneal.constrained import diving, presolve, search
+from quboard.engines.anneal.constrained import diving, search
 from quboard.engines.anneal.constrained.layout import lay_out
+from quboard.engines.anneal.constrained.reduction import presolve
 from scipy import optimize, sparse
 
 # Arto Inkala's puzzle of 2012, in which propagation alone fills no cell.
@@ -29,15 +31,7 @@ def program(matrix, low, high, *, linear=None, quadratic=None, lower=0, upper=1)
 
 
 def minimise(model, **options):
-    defaults = {
-        "seed": 1,
-        "threads": 1,
-        "deadline": math.inf,
-        "patient": False,
-        "target": None,
-        "on_improvement": lambda point, value: None,
-    }
-    return constrained.minimise(model, **(defaults | options))
+    return searched(constrained.minimise, model, seed=1, **options)
 
 
 def sample(model, prices, **options):
@@ -163,16 +157,16 @@ def test_presolve_keeps_exactly_the_feasible_points_and_their_values(binary):
         model = random_program(seed, binary=binary)
         points = every_point(model)
         feasible = set(map(tuple, points[~misses(model, points).any(axis=1)]))
-        reduction = presolve.reduce(model)
+        reduction = presolve(model)
         if reduction is None:
             assert not feasible, seed
             continue
-        points = every_point(reduction.program)
-        points = points[~misses(reduction.program, points).any(axis=1)]
-        restored = [reduction.restore(point) for point in points]
+        points = every_point(reduction.model)
+        points = points[~misses(reduction.model, points).any(axis=1)]
+        restored = [reduction.back(point) for point in points]
         assert set(map(tuple, restored)) == feasible, seed
         if feasible:
-            assert np.ptp(values(model, restored) - values(reduction.program, points)) < 1e-9
+            assert np.ptp(values(model, restored) - values(reduction.model, points)) < 1e-9
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -287,11 +281,13 @@ def test_a_tour_with_its_first_city_fixed_is_searched_as_a_tour(symmetric):
         lengths = lengths + lengths.T
     model = assignment_model(np.kron(np.roll(np.eye(9), 1, axis=1), lengths), 9, 9)
     matrix = sparse.vstack([model.matrix, sparse.eye_array(1, 81)])
-    best = minimise(program(matrix, 1, 1, quadratic=model.quadratic))
+    model = program(matrix, 1, 1, quadratic=model.quadratic)
+    reduction = presolve(model)
+    best = minimise(reduction.model)
     trips = ((0, *rest, 0) for rest in itertools.permutations(range(1, 9)))
     shortest = min(sum(lengths[leg] for leg in itertools.pairwise(trip)) for trip in trips)
     assert "or-opt" in best.method
-    assert best.value == pytest.approx(shortest)
+    assert model.value(reduction.back(best.point)) == pytest.approx(shortest)
 
 
 def test_other_products_on_an_assignment_are_annealed():

@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+from anneal_support import searched
 from quboard.engines.anneal.spins import LANES, Ising, minimise, replicas, sample
 from quboard.engines.anneal.spins.merging import merge
 from quboard.engines.anneal.spins.reduction import contract, eliminate
@@ -59,9 +60,7 @@ def close(value):
 
 
 def search(ising, **options):
-    return minimise(
-        ising, **{"seed": 0, "threads": 1, "deadline": None, "patient": False} | options
-    )
+    return searched(minimise, ising, **options)
 
 
 def planted_lattice(side, seed=0):
@@ -99,8 +98,8 @@ def test_small_models_reach_their_minimum(weights):
     for size in range(13):
         ising = model(size, weights, density=0.3 if size % 3 == 0 else 0.8, seed=size)
         best = search(ising)
-        assert best.energy == close(lowest(ising))
-        assert best.energy == close(energies(ising, best.state)[0])
+        assert best.value == close(lowest(ising))
+        assert best.value == close(energies(ising, best.point)[0])
 
 
 @pytest.mark.parametrize("weights", WEIGHTS)
@@ -119,7 +118,7 @@ def test_entries_in_any_order_and_index_type_give_the_same_search():
     shuffled = sparse.csr_array((entries.data[order], entries.col[order], ising.couplers.indptr))
     shuffled.indices = shuffled.indices.astype(np.int64)
     shuffled.indptr = shuffled.indptr.astype(np.int64)
-    assert np.array_equal(search(Ising(ising.fields, shuffled, 0.0)).state, search(ising).state)
+    assert np.array_equal(search(Ising(ising.fields, shuffled, 0.0)).point, search(ising).point)
 
 
 def star(leaves, weight=1.0):
@@ -216,9 +215,7 @@ def test_a_large_sparse_model_reaches_its_planted_state():
     half = sparse.csr_array((-planted[ends] * planted[others], (ends, others)), (size, size))
     ising = Ising(np.zeros(size), sparse.csr_array(half + half.T), 0.0)
     best = search(ising, target=-len(ends))
-    assert best.energy == -len(ends) and best.state @ (ising.couplers @ best.state) == -2 * len(
-        ends
-    )
+    assert best.value == -len(ends) and best.point @ (ising.couplers @ best.point) == -2 * len(ends)
 
 
 def test_a_sweep_may_take_several_calls(monkeypatch):
@@ -269,11 +266,11 @@ def test_elimination_keeps_energies_and_the_minimum(weights):
     for seed in range(20):
         ising = model(12, weights, density=0.25 + seed / 60, seed=seed, fields=seed % 2)
         elimination = eliminate(ising, never)
-        core = elimination.core
+        core = elimination.model
         sizes.add(core.size)
         assert lowest(core) == close(lowest(ising))
         states = all_states(core.size)[:: 1 + 2**core.size // 10]
-        expanded = np.array([elimination.expand(state) for state in states])
+        expanded = np.array([elimination.back(state) for state in states])
         assert energies(core, states) == pytest.approx(energies(ising, expanded), abs=1e-6)
     assert 0 in sizes and len(sizes) > 3
 
@@ -282,10 +279,10 @@ def test_a_contraction_keeps_energies_and_holds_its_reads():
     ising = model(12, "cents", density=0.4)
     reads = all_states(12)[[5, 1000, 3333]]
     contraction = contract(ising, reads)
-    assert contraction.core.size < 12
-    states = all_states(contraction.core.size)
-    expanded = np.array([contraction.expand(state) for state in states])
-    assert energies(contraction.core, states) == pytest.approx(energies(ising, expanded))
+    assert contraction.model.size < 12
+    states = all_states(contraction.model.size)
+    expanded = np.array([contraction.back(state) for state in states])
+    assert energies(contraction.model, states) == pytest.approx(energies(ising, expanded))
     assert {read.tobytes() for read in reads} <= {state.tobytes() for state in expanded}
 
 
@@ -313,7 +310,7 @@ def test_cents_decide_under_a_large_penalty():
         costs.ravel() - 2 * penalty, sparse.csr_array(2 * penalty * clashes), 2 * size * penalty
     )
     cheapest = min(costs[range(size), order].sum() for order in itertools.permutations(range(size)))
-    assert search(ising).energy == pytest.approx(cheapest, abs=1e-4)
+    assert search(ising).value == pytest.approx(cheapest, abs=1e-4)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -330,20 +327,20 @@ def test_improvements_are_reported_in_order_until_the_target(threads):
     states, reported = zip(*reports, strict=True)
     assert list(reported) == list(energies(ising, states))
     assert (np.diff(reported) < 0).all() and len(reports) > 1
-    assert reported[-1] == best.energy == least and np.array_equal(states[-1], best.state)
+    assert reported[-1] == best.value == least and np.array_equal(states[-1], best.point)
 
 
 def test_a_seed_decides_an_impatient_search():
     ising = model(80, density=0.1)
     first, second = (search(ising, threads=2, seed=5) for _ in range(2))
-    assert np.array_equal(first.state, second.state) and first.method == second.method
+    assert np.array_equal(first.point, second.point) and first.method == second.method
 
 
 def test_a_patient_search_goes_on_to_the_deadline(monkeypatch):
     clock = itertools.count()
     monkeypatch.setattr(time, "monotonic", clock.__next__)
     ising = model(10, density=1)
-    assert search(ising, patient=True, deadline=300).energy == lowest(ising)
+    assert search(ising, patient=True, deadline=300).value == lowest(ising)
     assert next(clock) >= 300
 
 
@@ -364,5 +361,5 @@ def test_graph_reduction_solves_a_long_chain():
     weights = np.random.default_rng(0).normal(size=99_999)
     chain = sparse.diags_array([weights, weights], offsets=[1, -1], format="csr")
     best = search(Ising(np.zeros(100_000), chain, 0.0), patient=True)
-    assert best.energy == pytest.approx(-np.abs(weights).sum(), rel=1e-12)
+    assert best.value == pytest.approx(-np.abs(weights).sum(), rel=1e-12)
     assert best.method == "graph reduction"

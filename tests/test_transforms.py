@@ -8,9 +8,14 @@ import numpy as np
 import pytest
 from enumeration import Case, random_case
 from exact_support import model_of, solved_by
+from quboard.core.model import Family, Model, Objective, Variables
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Outcome, Settings
 from quboard.core.transform import Chain, Rewriting
+from quboard.engines.anneal.constrained import Program
+from quboard.engines.anneal.constrained.reduction import presolve
+from quboard.engines.anneal.spins import Ising
+from quboard.engines.anneal.spins.reduction import contract, eliminate
 from quboard.errors import TooLarge
 from quboard.runs.exact.ranges import small_boxes, within_value
 from quboard.transforms.big_m import with_small_switches
@@ -22,6 +27,8 @@ from quboard.transforms.plan import solve_through
 from quboard.transforms.presolve import integer_program
 from quboard.transforms.scaling import scaled
 from quboard.transforms.shifting import shifted, without_constants
+from quboard.transforms.spins import spins_as_binaries
+from scipy import sparse
 
 FAR = 1_700_000_000
 
@@ -53,7 +60,67 @@ def half_way(model):
     return np.inf if best.point is None else model.objective.sign * best.value + 2
 
 
+def sparse_case(seed):
+    """Binaries without constraints, some with few neighbours."""
+    rng = np.random.default_rng(seed)
+    pairs = [pair for pair in itertools.combinations(range(9), 2) if rng.random() < 0.55]
+    products = dict(zip(pairs, rng.choice([-5, -2, 1, 3], len(pairs)).tolist(), strict=True))
+    return Case([(0, 1)] * 9, [], rng.integers(-4, 5, 9).tolist(), products)
+
+
+def slack_case(seed):
+    """A fixed variable, and an integer that one equality defines, in a product."""
+    rng = np.random.default_rng(seed)
+    rows = [([2, 3, 1, 1], 9, 9), ([1, -1, 1, 0], None, 3)]
+    costs, products = rng.integers(-5, 6, 4).tolist(), {(0, 3): rng.integers(1, 4).item()}
+    return Case([(0, 3), (-1, 2), (2, 2), (0, 5)], rows, costs, products)
+
+
+def objective_of(linear, quadratic, constant):
+    products = quadratic.tocoo()
+    return Objective.of(linear, (products.row, products.col, products.data), constant=constant)
+
+
+def in_bits(of_spins):
+    """A transform of Ising models, as one of Models."""
+
+    def make(model):
+        transform = of_spins(Ising.of(model.objective))
+        core, size = transform.model, transform.model.size
+        if not 0 < size < len(model.variables):
+            return None
+        objective = objective_of(core.fields, sparse.triu(core.couplers), core.offset)
+        variables = replace(Variables.binaries(Family("s", (size,))), lower=-np.ones(size))
+        new = spins_as_binaries(Model.of(variables, objective=objective), np.ones(size, bool))
+
+        def via(spin_map):
+            return lambda bits: (spin_map(2 * bits.astype(np.int8) - 1) + 1) // 2
+
+        ways = via(transform.back), via(transform.forward)
+        return Rewriting(transform.name, new, *ways, transform.keeps)
+
+    return make
+
+
+def contracted(ising):
+    return contract(ising, np.random.default_rng(0).choice(np.int8([-1, 1]), (3, ising.size)))
+
+
+def substituted_in_floats(model):
+    variables, objective = model.variables, model.objective
+    costs, rows = (objective.linear, objective.quadratic), (model.matrix, model.lower, model.upper)
+    program = Program(variables.lower, variables.upper, *costs, *rows)
+    reduction = presolve(program)
+    smaller = reduction.model
+    objective = objective_of(smaller.linear, smaller.quadratic, program.value(reduction.shift))
+    new = replace(smaller.without_objective(), objective=objective)
+    return Rewriting(reduction.name, new, reduction.back, reduction.forward, reduction.keeps)
+
+
 TRANSFORMS = {
+    "graph reduction": (in_bits(lambda ising: eliminate(ising, lambda: False)), sparse_case),
+    "contraction": (in_bits(contracted), sparse_case),
+    "substitution": (substituted_in_floats, slack_case),
     "linear products": (linearised, small("quadratic")),
     "rows in digits": (lambda model: narrowed(model, 100), small("integer")),
     "integers in digits": (lambda model: in_digits(model, np.array([FAR, FAR, 0, 0])), far_case),

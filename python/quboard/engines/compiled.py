@@ -1,4 +1,4 @@
-"""How Quboard's kernels are compiled and cached, and their random numbers."""
+"""How Quboard's kernels are compiled and cached."""
 
 from __future__ import annotations
 
@@ -19,6 +19,9 @@ from quboard.engines.kernel_cache import KernelCache
 from quboard.runtime.events import Compiled, Compiling, emit
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+NOTICEABLE_SECONDS = 0.2
+"""Less time than this, given back after compiling, is not worth a new start."""
 
 
 def kernel(function: F) -> F:
@@ -78,33 +81,3 @@ def _first_kernel() -> float:
 def copy_into(source: Array, destination: Array) -> None:
     for k in range(len(source)):
         destination[k] = source[k]
-
-
-@helper
-def _next(stream: Array) -> np.uint64:
-    """SplitMix64. Each read has a stream of its own, so results do not depend on the cores."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    z = stream[0]
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-@helper
-def below(stream: Array, bound: int) -> Any:
-    """A random whole number from 0 to bound - 1."""
-    return np.int64(((_next(stream) >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
-
-
-@helper
-def uniform(stream: Array) -> np.float64:
-    """A random number between 0 and 1."""
-    return np.float64(_next(stream) >> np.uint64(11)) / 9007199254740992.0
-
-
-@helper
-def accepts(stream: Array, change: float, temperature: float) -> bool:
-    """The Metropolis rule."""
-    return change <= 0 or (
-        change < 20 * temperature and uniform(stream) < np.exp(-change / temperature)
-    )

@@ -102,6 +102,19 @@ def integer_program(
     return _noted(program, rounded)
 
 
+def propagated(model: Model) -> Model | None:
+    """A model in whole numbers with narrower bounds and smaller rows, or None if it is infeasible.
+
+    The variables and the rows keep their places, but no row has a term for a fixed variable.
+    """
+    variables = tightened(model).variables
+    if (variables.lower > variables.upper).any():
+        return None
+    rows = small_rows.without_fixed(small_rows.exact_rows(whole_rows(model), variables), variables)
+    rows = small_rows.reduced(rows, variables, roundable=np.zeros(len(model.lower), bool))
+    return small_rows.in_floats(rows, replace(model, variables=variables))
+
+
 def with_rounded_rows(program: IntegerProgram, size: int) -> IntegerProgram | None:
     """The program with its full-precision rows rounded to about ``size``; None if none can be."""
     model = program.model

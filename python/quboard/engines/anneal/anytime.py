@@ -1,21 +1,22 @@
-"""Run searches side by side until time is up, and keep the best point that any of them finds."""
+"""What every search shares: its limits, the scheduler of its methods, and the loop that runs it."""
 
 from __future__ import annotations
 
 import math
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
 
 Search = Iterator[float]
-"""Offers its points to an Incumbent, and pauses every few milliseconds to yield the work done.
+"""Offers its points to an Incumbent, and pauses now and then to yield the work done.
 
 Work is counted by the kernels, in units of roughly a nanosecond. Unlike time it is the same in
 every run, so a search on one thread that ends by itself always ends on the same point.
@@ -27,106 +28,89 @@ Offer = Callable[[Array, float, str], None]
 SLICE = 10_000_000
 """The work between two pauses."""
 
-_PATIENCE_FACTOR = 3
-"""A search has stalled when this many times the work behind its best point has added nothing."""
+
+class Candidate(NamedTuple):
+    """A feasible point, and the name of the method that found it."""
+
+    point: Array
+    method: str
 
 
 @dataclass(frozen=True)
-class Best:
-    """The best feasible point of a search. With none, ``point`` is None and ``value`` infinite."""
+class Effort:
+    """How to search, and for how long."""
 
-    point: Array | None
-    value: float
-    method: str
-    """What found the point."""
+    seed: int = 0
+    threads: int = 1
+    deadline: float = math.inf
+    """A value of ``time.monotonic``."""
+    patient: bool = False
+    """Whether to go on when the search has long stopped improving."""
 
+    def generators(self) -> list[np.random.Generator]:
+        """Independent random generators, one for each thread."""
+        return np.random.default_rng(self.seed).spawn(self.threads)
 
-class Incumbent:
-    """The best point so far, shared by the threads.
-
-    Args:
-        goal: A value at or below which there is nothing more to look for.
-    """
-
-    def __init__(self, goal: float = -math.inf) -> None:
-        self.best = Best(point=None, value=math.inf, method="")
-        self.goal = goal
-        self._lock = threading.Lock()
-        self._finds: Counter[int] = Counter()
-
-    @property
-    def finds(self) -> int:
-        """How many improvements the calling thread has made."""
-        return self._finds[threading.get_ident()]
-
-    def offer(self, point: Array, value: float, method: str) -> None:
-        """Keep a copy of a feasible point if it is the best so far."""
-        with self._lock:
-            if value < self.best.value:
-                self._finds[threading.get_ident()] += 1
-                self.best = Best(point=point.copy(), value=float(value), method=method)
-
-    @property
-    def meets_goal(self) -> bool:
-        """Whether the best value is at or below the goal, but for rounding."""
-        value = self.best.value
-        return math.isfinite(value) and value <= self.goal + 1e-14 * abs(value)
+    def is_over(self, incumbent: Incumbent[Candidate]) -> bool:
+        return incumbent.has_reached_target or time.monotonic() >= self.deadline
 
 
-def generators(seed: int, count: int) -> list[np.random.Generator]:
-    """Independent random generators, one for each thread."""
-    return np.random.default_rng(seed).spawn(count)
+def stop_at(incumbent: Incumbent[Candidate], value: float) -> None:
+    """Make a value good enough to stop at, but for rounding."""
+    incumbent.target = max(incumbent.target, value + 1e-14 * abs(value))
+
+
+class Scheduler:
+    """Divides work between methods in proportion to their shares, by weighted fair queueing."""
+
+    def __init__(self, methods: int) -> None:
+        self.shares, self._charged = np.ones(methods), np.zeros(methods)
+
+    def favour(self, leader: int, share: float) -> None:
+        """Give one method this many times the work of any other."""
+        self.shares.fill(1)
+        self.shares[leader] = share
+
+    def choose(self, works: Array | float = 0.0) -> int:
+        """The method whose turn it is, given the work that each would do, if that is known."""
+        return int((self._charged + works / self.shares).argmin())
+
+    def charge(self, method: int, work: float) -> None:
+        """Count a turn's work. Infinite work retires a method."""
+        self._charged[method] += work / self.shares[method]
 
 
 def run(
     searches: list[Search],
-    incumbent: Incumbent,
-    *,
-    deadline: float,
-    patience: Callable[[], float],
-    on_improvement: Callable[[Array, float], None],
-) -> Best:
-    """Run each search on a thread, the first on this one, which also makes the reports.
+    incumbent: Incumbent[Candidate],
+    effort: Effort,
+    patience: Callable[[float], float],
+) -> None:
+    """Run each search on a thread, the first on this one. Each gets a turn even if time is up.
 
     Args:
         searches: The run ends as soon as one of them does.
         incumbent: Where the searches put their points.
-        deadline: A value of ``time.monotonic``. Each search gets one slice even if it is past.
-        patience: Gives the least work without improvement after which the run ends.
-        on_improvement: Called with each better point and its value.
+        effort: The limits.
+        patience: Given the work behind the best point, the work at which an impatient run ends.
     """
     finished = threading.Event()
 
-    def is_over() -> bool:
-        return finished.is_set() or incumbent.meets_goal or time.monotonic() >= deadline
-
-    def follow(search: Search) -> None:
+    def follow(search: Search, patient: bool) -> None:
+        best, work, work_to_best = incumbent.value, 0.0, 0.0
         try:
-            for _ in search:
-                if is_over():
-                    break
-        finally:
-            finished.set()
-
-    reported, work, work_to_best = math.inf, 0.0, 0.0
-    with ThreadPoolExecutor(len(searches)) as pool:
-        others = [pool.submit(follow, search) for search in searches[1:]]
-        try:
-            for done in searches[0]:
+            for done in search:
                 work += done
-                best = incumbent.best
-                if best.point is not None and best.value < reported:
-                    reported, work_to_best = best.value, work
-                    on_improvement(best.point, best.value)
-                if is_over() or work > work_to_best + max(
-                    patience(), _PATIENCE_FACTOR * work_to_best
-                ):
-                    break
+                if incumbent.value < best:
+                    best, work_to_best = incumbent.value, work
+                has_stalled = not patient and work >= patience(work_to_best)
+                if has_stalled or finished.is_set() or effort.is_over(incumbent):
+                    return
         finally:
             finished.set()
+
+    with ThreadPoolExecutor(len(searches)) as pool:
+        others = [pool.submit(follow, search, True) for search in searches[1:]]
+        follow(searches[0], effort.patient)
     for other in others:
         other.result()
-    best = incumbent.best
-    if best.point is not None and best.value < reported:
-        on_improvement(best.point, best.value)
-    return best

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.compiled import helper, kernel, uniform
+from quboard.engines.compiled import helper, kernel
 from quboard.engines.search.walks import DEPTH, DONE, Walk
+from quboard.engines.streams import uniform
 from quboard.problems.magic import Magic
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.compiled import accepts, below, copy_into, helper, kernel
+from quboard.engines.compiled import copy_into, helper, kernel
+from quboard.engines.streams import accepts, below
 
 _NEIGHBOURS = 10
 _LONGEST_KICK = 30

@@ -23,7 +23,7 @@ class AssignmentCosts:
     linear: Array
 
     @classmethod
-    def of(cls, flow: Array, distance: Array, linear: Array | None) -> AssignmentCosts:
+    def of(cls, flow: Array, distance: Array, linear: Array | None = None) -> AssignmentCosts:
         """The problem with the given matrices, whose diagonals may hold anything."""
         flow, distance = np.array(flow, float), np.array(distance, float)
         alone = np.outer(flow.diagonal(), distance.diagonal())

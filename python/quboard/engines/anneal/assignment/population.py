@@ -7,7 +7,7 @@ from collections.abc import Generator
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.anneal.anytime import SLICE, Offer, Search
+from quboard.engines.anneal.anytime import SLICE, Offer, Scheduler, Search
 from quboard.engines.anneal.assignment import swaps
 from quboard.engines.anneal.assignment.matrices import AssignmentCosts, Matrices
 
@@ -37,6 +37,7 @@ class MemeticSearch:
         self.offer, self.random = offer, random
         self.walker = swaps.SwapWalker.of(matrices, seed=int(random.integers(2**63)))
         self.best_value = np.inf
+        self.scheduler = Scheduler(len(_TENURES))
         self.merits = np.full(len(_TENURES), 0.2)
         layers, size = len(matrices.flows), problem.size
         self.swap_work = layers * size * size * matrices.linear.itemsize // 16 + 50
@@ -73,8 +74,10 @@ class MemeticSearch:
 
     def _choose_way(self) -> int:
         """Favour the ways whose children have lately ranked high in the population."""
-        odds = (self.merits + 0.02) ** 2
-        return int(self.random.choice(len(odds), p=odds / odds.sum()))
+        self.scheduler.shares = (self.merits + 0.02) ** 2
+        way = self.scheduler.choose(1)
+        self.scheduler.charge(way, 1)
+        return way
 
     def _cross(self, mother: Array, father: Array) -> Array:
         """Take the places of half the facilities from one parent, and others from the second."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from quboard.core.model import Array
 from quboard.engines.anneal.assignment.matrices import BLOCK, Matrices
-from quboard.engines.compiled import accepts, below, helper, kernel
+from quboard.engines.compiled import helper, kernel
+from quboard.engines.streams import accepts, below
 
 _NEVER = np.iinfo(np.int32).max
 

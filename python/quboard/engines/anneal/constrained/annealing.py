@@ -15,7 +15,8 @@ from quboard.core.model import Array
 from quboard.engines.anneal.constrained import moves
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
-from quboard.engines.compiled import accepts, below, helper, kernel, uniform
+from quboard.engines.compiled import helper, kernel
+from quboard.engines.streams import accepts, below, uniform
 
 ONE_COOLING = 2**40
 """A first cycle that leaves no room for a second."""

@@ -3,6 +3,9 @@
 Where constraints interlock as in a Sudoku, a few choices force all the rest, and a walk has
 almost nothing to steer by. Each variable idles at the value of its range that is nearest to 0.
 A dive branches on the tightest constraint that the idle values break, until they break none.
+
+It propagates in its own kernel, one row at a time and with a trail to undo. A choice then takes
+microseconds, and a call of ``transforms.bounds.tightened`` takes a millisecond or more.
 """
 
 from __future__ import annotations
@@ -15,7 +18,8 @@ from quboard.core.model import Array
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.moves import Struct
 from quboard.engines.anneal.constrained.program import Program, by_row
-from quboard.engines.compiled import helper, kernel, uniform
+from quboard.engines.compiled import helper, kernel
+from quboard.engines.streams import uniform
 
 PAUSED, FOUND, EXHAUSTED = range(3)
 

@@ -95,13 +95,9 @@ def without_assignment(program: Program, assignment: Assignment) -> tuple[Progra
     kept = np.setdiff1d(
         np.arange(len(program.row_lower)), np.concatenate([first.rows, second.rows])
     )
-    program = replace(
-        program,
-        linear=program.linear - cheapest[first.owner] if cheapest.any() else program.linear,
-        matrix=program.matrix[kept],
-        row_lower=program.row_lower[kept],
-        row_upper=program.row_upper[kept],
-    )
+    program = program.with_only(kept)
+    if cheapest.any():
+        program = replace(program, linear=program.linear - cheapest[first.owner])
     hole_first, hole_second = np.nonzero(table == HOLE)
     holes = len(hole_first)
     if not holes:

@@ -13,7 +13,8 @@ import numpy as np
 from quboard.core.model import Array
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
-from quboard.engines.compiled import below, copy_into, helper, kernel
+from quboard.engines.compiled import copy_into, helper, kernel
+from quboard.engines.streams import below
 
 Struct = Any
 """One element of an array with named fields."""

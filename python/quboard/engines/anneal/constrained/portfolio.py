@@ -9,17 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from quboard.core.model import Array
-from quboard.engines.anneal.anytime import SLICE, Incumbent, Search
-from quboard.engines.anneal.constrained import (
-    annealing,
-    diving,
-    moves,
-    presolve,
-    relaxation,
-    weighting,
-)
+from quboard.engines.anneal.anytime import SLICE, Scheduler, Search
+from quboard.engines.anneal.constrained import annealing, diving, moves, relaxation, weighting
 from quboard.engines.anneal.constrained.annealing import Schedule
 from quboard.engines.anneal.constrained.landscape import Landscape
+from quboard.engines.anneal.constrained.reduction import presolve
 from quboard.engines.anneal.constrained.task import Task
 from quboard.engines.anneal.constrained.tuning import Tuner, vary
 
@@ -134,7 +128,7 @@ class ConstraintWeighting(_Method):
             yield done
 
 
-def search(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Search:
+def search(task: Task, random: np.random.Generator) -> Search:
     """One thread's search, by all the methods that suit the program."""
     program = task.program
     searches = [_anneal_whole(task, random)]
@@ -142,8 +136,16 @@ def search(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Sea
         searches.append(_weight_constraints(task, random))
         searches.append(_dive(task, random))
         if task.with_swaps.layout.has_objective and program.size > _SMALLEST_WITH_CORE:
-            searches.append(_search_cores(task, incumbent, random))
-    return _interleave(searches, incumbent)
+            searches.append(_search_cores(task, random))
+    scheduler = Scheduler(len(searches))
+    while True:
+        turn, finds = scheduler.choose(), task.own_finds
+        work = next(searches[turn], math.inf)
+        if task.own_finds > finds:
+            scheduler.favour(turn, _LEADER_SHARE)
+        scheduler.charge(turn, work)
+        if work < math.inf:
+            yield work
 
 
 def _anneal_whole(task: Task, random: np.random.Generator) -> Search:
@@ -180,16 +182,16 @@ def _dive(task: Task, random: np.random.Generator) -> Search:
         yield SLICE
 
 
-def _search_cores(task: Task, incumbent: Incumbent, random: np.random.Generator) -> Search:
+def _search_cores(task: Task, random: np.random.Generator) -> Search:
     """Search only the variables that the relaxation leaves in doubt, a new choice each round."""
     relaxed = yield from relaxation.relax(task.program)
     tuner, breadth, budget, stalls = Tuner(random), 0.5, 0.0, 0
     while True:
-        finds = incumbent.finds
-        reduction = presolve.reduce(relaxed.core(task.best_point(), breadth, random))
+        finds = task.own_finds
+        reduction = presolve(relaxed.core(task.best_point(), breadth, random))
         yield 2e6 + 100.0 * task.program.matrix.nnz
-        if reduction is not None and not reduction.program.size:
-            task.offer(reduction.restore(np.zeros(0)), "rounding the relaxation")
+        if reduction is not None and not reduction.model.size:
+            task.offer(reduction.back(np.zeros(0)), "rounding the relaxation")
         elif reduction is not None:
             core = replace(task, start=np.rint(relaxed.point)).through(reduction)
             annealer = TunedAnnealing(core.without_swaps, core, random, scope=_ON_A_CORE)
@@ -200,21 +202,6 @@ def _search_cores(task: Task, incumbent: Incumbent, random: np.random.Generator)
             yield from tabu.walk(core.best_point(), 2 * budget)
         if task.best_point() is None:
             breadth = min(2 * breadth, task.program.size)
-        elif incumbent.finds == finds:
+        elif task.own_finds == finds:
             stalls += 1
             breadth = 2 ** random.uniform(-3, min(2 + stalls / 4, 6))
-
-
-def _interleave(searches: list[Search], incumbent: Incumbent) -> Search:
-    """Share the work between searches, beginning with the first."""
-    charged, leader = [0.0] * len(searches), None
-    while True:
-        turn, before = charged.index(min(charged)), incumbent.finds
-        work = next(searches[turn], None)
-        if work is None:
-            charged[turn] = math.inf
-            continue
-        if incumbent.finds > before:
-            leader = turn
-        charged[turn] += work / _LEADER_SHARE if turn == leader else work
-        yield work

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from quboard.core.arrays import per_row
-from quboard.core.model import Array
+from quboard.core.model import Array, Family, Model, Rows, Variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,17 @@ class Program:
         if not self.is_binary.all():
             others |= ~self.is_binary[self.matrix.indices]
         return (np.diff(self.matrix.indptr) > 0) & ~by_row(np.logical_or, self.matrix, others)
+
+    def with_only(self, rows: Array) -> Program:
+        """The program with these constraints alone."""
+        low, high = self.row_lower[rows], self.row_upper[rows]
+        return replace(self, matrix=self.matrix[rows], row_lower=low, row_upper=high)
+
+    def without_objective(self) -> Model:
+        """The variables and the constraints, as the transforms take them."""
+        names, rows = Family("x", (self.size,)), Family("row", (len(self.row_lower),))
+        variables = Variables(names, self.lower, self.upper, np.ones(self.size, bool))
+        return Model.of(variables, [Rows(rows, self.matrix, self.row_lower, self.row_upper)])
 
     def value(self, point: Array) -> float:
         """The objective at a point."""

@@ -73,13 +73,11 @@ def sample(
     if not states.size:
         return states
     landscape = _landscape(program, prices, structured)
-    # The generator counts in large odd steps, so streams that start close together never meet.
-    key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
     drawing = _Drawing(
         landscape=landscape,
         schedule=landscape.schedule._replace(sweeps=int(sweeps or default_sweeps(program))),
         structured=structured,
-        seeds=key + np.arange(first_read, first_read + reads, dtype=np.uint64),
+        seeds=np.random.PCG64(seed).advance(first_read).random_raw(reads),
         states=states,
         complete=np.zeros(reads, bool),
         deadline=math.inf if deadline is None else deadline,

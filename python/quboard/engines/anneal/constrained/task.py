@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from threading import get_ident
 
+import numpy as np
+
+from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
+from quboard.engines.anneal.anytime import Candidate
 from quboard.engines.anneal.constrained.landscape import Landscape, structured_landscape
-from quboard.engines.anneal.constrained.presolve import Reduction
 from quboard.engines.anneal.constrained.program import Program
+from quboard.engines.anneal.constrained.reduction import Reduction
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,25 +27,47 @@ class Task:
         offer: Takes a feasible point and the name of the method that found it.
         best_point: Gives the best feasible point so far, if there is one.
         start: Where to look first for a feasible point.
+        finds: How many improvements each thread has made, by its id.
     """
 
     program: Program
     offer: Callable[[Array, str], None]
     best_point: Callable[[], Array | None]
     start: Array
+    finds: Counter[int]
+
+    @classmethod
+    def of(cls, program: Program, incumbent: Incumbent[Candidate]) -> Task:
+        """The task whose points, once checked against the program itself, go to the incumbent."""
+        finds: Counter[int] = Counter()
+
+        def offer(point: Array, method: str) -> None:
+            value = program.value(point)
+            if incumbent.is_improved_by(value) and program.is_feasible(point):
+                finds[get_ident()] += incumbent.offer(Candidate(point.copy(), method), value)
+
+        def best_point() -> Array | None:
+            return None if incumbent.answer is None else incumbent.answer.point
+
+        return cls(program, offer, best_point, np.zeros(program.size), finds)
+
+    @property
+    def own_finds(self) -> int:
+        return self.finds[get_ident()]
 
     def through(self, reduction: Reduction) -> Task:
         """The task of searching a reduced form of the program."""
 
         def best_point() -> Array | None:
             point = self.best_point()
-            return None if point is None else reduction.project(point)
+            return None if point is None else reduction.nearest(point)
 
         return Task(
-            program=reduction.program,
-            offer=lambda point, method: self.offer(reduction.restore(point), method),
+            program=reduction.model,
+            offer=lambda point, method: self.offer(reduction.back(point), method),
             best_point=best_point,
-            start=reduction.project(self.start),
+            start=reduction.nearest(self.start),
+            finds=self.finds,
         )
 
     @cached_property

@@ -15,7 +15,8 @@ from quboard.core.model import Array
 from quboard.engines.anneal.constrained import moves
 from quboard.engines.anneal.constrained.layout import Layout
 from quboard.engines.anneal.constrained.walker import Walker
-from quboard.engines.compiled import below, helper, kernel
+from quboard.engines.compiled import helper, kernel
+from quboard.engines.streams import below
 
 
 class Rules(NamedTuple):

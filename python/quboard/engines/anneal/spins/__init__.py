@@ -3,6 +3,6 @@
 from quboard.engines.anneal.spins.ising import Ising
 from quboard.engines.anneal.spins.reads import sample
 from quboard.engines.anneal.spins.replicas import LANES
-from quboard.engines.anneal.spins.search import Best, minimise
+from quboard.engines.anneal.spins.search import minimise
 
-__all__ = ["LANES", "Best", "Ising", "minimise", "sample"]
+__all__ = ["LANES", "Ising", "minimise", "sample"]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from quboard.core.exact import are_whole
+from quboard.core.objective import Objective
 from quboard.core.units import common_unit
 from quboard.engines.compiled import kernel
 from quboard.errors import InputError
@@ -77,6 +78,17 @@ class Ising:
             couplers=couplers,
             offset=float(offset + halves.sum() + quarters.data.sum()),
         )
+
+    @classmethod
+    def of(cls, objective: Objective) -> Ising:
+        """The model for an objective over binaries, less its constant."""
+        size, first, second = len(objective.linear), objective.first, objective.second
+        squares = first == second
+        linear = objective.linear + np.bincount(first[squares], objective.products[squares], size)
+        products = np.where(squares, 0.0, objective.products)
+        upper = sparse.csr_array((products, (first, second)), (size, size))
+        upper.eliminate_zeros()
+        return cls.from_qubo(linear, upper)
 
     @property
     def size(self) -> int:

@@ -43,13 +43,13 @@ def merge(
     if halted() or (states == states[0]).all():
         return states[0]
     contraction = contract(ising, states)
-    if contraction.core.couplers.nnz >= _MOST_LEFT * ising.couplers.nnz:
+    if contraction.model.couplers.nnz >= _MOST_LEFT * ising.couplers.nnz:
         return merge(ising, states[: len(states) // 2], work, random, halted)
-    elimination = eliminate(contraction.core, halted)
+    elimination = eliminate(contraction.model, halted)
     if halted():
         return states[0]
-    core_state = _solve(elimination.core, work, random, halted)
-    merged = contraction.expand(elimination.expand(core_state))
+    core_state = _solve(elimination.model, work, random, halted)
+    merged = contraction.back(elimination.back(core_state))
     return merged if ising.energy(merged) < ising.energy(states[0]) else states[0]
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from quboard.core.incumbent import Incumbent
+from quboard.engines.anneal.anytime import Candidate
 from quboard.engines.anneal.spins.ising import Array
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.replicas import LANES, Annealer, Halted, Replicas, SingleReplica
@@ -27,14 +28,6 @@ _TABU_SHARE = 0.15
 _POPULATION_SIZE = 50_000
 
 
-class Found(NamedTuple):
-    """A state, its energy, and the name of the method that found it."""
-
-    state: Array
-    energy: float
-    method: str
-
-
 @dataclass
 class Attempt:
     """One run of one method, which keeps its best state and reports each better one."""
@@ -44,27 +37,19 @@ class Attempt:
     deadline: float
     random: np.random.Generator
     halted: Halted
-    report: Callable[[Found], None]
-    best: Found | None = None
+    report: Callable[[Candidate, float], None]
+    best: Incumbent[Candidate] = field(default_factory=Incumbent)
 
-    @property
-    def energy(self) -> float:
-        """The least energy so far."""
-        return math.inf if self.best is None else self.best.energy
-
-    def offer(self, state: Array, method: str) -> Array:
-        """Keep and report the state if it is the best so far. Returns the best."""
-        energy = self.annealer.ising.energy(state)
-        if self.best is None or energy < self.best.energy:
-            self.best = Found(state, energy, method)
-            self.report(self.best)
-        return self.best.state
+    def offer(self, state: Array, method: str) -> None:
+        found, energy = Candidate(state, method), self.annealer.ising.energy(state)
+        if self.best.offer(found, energy):
+            self.report(found, energy)
 
 
 Method = Callable[[Attempt], None]
 
 
-def worth_trying(annealer: Annealer, work: int) -> list[Method]:
+def worth_trying(annealer: Annealer, work: float) -> list[Method]:
     """The methods that can do something with this much work, the likeliest first."""
     size = annealer.ising.size
     methods: list[Method] = []
@@ -110,8 +95,9 @@ def annealing_and_merging(attempt: Attempt) -> None:
     for group in range(groups):
         states = replicas.states(ranking[group : groups * GROUP : groups])
         merged.append(merge(ising, states, work, attempt.random, attempt.halted))
-        best = attempt.offer(merged[-1], "merging reads")
-    states = np.array([best, *merged])
+        attempt.offer(merged[-1], "merging reads")
+    assert attempt.best.answer is not None
+    states = np.array([attempt.best.answer.point, *merged])
     attempt.offer(merge(ising, states, work, attempt.random, attempt.halted), "merging reads")
 
 
@@ -155,7 +141,7 @@ def _anneal(
         if number == count:
             break
         energies = replicas.energies()
-        if energies.min() < attempt.energy:
+        if attempt.best.is_improved_by(energies.min()):
             attempt.offer(replicas.states(np.argmin(energies, keepdims=True))[0], method)
         if resample:
             replicas.resample(

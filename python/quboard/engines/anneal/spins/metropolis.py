@@ -3,8 +3,6 @@
 A flip that raises the energy by 2c is taken with the chance exp(-2c / T). That is the chance that
 c is below a threshold of T / 2 times an exponential variate, so the kernels compare c with
 thresholds from a table and never call exp.
-
-The kernels share this file because Numba renews a cached kernel only when its own file changes.
 """
 
 from __future__ import annotations
@@ -12,7 +10,6 @@ from __future__ import annotations
 import numpy as np
 
 from quboard.engines.anneal.spins.ising import Array, Graph
-from quboard.engines.anneal.spins.streams import advance
 from quboard.engines.anneal.spins.vectors import (
     VECTOR_BYTES,
     Vector,
@@ -27,6 +24,7 @@ from quboard.engines.anneal.spins.vectors import (
     toggle,
 )
 from quboard.engines.compiled import helper, kernel
+from quboard.engines.streams import advance
 
 _TABLE_BITS = 13
 

@@ -1,4 +1,4 @@
-"""Smaller models with a way back: loosely tied spins eliminated, or spins joined into clusters."""
+"""Transforms to smaller models: loosely tied spins eliminated, or spins joined into clusters."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from quboard.core.transform import Keeps, Rewriting, Transform
 from quboard.engines.anneal.spins.ising import Array, Ising
 
 # The states of three neighbours, up to a flip of all three.
@@ -29,18 +30,23 @@ class _Round:
 
 @dataclass(frozen=True)
 class Elimination:
-    """A core whose every state has the energy of its best extension to the whole model."""
+    """The Transform to a core whose every state has the energy of its best extension."""
 
-    core: Ising
+    model: Ising
     kept: Array
     rounds: list[_Round]
     size: int
+    name = "graph reduction"
+    keeps: Keeps = "optimum"
 
-    def expand(self, core_state: Array) -> Array:
+    def forward(self, point: Array) -> Array:
+        return point[self.kept]
+
+    def back(self, point: Array) -> Array:
         """The state of the whole model, in which each eliminated spin opposes its field."""
         # The extra spin is the one that carries the fields.
         state = np.ones(self.size + 1, np.int8)
-        state[self.kept] = core_state
+        state[self.kept] = point
         for step in reversed(self.rounds):
             local_fields = (step.weights * state[step.neighbours]).sum(axis=1)
             state[step.spins] = np.where(local_fields > 0, -1, 1)
@@ -64,7 +70,7 @@ def eliminate(ising: Ising, halted: Callable[[], bool]) -> Elimination:
         labels = np.append(kept, size)
         rounds.append(_Round(kept[spins], labels[step.neighbours], step.weights))
         core, kept = _without_stars(core, step), np.delete(kept, spins)
-    return Elimination(core=core, kept=kept, rounds=rounds, size=size)
+    return Elimination(model=core, kept=kept, rounds=rounds, size=size)
 
 
 def _independent_loose_spins(ising: Ising, random: np.random.Generator) -> Array:
@@ -112,24 +118,11 @@ def _without_stars(ising: Ising, stars: _Round) -> Ising:
     )
 
 
-@dataclass(frozen=True)
-class Contraction:
-    """A model with one spin for each cluster: 1 leaves it as in the reference, -1 flips it."""
-
-    core: Ising
-    clusters: Array
-    reference: Array
-
-    def expand(self, core_state: Array) -> Array:
-        """The state of the whole model, which has the same energy."""
-        return self.reference * core_state[self.clusters]
-
-
-def contract(ising: Ising, states: Array) -> Contraction:
+def contract(ising: Ising, states: Array) -> Transform[Ising]:
     """Join coupled spins that keep their relative sign in all of up to 64 states.
 
     Each of the states, and every way of mixing their parts, is a state of the contracted model.
-    The first state is the reference.
+    It has a spin for each cluster: 1 leaves that as in the first state, and -1 flips it.
     """
     reference, couplers = states[0], ising.couplers
     patterns = np.zeros(ising.size, np.uint64)
@@ -153,4 +146,13 @@ def contract(ising: Ising, states: Array) -> Contraction:
         couplers=sparse.csr_array(upper + upper.T),
         offset=ising.offset + joined.diagonal().sum() / 2,
     )
-    return Contraction(core=core, clusters=clusters, reference=reference)
+
+    def back(point: Array) -> Array:
+        return reference * point[clusters]
+
+    def forward(point: Array) -> Array | None:
+        flips = np.empty(count, np.int8)
+        flips[clusters] = reference * point
+        return flips if np.array_equal(back(flips), point) else None
+
+    return Rewriting("contraction", core, back, forward, keeps="some")

@@ -19,9 +19,9 @@ from quboard.engines.anneal.spins.ising import (
     random_states,
 )
 from quboard.engines.anneal.spins.precision import narrowest
-from quboard.engines.anneal.spins.streams import new_stream
 from quboard.engines.anneal.spins.temperatures import Temperatures, freezing_range
 from quboard.engines.anneal.spins.vectors import VECTOR_BYTES
+from quboard.engines.streams import new_stream
 
 LANES = VECTOR_BYTES
 """The most replicas that anneal together. Every other width divides it."""

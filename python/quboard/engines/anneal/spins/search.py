@@ -1,28 +1,26 @@
-"""The anytime search: rounds of growing length, most of each given to the method that does best."""
+"""The anytime search: attempts of doubling length, most of them by the method that does best."""
 
 from __future__ import annotations
 
 import math
-import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins import methods
-from quboard.engines.anneal.spins.ising import Array, Ising, random_states
+from quboard.core.incumbent import Incumbent
+from quboard.core.model import Array
+from quboard.engines.anneal import anytime
+from quboard.engines.anneal.anytime import Candidate, Effort, Scheduler, Search
+from quboard.engines.anneal.spins.ising import Ising, random_states
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
-from quboard.engines.anneal.spins.methods import Attempt, Found, Method
+from quboard.engines.anneal.spins.methods import Attempt, Method, worth_trying
 from quboard.engines.anneal.spins.reduction import Elimination, eliminate
 from quboard.engines.anneal.spins.replicas import Annealer
 
 _FIRST_SWEEPS = 32
 _FIRST_WORK = (200_000, 100_000_000)
-# The methods that trail do the work that the leader did this many rounds before.
-_LAG = 2
+_LEADER_SHARE = 4
 # The last round begins once the time that is left would hold fewer rounds like the latest.
 _LAST_ROUND = 10
 # An impatient search ends once it has done this many times the work that found its best.
@@ -31,196 +29,138 @@ _PATIENCE = 8
 _FAIR_TRY = 500_000_000
 
 
-class Best(NamedTuple):
-    """The best state found, its energy, and the method that found it."""
-
-    state: Array
-    energy: float
-    method: str
-
-
-def minimise(
-    ising: Ising,
-    *,
-    seed: int,
-    threads: int,
-    deadline: float | None,
-    patient: bool,
-    target: float | None = None,
-    on_improvement: Callable[[Array, float], None] | None = None,
-) -> Best:
-    """Search for the state of least energy, and return the best so far whenever it has to end.
-
-    A model that graph reduction solves outright ends at once, since nothing is left to search.
-
-    Args:
-        ising: The model.
-        seed: With `threads`, this decides the result of a search that the deadline does not press.
-        threads: How many cores to use.
-        deadline: A value of `time.monotonic` at which to end.
-        patient: Whether to go on after the search has long stopped improving.
-        target: An energy that is low enough to end at.
-        on_improvement: Is called with each better state and its energy. The calls come one at a
-            time, from any of the search's threads.
-    """
-    offset, (ising, unit) = ising.offset, ising.normalised
-
-    def report(state: Array, energy: float) -> None:
-        if on_improvement is not None:
-            on_improvement(state, offset + unit * energy)
-
-    if target is not None:
-        target = (target - offset + 1e-15 * abs(offset)) / unit
-    progress = _Progress(ising, deadline, target, report)
-    random = np.random.default_rng(seed)
+def minimise(ising: Ising, incumbent: Incumbent[Candidate], effort: Effort) -> None:
+    """Search for the state of least energy. One that graph reduction finds ends it at once."""
+    incumbent.target += ising.rounding
+    random = np.random.default_rng(effort.seed)
     start = ising.descend(random_states(random, ising.size))
-    progress.offer(start, "descent")
+    incumbent.offer(Candidate(start, "descent"), ising.energy(start))
 
-    elimination = eliminate(ising, progress.halted)
-    start = start[elimination.kept]
-    progress.offer(elimination.expand(start), "graph reduction")
-    if elimination.core.size > 0 and not progress.halted():
-        _Rounds(elimination, progress, start, random, threads).run(patient)
-    return progress.best._replace(energy=offset + unit * progress.best.energy)
+    elimination = eliminate(ising, lambda: effort.is_over(incumbent))
+    _Rounds(ising, elimination, incumbent, effort, random).run(elimination.forward(start))
 
 
-class _Progress:
-    """The best state of the whole model, shared by the threads, and the reasons to end."""
+class _Rounds:
+    """The search on the core that graph reduction leaves.
+
+    Its threads meet after each round to merge their states, so a seed decides the result.
+    """
 
     def __init__(
         self,
         ising: Ising,
-        deadline: float | None,
-        target: float | None,
-        on_improvement: Callable[[Array, float], None] | None,
-    ) -> None:
-        self.ising, self.on_improvement = ising, on_improvement
-        self.deadline = math.inf if deadline is None else deadline
-        self.target = -math.inf if target is None else target + ising.rounding
-        self.abandoned = False
-        self.best = Best(np.ones(ising.size, np.int8), math.inf, "")
-        self.lock = threading.Lock()
-
-    def offer(self, state: Array, method: str) -> None:
-        energy = self.ising.energy(state)
-        with self.lock:
-            if energy < self.best.energy:
-                self.best = Best(state, energy, method)
-                if self.on_improvement is not None:
-                    self.on_improvement(state.copy(), energy)
-
-    def seconds_left(self) -> float:
-        return self.deadline - time.monotonic()
-
-    def halted(self) -> bool:
-        return self.abandoned or self.seconds_left() <= 0 or self.best.energy <= self.target
-
-
-class _Rounds:
-    """The search on the core that graph reduction leaves."""
-
-    def __init__(
-        self,
         elimination: Elimination,
-        progress: _Progress,
-        start: Array,
+        incumbent: Incumbent[Candidate],
+        effort: Effort,
         random: np.random.Generator,
-        threads: int,
     ) -> None:
-        self.elimination, self.core, self.progress = elimination, elimination.core, progress
-        self.random, self.threads = random, threads
-        self.annealer = Annealer(self.core)
-        self.elite = [Found(start, self.core.energy(start), progress.best.method)]
-        self.leader = methods.worth_trying(self.annealer, work=0)[0]
-        # The work of each round, and the energy that each method reached with that work.
-        self.works: list[int] = []
-        self.scores: dict[Method, dict[int, float]] = defaultdict(dict)
+        self.ising, self.elimination, self.core = ising, elimination, elimination.model
+        self.incumbent, self.effort, self.random = incumbent, effort, random
+        self.elite: list[tuple[float, Candidate]] = []
+        self.pool, self.abandoned = ThreadPoolExecutor(effort.threads), False
 
-    def run(self, patient: bool) -> None:
-        work = int(np.clip(_FIRST_SWEEPS * self.annealer.sweep_work, *_FIRST_WORK))
-        enough = min(max(500, 20 * self.core.size) * self.annealer.sweep_work, _FAIR_TRY)
-        is_last = False
-        with ThreadPoolExecutor(self.threads) as pool:
+    def run(self, start: Array) -> None:
+        found, energy = Candidate(start, "graph reduction"), self.core.energy(start)
+        self._offer(found, energy)
+        if not self.core.size or self._halted():
+            return
+        self.elite.append((energy, found))
+        annealer = Annealer(self.core)
+        fair_try = min(max(500, 20 * self.core.size) * annealer.sweep_work, _FAIR_TRY)
+
+        def patience(work_to_best: float) -> float:
+            return max(fair_try, _PATIENCE * work_to_best)
+
+        with self.pool:
             try:
-                while not self.progress.halted():
-                    if not patient and sum(self.works) >= enough:
-                        self._settle_ties()
-                        return
-                    before = self.elite[0].energy
-                    seconds = self._play_round(pool, work, with_rivals=not is_last)
-                    if self.elite[0].energy < before - self.core.rounding:
-                        enough = max(enough, _PATIENCE * sum(self.works))
-                    # The last round takes all the time that is left, since long anneals do best.
-                    rounds_left = self.progress.seconds_left() / max(seconds, 1e-6)
-                    is_last = rounds_left < _LAST_ROUND
-                    work = max(int(work * (rounds_left if is_last else 2)), self.works[0])
+                anytime.run([self._search(annealer)], self.incumbent, self.effort, patience)
             finally:
-                self.progress.abandoned = True
-
-    def _play_round(self, pool: ThreadPoolExecutor, work: int, with_rivals: bool) -> float:
-        """Run the leader on every thread and its rivals once. Returns the leader's seconds."""
-        level = len(self.works)
-        self.works.append(work)
-        if with_rivals and level >= _LAG:
-            worth_trying = methods.worth_trying(self.annealer, self.works[level - _LAG])
-            rivals = [method for method in worth_trying if level - _LAG not in self.scores[method]]
-            self._run(pool, rivals, level - _LAG)
-            self._choose_leader(level - _LAG)
-        began = time.monotonic()
-        self._run(pool, [self.leader] * self.threads, level)
-        seconds = time.monotonic() - began
-        if work >= 4 * merge_work(self.core):
-            states = np.array([found.state for found in self.elite])
-            merged = merge(self.core, states, work // 16, self.random, self.progress.halted)
-            self._admit([Found(merged, self.core.energy(merged), "merging reads")])
-            self._report(self.elite[0])
-        return seconds
-
-    def _choose_leader(self, level: int) -> None:
-        """Hand the lead to a method that beat all that the leader did with as much work or less."""
-        records = {
-            method: min((scores[tried] for tried in scores if tried <= level), default=math.inf)
-            for method, scores in self.scores.items()
-        }
-        challenger = min(records, key=records.__getitem__)
-        if records[challenger] < records[self.leader] - self.core.rounding:
-            self.leader = challenger
-
-    def _run(self, pool: ThreadPoolExecutor, entrants: list[Method], level: int) -> None:
-        """Run methods side by side, each with the work of one round, and keep what they find."""
-        attempts = [
-            Attempt(
-                annealer=self.annealer,
-                work=self.works[level],
-                deadline=self.progress.deadline,
-                random=random,
-                halted=self.progress.halted,
-                report=self._report,
-            )
-            for random in self.random.spawn(len(entrants))
-        ]
-        running = [pool.submit(*entry) for entry in zip(entrants, attempts, strict=True)]
-        for future in as_completed(running):
-            future.result()
-        for method, attempt in zip(entrants, attempts, strict=True):
-            # One attempt is scored, since the best of several would favour the leader.
-            self.scores[method].setdefault(level, attempt.energy)
-        self._admit([attempt.best for attempt in attempts if attempt.best is not None])
-
-    def _report(self, found: Found) -> None:
-        if found.energy < self.progress.best.energy + self.core.rounding:
-            self.progress.offer(self.elimination.expand(found.state), found.method)
-
-    def _admit(self, results: list[Found]) -> None:
-        """Keep the best of all different states, to be merged."""
-        different: dict[bytes, Found] = {}
-        for found in self.elite + results:
-            different.setdefault(found.state.tobytes(), found)
-        self.elite = sorted(different.values(), key=lambda found: found.energy)[: GROUP // 2]
+                self.abandoned = True
+        self._settle_ties()
 
     def _settle_ties(self) -> None:
-        """Of equally good states, return the one that does not depend on which thread was first."""
-        first, best = self.elite[0], self.progress.best
-        state = self.elimination.expand(first.state)
-        if self.progress.ising.energy(state) == best.energy:
-            self.progress.best = best._replace(state=state, method=first.method)
+        """Of equally good states, keep the one that does not depend on which thread was first."""
+        first = self.elite[0][1]
+        state = self.elimination.back(first.point)
+        if self.ising.energy(state) == self.incumbent.value and len(self.incumbent.history) > 1:
+            self.incumbent.answer = Candidate(state, first.method)
+
+    def _search(self, annealer: Annealer) -> Search:
+        """In a round, the rivals that are due run side by side, and then the leader."""
+        methods = worth_trying(annealer, math.inf)
+        scheduler, leader = Scheduler(len(methods)), 0
+        first = int(np.clip(_FIRST_SWEEPS * annealer.sweep_work, *_FIRST_WORK))
+        # For each method, the work of its next attempt and the energy of each so far.
+        works = np.full(len(methods), first)
+        scores: list[list[float]] = [[] for _ in methods]
+
+        def take_turn(turn: int) -> tuple[Method, int]:
+            work = int(works[turn])
+            scheduler.charge(turn, work)
+            works[turn] *= 2
+            return methods[turn], work
+
+        while True:
+            scheduler.favour(leader, _LEADER_SHARE)
+            rivals, turns = [], []
+            while (rival := scheduler.choose(works)) != leader:
+                rivals.append(rival)
+                turns.append(take_turn(rival))
+            for rival, energy in zip(rivals, self._attempt(annealer, turns), strict=True):
+                scores[rival].append(energy)
+                # To lead, it must beat all that the leader did with as much work or less.
+                record = min(scores[leader][: len(scores[rival])])
+                leader = rival if min(scores[rival]) < record - self.core.rounding else leader
+            scheduler.favour(leader, _LEADER_SHARE)
+            method, work = take_turn(leader)
+            energy, rounds_left = self._lead(annealer, method, work)
+            scores[leader].append(energy)
+            yield work
+            # The last round takes all the time that is left, since long anneals do best.
+            while rounds_left < _LAST_ROUND:
+                work = max(int(work * rounds_left), first)
+                _, rounds_left = self._lead(annealer, method, work)
+                yield work
+
+    def _lead(self, annealer: Annealer, method: Method, work: int) -> tuple[float, float]:
+        """Run a method on every thread. Gives an energy, and how often that would fit in again."""
+        began = time.monotonic()
+        # One attempt is scored, since the best of several would favour the leader.
+        energy = self._attempt(annealer, [(method, work)] * self.effort.threads)[0]
+        seconds = max(time.monotonic() - began, 1e-6)
+        if work >= 4 * merge_work(self.core):
+            states = np.array([found.point for _, found in self.elite])
+            merged = merge(self.core, states, work // 16, self.random, self._halted)
+            self._admit([(self.core.energy(merged), Candidate(merged, "merging reads"))])
+            self._offer(self.elite[0][1], self.elite[0][0])
+        return energy, (self.effort.deadline - time.monotonic()) / seconds
+
+    def _attempt(self, annealer: Annealer, turns: list[tuple[Method, int]]) -> list[float]:
+        """Run methods side by side, each with its work. Gives the energy that each reached."""
+        attempts, running = [], []
+        for (method, work), random in zip(turns, self.random.spawn(len(turns)), strict=True):
+            attempt = Attempt(
+                annealer, work, self.effort.deadline, random, self._halted, self._offer
+            )
+            attempts.append(attempt)
+            if method in worth_trying(annealer, work):
+                running.append(self.pool.submit(method, attempt))
+        for future in as_completed(running):
+            future.result()
+        self._admit([(float(a.best.value), a.best.answer) for a in attempts if a.best.answer])
+        return [float(each.best.value) for each in attempts]
+
+    def _halted(self) -> bool:
+        return self.abandoned or self.effort.is_over(self.incumbent)
+
+    def _offer(self, found: Candidate, energy: float) -> None:
+        if energy < self.incumbent.value + self.core.rounding:
+            state = self.elimination.back(found.point)
+            self.incumbent.offer(Candidate(state, found.method), self.ising.energy(state))
+
+    def _admit(self, results: list[tuple[float, Candidate]]) -> None:
+        """Keep the best of all different states, to be merged."""
+        different: dict[bytes, tuple[float, Candidate]] = {}
+        for energy, found in self.elite + results:
+            different.setdefault(found.point.tobytes(), (energy, found))
+        self.elite = sorted(different.values(), key=lambda pair: pair[0])[: GROUP // 2]

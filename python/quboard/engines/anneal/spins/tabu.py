@@ -14,9 +14,9 @@ import numpy as np
 
 from quboard.engines.anneal.spins.ising import Array, Graph, Ising, random_states
 from quboard.engines.anneal.spins.replicas import WORK_PER_CALL
-from quboard.engines.anneal.spins.streams import below, new_stream
 from quboard.engines.anneal.spins.vectors import VECTOR_BYTES, load, minimum, store
 from quboard.engines.compiled import copy_into, helper, kernel
+from quboard.engines.streams import below, new_stream
 
 _LANES = VECTOR_BYTES // 8
 _LONGEST_TENURE = 40

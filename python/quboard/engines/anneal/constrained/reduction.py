@@ -1,0 +1,129 @@
+"""Take the variables that are fixed, or that follow from others, out of a program.
+
+Bounds and rows are tightened by ``transforms.presolve``. The substitution is done here, in floats,
+since a search reduces new cores many times a second, and the exact ``integer_program`` takes half
+as long again even without products (on MIPLIB's air05 and qap10).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from quboard.core.model import Array
+from quboard.core.transform import Keeps
+from quboard.engines.anneal.constrained.program import Program, row_of_entries
+from quboard.transforms.presolve import propagated
+
+_MOST_NEW_PRODUCTS = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """The Transform to a smaller program, whose point y stands for ``expansion @ y + shift``.
+
+    The two objectives differ by the original's value at ``shift``.
+    """
+
+    model: Program
+    kept: Array
+    """The original variables that remain."""
+    expansion: sparse.csr_array | None
+    """None if all remain."""
+    shift: Array
+    name = "substitution"
+    keeps: Keeps = "all"
+
+    def forward(self, point: Array) -> Array:
+        return point[self.kept]
+
+    def back(self, point: Array) -> Array:
+        return point if self.expansion is None else self.expansion @ point + self.shift
+
+    def nearest(self, point: Array) -> Array:
+        """``forward`` for a point that may be out of bounds."""
+        return np.clip(self.forward(point), self.model.lower, self.model.upper)
+
+
+def presolve(program: Program) -> Reduction | None:
+    """Reduce a program with all that its fixed variables imply. None means infeasible."""
+    model = propagated(program.without_objective())
+    if model is None:
+        return None
+    variables = model.variables
+    rows = {"matrix": model.matrix, "row_lower": model.lower, "row_upper": model.upper}
+    return reduce(replace(program, lower=variables.lower, upper=variables.upper, **rows))
+
+
+def reduce(program: Program) -> Reduction | None:
+    """The program without fixed and dependent variables or empty rows. None means infeasible."""
+    is_empty = np.diff(program.matrix.indptr) == 0
+    if (program.row_lower[is_empty] > 0).any() or (program.row_upper[is_empty] < 0).any():
+        return None
+    if is_empty.any():
+        program = program.with_only(np.flatnonzero(~is_empty))
+    is_fixed = program.lower == program.upper
+    shift = np.where(is_fixed, program.lower, 0.0)
+    rows, dependent, signs = _dependent_variables(program, is_fixed)
+    is_kept = ~is_fixed
+    is_kept[dependent] = False
+    kept = np.flatnonzero(is_kept)
+    if len(kept) == program.size:
+        return Reduction(program, kept, None, shift)
+
+    given = program.matrix @ shift
+    matrix = program.matrix[:, kept]
+    row_lower, row_upper = program.row_lower - given, program.row_upper - given
+    # From sign * x + rest = side follows x = sign * (side - rest), and x's bounds limit the rest.
+    side = row_lower[rows]
+    shift[dependent] = signs * side
+    ends = side - signs * program.lower[dependent], side - signs * program.upper[dependent]
+    row_lower[rows], row_upper[rows] = np.minimum(*ends), np.maximum(*ends)
+    stacked = sparse.vstack(
+        [sparse.eye_array(len(kept)), sparse.diags_array(-signs) @ matrix[rows]], format="csr"
+    )
+    places = np.concatenate([kept, dependent]), np.arange(stacked.shape[0])
+    placing = sparse.csr_array((np.ones(len(places[1])), places), (program.size, len(places[1])))
+    expansion = placing @ stacked
+
+    products = expansion.T @ program.quadratic @ expansion
+    slope = program.gradient(shift)
+    reduced = Program(
+        lower=program.lower[kept],
+        upper=program.upper[kept],
+        linear=expansion.T @ slope,
+        quadratic=sparse.csr_array(sparse.triu(products) + sparse.tril(products, k=-1).T),
+        matrix=matrix,
+        row_lower=row_lower,
+        row_upper=row_upper,
+    )
+    return Reduction(reduced, kept, expansion, shift)
+
+
+def _dependent_variables(program: Program, is_fixed: Array) -> tuple[Array, Array, Array]:
+    """Integers that one equality defines and no other constraint uses, such as slacks and loads.
+
+    Returns their constraints, one each, the variables, and their coefficients, which are ±1.
+    """
+    matrix = program.matrix
+    is_candidate = ~is_fixed & ~program.is_binary
+    if not is_candidate.any():
+        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+    is_candidate &= np.bincount(matrix.indices, minlength=program.size) == 1
+    row = row_of_entries(matrix)
+    is_equality = program.row_lower == program.row_upper
+    entries = np.flatnonzero(
+        is_candidate[matrix.indices] & (np.abs(matrix.data) == 1) & is_equality[row]
+    )
+    rows, first = np.unique(row[entries], return_index=True)
+    variables, signs = matrix.indices[entries[first]], matrix.data[entries[first]]
+
+    terms = np.ones(program.size)
+    terms[variables] = np.diff(matrix.indptr)[rows]
+    products = program.quadratic.tocoo()
+    if (terms[products.row] * terms[products.col] - 1).sum() > _MOST_NEW_PRODUCTS:
+        is_linear = ~np.isin(variables, np.concatenate([products.row, products.col]))
+        return rows[is_linear], variables[is_linear], signs[is_linear]
+    return rows, variables, signs

@@ -1,0 +1,107 @@
+"""``anneal`` as a search of the model: which search a model gets, and what it reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from quboard.core.clock import Clock
+from quboard.core.incumbent import Incumbent
+from quboard.core.model import Array, Model
+from quboard.core.solver import Outcome, Settings, Stop
+from quboard.core.units import in_units
+from quboard.engines.anneal import anytime, assignment, constrained, spins
+from quboard.engines.anneal.anytime import Candidate, Effort
+from quboard.engines.compiled import NOTICEABLE_SECONDS
+from quboard.problems.qap import Qap
+
+RAN = "search of the model"
+_WIDEST_BOUND = 1e9
+"""How far from zero an integer without bounds is searched."""
+
+
+def solve(model: Model, settings: Settings) -> Outcome:
+    """Search a model that has been presolved: to minimise over integers, with whole rows."""
+    objective, variables = model.objective, model.variables
+    constant = float(objective.constant)
+    rows = np.flatnonzero(np.isfinite(model.lower) | np.isfinite(model.upper))
+    if not len(rows) and variables.binary.all():
+        return _search_spins(spins.Ising.of(objective), settings, constant)
+
+    unit, (linear, products) = in_units(objective.linear, objective.products)
+    program = constrained.Program(
+        lower=np.maximum(variables.lower, np.minimum(variables.upper, 0) - _WIDEST_BOUND),
+        upper=np.minimum(variables.upper, np.maximum(variables.lower, 0) + _WIDEST_BOUND),
+        linear=linear,
+        quadratic=replace(objective, products=products).quadratic,
+        matrix=model.matrix[rows],
+        row_lower=model.lower[rows],
+        row_upper=model.upper[rows],
+    )
+
+    def search(incumbent: Incumbent[Candidate], effort: Effort) -> None:
+        # A cover or a packing has an answer at a corner, long before a large search is set up.
+        for corner in (variables.lower, variables.upper):
+            if np.isfinite(corner).all() and program.is_feasible(corner):
+                incumbent.offer(Candidate(corner, "trying the bounds"), program.value(corner))
+        constrained.minimise(program, incumbent, effort)
+
+    return _search(search, lambda point: Outcome("feasible", point=point), settings, unit, constant)
+
+
+def _search_spins(ising: spins.Ising, settings: Settings, constant: float) -> Outcome:
+    constant, (ising, unit) = constant + ising.offset, ising.normalised
+    return _search(
+        partial(spins.minimise, ising),
+        lambda state: Outcome("feasible", point=(state + 1) // 2),
+        settings,
+        unit,
+        constant,
+    )
+
+
+def solve_problem(problem: Qap, settings: Settings) -> Outcome:
+    """Search a quadratic assignment from its two matrices, which are far smaller than its model."""
+    flow_unit, [flow] = in_units(problem.flow)
+    distance_unit, [distance] = in_units(problem.distance)
+    return _search(
+        partial(assignment.minimise, assignment.AssignmentCosts.of(flow, distance)),
+        lambda places: Outcome("feasible", solution=places + 1),
+        settings,
+        unit=flow_unit * distance_unit,
+    )
+
+
+def _search(
+    minimise: Callable[[Incumbent[Candidate], Effort], None],
+    answer: Callable[[Array], Outcome],
+    settings: Settings,
+    unit: float,
+    constant: float = 0.0,
+) -> Outcome:
+    """Run a search, and again for the time that compiling took from it.
+
+    Its value v stands for ``unit * v + constant``, and ``answer`` translates a point.
+    """
+
+    def outcome(stop: Stop) -> Outcome:
+        if incumbent.answer is None:
+            return Outcome("unknown", stop, info={"ran": RAN})
+        (point, method), value = incumbent.answer, unit * incumbent.value + constant
+        return replace(answer(point), stop=stop, value=value, info={"ran": RAN, "found_by": method})
+
+    clock = Clock(settings.time_limit)
+    incumbent = Incumbent[Candidate](on_change=lambda: settings.report(outcome("time_limit")))
+    if settings.target is not None:
+        anytime.stop_at(incumbent, (settings.target - constant + 1e-15 * abs(constant)) / unit)
+    while True:
+        attempt = Clock(clock.left)
+        effort = Effort(settings.seed, settings.cores, attempt.deadline, settings.use_all_time)
+        minimise(incumbent, effort)
+        if attempt.spent + attempt.excluded < attempt.limit:
+            return outcome("gave_up" if incumbent.answer is None else "finished")
+        if clock.left < NOTICEABLE_SECONDS:
+            return outcome("time_limit")
