@@ -10,8 +10,10 @@ import time
 from fractions import Fraction
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
+import quboard
 from quboard.engines import registry
 from quboard.formats.assembly import Assembly
 from quboard.problems.model import ModelProblem
@@ -89,6 +91,45 @@ def knapsack():
     return binary_model(
         "knapsack", fixed, rows, {"a": 4, "b": 5, "c": 7, "d": 9, "e": -1}, 10, True
     )
+
+
+def large_knapsack():
+    """One that no solver enumerates and no greedy rule solves, and its optimum."""
+    rng = np.random.default_rng(0)
+    weights = rng.integers(20, 100, 40)
+    worths, capacity = weights + rng.integers(10, 30, 40), int(weights.sum()) // 3
+    best = np.zeros(capacity + 1, int)
+    for weight, worth in zip(weights, worths, strict=True):
+        best[weight:] = np.maximum(best[weight:], best[:-weight] + worth)
+    names = [f"x{k}" for k in range(40)]
+    rows = [("weight", dict(zip(names, weights, strict=True)), -math.inf, capacity)]
+    costs = dict(zip(names, worths, strict=True))
+    return binary_model("large", dict.fromkeys(names), rows, costs, 0, True), int(best[-1])
+
+
+def planted_cut():
+    """A graph that neither descent nor graph reduction solves, and its largest cut."""
+    # A torus of even sides is bipartite, so every edge but the chord can be cut.
+    graph = nx.grid_2d_graph(30, 30, periodic=True)
+    graph.add_edge((0, 0), (0, 2))
+    return quboard.MaxCut(graph), 1800
+
+
+def planted_assignment():
+    """An assignment and its optimum: nothing beats the largest flows on the shortest ways."""
+    rng = np.random.default_rng(6)
+    points, planted = rng.integers(0, 30, (16, 2)), rng.permutation(16)
+    distance = np.abs(points[:, None] - points).sum(axis=2)
+    flow = 60 - distance[planted][:, planted]
+    return quboard.Qap(flow, distance), int(((60 - distance) * distance).sum())
+
+
+NEED_KERNELS = {
+    large_knapsack: "annealing with ejection chains",
+    planted_cut: "annealing|merging",
+    planted_assignment: "memetic",
+}
+"""Each with the method that gets there first, so that another cannot cover for a broken one."""
 
 
 def random_model(seed, size=6):

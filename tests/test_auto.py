@@ -1,6 +1,7 @@
 """The default solver: HiGHS and the annealer together, and who is credited with what."""
 
 import itertools
+import re
 from dataclasses import replace
 
 import networkx as nx
@@ -15,7 +16,7 @@ from quboard.runs.combine import combined
 from quboard.runs.execute import Trail, execute
 from quboard.runs.run import Run
 from quboard.runs.work import Update
-from support import knapsack
+from support import NEED_KERNELS, knapsack, planted_cut
 
 
 def replace_solver(monkeypatch, name, behaviour):
@@ -34,7 +35,16 @@ def test_the_annealers_point_goes_to_the_exact_solver(monkeypatch, threads):
     replace_solver(monkeypatch, "highs", "needs-a-start")
     result = quboard.solve(knapsack(), threads=threads, time_limit=None)
     assert (result.solver, result.status, result.objective) == ("auto", "solved", 23)
-    assert result.info["found_by"].startswith("anneal") and result.info["bound_by"] == "highs"
+    assert result.info["found_by"] == "anneal (enumeration)" and result.info["bound_by"] == "highs"
+
+
+@pytest.mark.parametrize("build", NEED_KERNELS)
+def test_the_annealers_kernels_reach_the_optimum_without_the_exact_solver(monkeypatch, build):
+    replace_solver(monkeypatch, "highs", "raises")
+    problem, optimum = build()
+    result = quboard.solve(problem, threads=2, target=optimum)
+    assert (result.objective, result.info["ran"]) == (optimum, "search of the model")
+    assert re.search(NEED_KERNELS[build], result.info["found_by"])
 
 
 def test_a_proof_that_the_annealer_refutes_is_not_believed(monkeypatch):
@@ -91,9 +101,7 @@ def test_rounding_noise_is_no_improvement():
 
 
 def test_the_target_ends_both_and_the_history_only_improves():
-    # A torus of even sides is bipartite, so every edge but the chord can be cut.
-    graph = nx.grid_2d_graph(30, 30, periodic=True)
-    graph.add_edge((0, 0), (0, 2))
+    graph, _ = planted_cut()
     result = quboard.solve(graph, "anneal", target=1800, time_limit=600)
     assert (result.status, result.stop, result.objective) == ("feasible", "target", 1800)
     assert all(a[0] <= b[0] and a[1] < b[1] for a, b in itertools.pairwise(result.history))

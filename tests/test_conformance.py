@@ -1,5 +1,7 @@
 """What every registered solver must do. The paid ones talk to a loopback server."""
 
+import re
+
 import pytest
 import quboard
 from enumeration import Case, random_case
@@ -7,7 +9,15 @@ from exact_support import model_of
 from leap_server import leap  # noqa: F401
 from quboard import Magic, Queens
 from quboard.engines import registry
-from support import FAULTS, brute_force, knapsack, need, random_model
+from support import (
+    FAULTS,
+    NEED_KERNELS,
+    brute_force,
+    knapsack,
+    need,
+    planted_cut,
+    random_model,
+)
 
 ALL = registry.registered()
 
@@ -73,6 +83,21 @@ def test_solves_a_model(solver):
     assert result.solution["e"] == 1
     status = "solved" if registry.find(solver).proves else "feasible"
     assert (result.status, result.objective) == (status, 23)
+
+
+@every(lambda solver: solver.takes.constraints and not solver.paid)
+@pytest.mark.parametrize("build", NEED_KERNELS)
+def test_reaches_an_optimum_that_takes_a_search(solver, build):
+    problem, optimum = build()
+    result = quboard.solve(problem, solver, threads=1, target=optimum)
+    assert result.objective == optimum
+    assert re.search(NEED_KERNELS[build], result.info["found_by"])
+
+
+@every(lambda solver: solver.kind == "sampler" and solver.takes.penalties and not solver.paid)
+def test_reads_reach_an_optimum_that_descent_misses(solver):
+    problem, optimum = planted_cut()
+    assert quboard.solve(problem, solver, reads=20).objective == optimum
 
 
 @every(lambda solver: solver.kind in ("milp", "ising"))
