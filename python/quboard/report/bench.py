@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.table import Table
 
@@ -34,12 +34,14 @@ def benchmark(study: Benchmark) -> View:
             yield line("")
             yield paragraph(instance_heading(group), "bold")
             yield _instance_table(group)
+            yield from map(paragraph, methods(group))
     else:
         yield paragraph("For each instance's figures, give --summary, --report or --json.", "dim")
     if len(study.instances) > 1:
         yield line("")
         yield line("All instances", "bold")
         yield _table(overall(study))
+        yield from map(paragraph, methods(study.series))
     yield line("")
     yield paragraph("Times are in seconds. * marks a value that the solver proved best.", "dim")
     for note in capped(list(notes(study))):
@@ -97,6 +99,14 @@ def label(series: Series) -> str:
     """A solver's label, marked if it only imitates hardware."""
     simulated = series.entrant.option_taker.simulated
     return words.solver_name(series.entrant.label, {"simulated": simulated})
+
+
+def methods(group: Sequence[Series]) -> list[str]:
+    """For each solver that is two things, which of them ran and by what methods."""
+    infos: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+    for series in group:
+        infos[label(series)] += [record.info for record in series.records]
+    return [f"{name}: {how}" for name, each in infos.items() if (how := words.how(each))]
 
 
 def best(series: Series, digits: int = 15) -> str:

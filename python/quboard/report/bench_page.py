@@ -47,7 +47,7 @@ def write_page(study: Benchmark, path: PathLike, command: str | None = None) -> 
         conditions=bench.conditions(study),
         verdict=bench.verdict(study),
         finding_headings={kind: heading for kind, (heading, _) in bench.FINDINGS.items()},
-        notes=list(bench.notes(study)),
+        notes=[*bench.notes(study), *bench.methods(study.series)],
         legend=[
             (bench.label(s), *bench_charts.pen(k)) for k, s in enumerate(study.by_instance()[0])
         ],

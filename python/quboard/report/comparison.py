@@ -70,6 +70,9 @@ def _status(result: Result) -> Text:
 
 
 def _notes(results: list[Result]) -> View:
+    for result in results:
+        if how := words.how([result.info]):
+            yield paragraph(f"{result.solver}: {how}")
     solvers_by_note: dict[str, list[str]] = {}
     for result in results:
         if note := result.detail or STOPS.get(result.stop):

@@ -42,6 +42,9 @@ def tuning(found: Tuning) -> View:
         ["", "weights", "reads", "valid", "successes", "time to solution (99%)"],
         [["start", *_cells(found.default)], ["tuned", *_cells(found.tuned)]],
     )
+    for name, score in (("start", found.default), ("tuned", found.tuned)):
+        if score.moves:
+            yield paragraph(f"{name}: sampler of the QUBO ({score.moves})")
     if not found.conclusive:
         yield paragraph(
             "Inconclusive: no read was a success, so no weights are recommended. "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -90,6 +91,16 @@ def weights(values: Mapping[str, float]) -> str:
 
 def solver_name(name: str, info: Mapping[str, Any]) -> str:
     return f"{name} (simulation)" if info.get("simulated") else name
+
+
+def how(infos: Iterable[Mapping[str, Any]]) -> str:
+    """For a solver that is two things, which of them ran in these runs and by what methods."""
+    methods: dict[str, set[str]] = defaultdict(set)
+    for info in infos:
+        if "ran" in info:
+            methods[info["ran"]].add(info.get("found_by") or info.get("moves", ""))
+    named = {ran: "; ".join(filter(None, sorted(used))) for ran, used in methods.items()}
+    return "; ".join(f"{ran} ({names})" if names else ran for ran, names in named.items())
 
 
 def facts(info: Mapping[str, Any]) -> dict[str, str]:

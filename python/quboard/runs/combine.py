@@ -47,6 +47,7 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
     for result in results:
         _require_unrefuted(result, best)
     method = best.info.get("found_by")
+    info = {"found_by": f"{best.solver} ({method})" if method else best.solver, **record.info}
     return replace(
         record,
         status="feasible" if proof is None else "solved",
@@ -56,7 +57,7 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         bound=record.bound if proof is None else best.objective,
         history=[(at, problem.sign * float(value)) for at, value in history],
         seconds_to_best=leader.seconds_to_best,
-        info={"found_by": f"{best.solver} ({method})" if method else best.solver, **record.info},
+        info={"ran": best.info["ran"], **info} if "ran" in best.info else info,
     )
 
 

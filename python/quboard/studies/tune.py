@@ -182,6 +182,7 @@ def _trial(
         hits=found.valid if target is None else found.hits(run.problem, target),
         seconds=reads.seconds,
         violations=sum(found.broken.values()),
+        moves=reads.info.get("moves"),
     )
 
 

@@ -24,6 +24,8 @@ class Score:
     seconds: float = 0.0
     violations: int = 0
     """Broken groups of constraints, summed over the reads."""
+    moves: str | None = None
+    """Those of ``anneal``, which depend on whether the weights are proved safe."""
 
     @classmethod
     def pooled(cls, scores: Sequence[Score]) -> Score:
