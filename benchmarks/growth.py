@@ -1,14 +1,22 @@
 """Large inputs: reading and checking, time limits, refusals, and a graph of a million nodes."""
 
 import statistics
+from dataclasses import replace
+from functools import partial
 
 import highspy
 import numpy as np
 import quboard
 from measure import ALONE, BIN, VERSUS, alone, ours, stopwatch, timed, versus
+from quboard.core import kinds
+from quboard.report.words import duration
 from scipy import sparse
 
 ROW_LENGTH = 10
+KIND_FORMATS = {
+    **dict.fromkeys(("quadratic", "indicator", "SOS", "semi-continuous"), ("lp", "mps", "mof")),
+    **dict.fromkeys(("cubic", "cubic objective"), ("mof",)),
+}
 
 
 def set_cover(nonzeros):
@@ -30,9 +38,50 @@ def set_cover(nonzeros):
     )
 
 
-def _read_and_check(path):
+def model_of_kind(kind, terms):
+    """A model with so many terms of one kind, ten a constraint, that the point of zeros keeps."""
+    rng, height = np.random.default_rng(0), terms // ROW_LENGTH
+    width = terms if kind == "semi-continuous" else height // 2
+    family, zeros, each = quboard.Family("c", (height,)), np.zeros(height), np.arange(terms)
+    row, place = np.divmod(each, ROW_LENGTH)
+    columns = (rng.integers(width, size=height)[row] + place * 7) % width
+    cents = rng.integers(1, 9999, terms) / 100
+
+    def products(degree, rows=row):
+        others = (
+            (columns + rng.integers(100, width - 100, terms)) % width for _ in range(degree - 1)
+        )
+        return kinds.Terms.gathered(rows.max() + 1, [(rows, cents, columns, *others)])
+
+    limits = zeros - np.inf, zeros + 100
+    group = {
+        "quadratic": lambda: kinds.Polynomials(family, products(2), *limits),
+        "cubic": lambda: kinds.Polynomials(family, products(3), *limits),
+        "cubic objective": lambda: kinds.HigherTerms(
+            quboard.Family("c", (1,)), products(3, 0 * row)
+        ),
+        "indicator": lambda: kinds.Indicators(
+            family, products(1), *limits, rng.integers(width, size=height), np.arange(height) % 2
+        ),
+        "SOS": lambda: kinds.OrderedSets(
+            family,
+            kinds.Terms.gathered(height, [(row, place + 1, columns)]),
+            np.arange(height) % 2 + 1,
+        ),
+        "semi-continuous": lambda: kinds.SemiContinuous(
+            quboard.Family("c", (terms,)), kinds.each_alone(each), cents, cents + 100
+        ),
+    }[kind]()
+    variables = quboard.Variables.binaries(quboard.Family("x", (width,)))
+    if kind == "semi-continuous":
+        variables = replace(variables, upper=group.upper, integer=np.zeros(width, bool))
+    objective = quboard.Objective.of(rng.integers(1, 9999, width) / 100)
+    return quboard.Model.of(variables, [], objective, [group])
+
+
+def _read_and_check(path, value=1):
     problem = quboard.read("model", path)
-    assert quboard.verify(problem, dict.fromkeys(problem.model().variables.labels(), 1)).valid
+    assert quboard.verify(problem, dict.fromkeys(problem.model().variables.labels(), value)).valid
 
 
 def _read_by_highs(path):
@@ -58,6 +107,22 @@ def reading(setting):
             "HiGHS, reading alone",
             theirs,
         )
+
+
+def reading_kinds(setting):
+    yield "A million terms", "Read and checked", "Against a quarter as many"
+    for kind, formats in KIND_FORMATS.items():
+        for format in formats:
+            path, seconds = setting.scratch / f"kind.{format}", []
+            for terms in (250_000, 10**6):
+                quboard.export(model_of_kind(kind, terms), path, format)
+                runs = (stopwatch(partial(_read_and_check, path, 0))[1] for _ in setting.seeds)
+                seconds.append(statistics.median(runs))
+            yield (
+                f"{kind}, {format.upper()}",
+                duration(seconds[1]),
+                f"{seconds[1] / seconds[0]:.1f}×",
+            )
 
 
 def large(setting):

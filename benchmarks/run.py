@@ -23,7 +23,7 @@ TOPICS = {
         *(graphs.reads, graphs.gset, graphs.mqlib),
         *(models.assignments, models.constrained, models.automatic, models.proofs),
         *(weights.weights, weights.encodings),
-        *(growth.reading, growth.large),
+        *(growth.reading, growth.reading_kinds, growth.large),
         *(puzzles.puzzles, puzzles.large_puzzles, puzzles.annealed_puzzles, chips.chips),
     )
 }
