@@ -269,6 +269,7 @@ def test_mathoptformat_vectors_and_parameters():
 REFUSED = [
     ("", "is empty"),
     ("hello\n", "neither MPS"),
+    ("# ObjectiveOffset 3\n2 1\n1 2 5\n", "Read it as qubo"),
     (LP.encode("utf-16"), "not UTF-8"),
     (lp("link", "länk").encode("latin-1"), "line 6: this is not UTF-8"),
     (lp("Bounds", " s: S1:: y:1 z:2\nBounds"), "line 7: .* SOS"),

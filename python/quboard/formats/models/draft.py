@@ -149,7 +149,8 @@ class Draft:
 
     def with_semi_continuous(self, columns: Array) -> Draft:
         """The draft in which these variables may also be zero, whatever their bounds."""
-        columns, lower, upper = np.unique(columns), self.lower.copy(), self.upper.copy()
+        columns = np.flatnonzero(np.bincount(columns))
+        lower, upper = self.lower.copy(), self.upper.copy()
         group, lower[columns], upper[columns] = semi_continuous(
             columns, lower[columns], upper[columns]
         )

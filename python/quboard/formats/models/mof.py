@@ -26,11 +26,17 @@ from quboard.formats.models.draft import (
     unsupported,
 )
 from quboard.formats.models.mof_functions import Expander, Json, Scalar, number
-from quboard.formats.models.mof_terms import Columns, GatheredTerms
+from quboard.formats.models.mof_terms import Columns, terms_by_degree
 from quboard.formats.models.rows import AnyRows
-from quboard.formats.models.sums import exact_add, exact_sums, product_terms, sparse_matrix
+from quboard.formats.models.sums import (
+    Products,
+    exact_add,
+    exact_sums,
+    product_terms,
+    sparse_matrix,
+)
 from quboard.formats.records import parse_json
-from quboard.limits import INFINITE
+from quboard.limits import INFINITE, LARGEST
 
 _CONES = {"Zeros": (0, 0), "Nonnegatives": (0, math.inf), "Nonpositives": (-math.inf, 0)}
 _ORDERS = {"SOS1": 1, "SOS2": 2}
@@ -99,7 +105,9 @@ class _Reader:
         self.binaries: list[int] = []
         self.row_names: list[str] = []
         self.sides: list[tuple[float, float]] = []
-        self.terms = GatheredTerms(self.columns)
+        self.functions: list[Scalar] = []
+        self.origins: list[tuple[int, str]] = []
+        """For each row, the position and the label of its constraint."""
         self.conditions: list[tuple[int, int, int]] = []
         """Each indicator's row, its switch, and the value at which that is on."""
         self.set_names: list[str] = []
@@ -126,12 +134,12 @@ class _Reader:
         )
         for function, allowed in self._constraints(record):
             self._constrain(function, allowed)
+        rows = self._rows(len(names))
         self.part = "the objective"
-        objective = GatheredTerms(self.columns)
-        objective.add(self._objective(record["objective"]))
-        _, costs, columns = objective.of_degree(1)
-        _, products, first, second = objective.of_degree(2)
-        higher = product_terms(1, objective.from_degree(3))
+        objective = self._objective(record["objective"])
+        linear, quadratic, *of_more = terms_by_degree([objective], self.columns)
+        (_, costs, columns), (_, products, first, second) = linear, quadratic
+        higher = product_terms(1, of_more)
 
         semi, lower, upper = self._domains(len(names))
         integer = np.zeros(len(names), bool)
@@ -144,10 +152,10 @@ class _Reader:
             lower=lower,
             upper=upper,
             integer=integer,
-            rows=self._rows(len(names)),
+            rows=rows,
             costs=exact_sums(columns, costs, len(names)),
             products=(first, second, products),
-            constant=rational(objective.constants[0]),
+            constant=rational(objective.constant),
             maximise=record["objective"]["sense"] == "max",
             others=tuple(others),
         )
@@ -165,14 +173,32 @@ class _Reader:
         return semi, lower, upper
 
     def _rows(self, width: int) -> AnyRows:
-        shift = -np.array(self.terms.constants, float)
+        shift = -np.array([function.constant for function in self.functions], float)
         lower, upper = (exact_add(side, shift) for side in _table(self.sides, 2))
-        row, coefficients, columns = self.terms.of_degree(1)
+        (row, coefficients, columns), *products = self._terms()
         matrix = sparse_matrix((row, columns, coefficients), (len(shift), width))
         rows = AnyRows.linear(self.row_names, lower, upper, matrix)
         row, switch, when = _table(self.conditions, 3).astype(int)
         rows.switch[row], rows.when[row] = switch, when
-        return replace(rows, products=product_terms(len(rows), self.terms.from_degree(2)))
+        return replace(rows, products=product_terms(len(rows), products))
+
+    def _terms(self) -> list[Products]:
+        try:
+            return terms_by_degree(self.functions, self.columns)
+        except (InputError, KeyError, TypeError):
+            # Halve the rows until only the first with a fault is left, which gives the place.
+            first, end = 0, len(self.functions)
+            while end - first > 1:
+                middle = (first + end) // 2
+                try:
+                    terms_by_degree(self.functions[first:middle], self.columns)
+                    first = middle
+                except (InputError, KeyError, TypeError):
+                    end = middle
+            self.position, self.label = self.origins[first]
+            # That row's own error may be another than the one that was caught.
+            terms_by_degree(self.functions[first:end], self.columns)
+            raise
 
     def _sets(self) -> Constraints:
         of_set = np.repeat(np.arange(len(self.orders)), self.set_sizes)
@@ -223,7 +249,8 @@ class _Reader:
     def _add_row(self, label: str, function: Scalar, sides: tuple[float, float]) -> None:
         self.row_names.append(label)
         self.sides.append(sides)
-        self.terms.add(function)
+        self.functions.append(function)
+        self.origins.append((self.position, self.label))
 
     def _add_indicator(self, function: Json, allowed: Json) -> None:
         condition, then = self.expander.outputs(function)
@@ -281,6 +308,8 @@ def _text(value: object) -> str:
 
 def _side(value: Any, absent: float) -> float:
     """A bound. JSON has no infinity, so some writers put null in its place."""
+    if type(value) is float and -LARGEST < value < LARGEST:
+        return value
     if value is None:
         return absent
     if type(value) in (int, float) and abs(value) >= INFINITE:

@@ -6,10 +6,12 @@ JuMP holds a parameter as a variable, so it writes ``p * x`` as quadratic, and `
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from quboard import limits
@@ -143,7 +145,7 @@ class Expander:
         self._count(sum(map(len, arguments)))
         match operator, arguments:
             case "+", _:
-                return [term for argument in arguments for term in argument]
+                return list(itertools.chain.from_iterable(arguments))
             case "-", [only]:
                 return _negated(only)
             case "-", [left, right]:
@@ -176,14 +178,13 @@ class Expander:
         coefficient: Number = 1.0
         names, others = [], []
         for node in nodes:
-            if type(node) is dict:
-                others.append(self._value(node))
-            elif type(node) is not str:
-                coefficient = _times(coefficient, number(node))
-            elif node in self._parameters:
-                coefficient = _times(coefficient, self._parameters[node])
-            else:
+            if type(node) is str and node not in self._parameters:
                 names.append(node)
+            elif type(node) is dict:
+                others.append(self._value(node))
+            else:
+                value = self._parameters[node] if type(node) is str else number(node)
+                coefficient = value if coefficient == 1 else _times(coefficient, value)
         term: Polynomial = [(coefficient, tuple(names))]
         return self._multiplied([term, *others]) if others else term
 
@@ -218,8 +219,8 @@ def _alone(name: str) -> Scalar:
 
 
 def _scalar(polynomial: Polynomial) -> Scalar:
-    constant = sum(_exact(a) for a, names in polynomial if not names)
-    return Scalar(float(constant), multiplied_out=[term for term in polynomial if term[1]])
+    constant = sum([_exact(a) for a, names in polynomial if not names])
+    return Scalar(float(constant), multiplied_out=list(filter(itemgetter(1), polynomial)))
 
 
 def _require_few_factors(count: int) -> None:

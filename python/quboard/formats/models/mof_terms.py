@@ -1,14 +1,20 @@
-"""Gather the terms of MathOptFormat's functions as they come, and make arrays of them at once."""
+"""Make arrays of the terms of MathOptFormat's functions, with no step in Python for each."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
+from quboard.core.exact import Array
+from quboard.core.kinds.terms import starts
 from quboard.errors import InputError, shown
 from quboard.formats.models.mof_functions import Scalar, number
 from quboard.formats.models.sums import Products
+from quboard.limits import LARGEST
 
 
 class Columns(dict[str, int]):
@@ -17,43 +23,49 @@ class Columns(dict[str, int]):
     def __missing__(self, name: str) -> int:
         raise InputError(f"{shown(name)} is not among the variables. Add it there.")
 
+    def of(self, names: Iterable[str]) -> Array:
+        return np.fromiter(map(self.__getitem__, names), np.int64)
 
-class GatheredTerms:
-    """The constants and terms of one row after another."""
 
-    def __init__(self, columns: Columns) -> None:
-        self.constants: list[float] = []
-        self._columns = columns
-        self._rows: defaultdict[int, list[int]] = defaultdict(list)
-        self._coefficients: defaultdict[int, list[float]] = defaultdict(list)
-        self._factors: defaultdict[int, list[int]] = defaultdict(list)
-        """For each degree, the factors of one term after another."""
+def terms_by_degree(functions: Sequence[Scalar], columns: Columns) -> list[Products]:
+    """The functions' terms: those of degree 1, those of 2, and then of each other that there is."""
+    rows, affine = _in_one_list([function.affine for function in functions])
+    factors = columns.of(map(itemgetter("variable"), affine))
+    linear = rows, _coefficients(affine), factors
 
-    def add(self, function: Scalar) -> None:
-        row, column = len(self.constants), self._columns
-        self.constants.append(function.constant)
-        if terms := function.affine:
-            self._rows[1] += [row] * len(terms)
-            self._coefficients[1] += [number(term["coefficient"]) for term in terms]
-            self._factors[1] += [column[term["variable"]] for term in terms]
-        if function.quadratic:
-            self._rows[2] += [row] * len(function.quadratic)
-            coefficients, factors = self._coefficients[2], self._factors[2]
-            for term in function.quadratic:
-                first, second = column[term["variable_1"]], column[term["variable_2"]]
-                # The function is half of x'Qx, and an entry off the diagonal is its mirror too.
-                coefficients.append(number(term["coefficient"]) / (2 if first == second else 1))
-                factors += first, second
-        for coefficient, names in function.multiplied_out:
-            degree = len(names)
-            self._rows[degree].append(row)
-            self._coefficients[degree].append(float(coefficient))
-            self._factors[degree] += map(column.__getitem__, names)
+    rows, pairs = _in_one_list([function.quadratic for function in functions])
+    first, second = (
+        columns.of(map(itemgetter(key), pairs)) for key in ("variable_1", "variable_2")
+    )
+    # The function is half of x'Qx, and an entry off the diagonal stands for its mirror too.
+    quadratic = rows, _coefficients(pairs) / np.where(first == second, 2, 1), first, second
 
-    def of_degree(self, degree: int) -> Products:
-        factors = np.array(self._factors[degree], np.int64).reshape(-1, degree)
-        coefficients = np.array(self._coefficients[degree], float)
-        return np.array(self._rows[degree], np.int64), coefficients, *factors.T
+    rows, terms = _in_one_list([function.multiplied_out for function in functions])
+    coefficients = np.fromiter(map(itemgetter(0), terms), float)
+    monomials = list(map(itemgetter(1), terms))
+    degrees = np.fromiter(map(len, monomials), int)
+    factors, start = columns.of(chain.from_iterable(monomials)), starts(degrees)
 
-    def from_degree(self, least: int) -> list[Products]:
-        return [self.of_degree(degree) for degree in sorted(self._rows) if degree >= least]
+    def of_degree(degree: int) -> Products:
+        chosen = np.flatnonzero(degrees == degree)
+        each = (factors[start[chosen] + rank] for rank in range(degree))
+        return rows[chosen], coefficients[chosen], *each
+
+    return [
+        tuple(map(np.append, linear, of_degree(1))),
+        tuple(map(np.append, quadratic, of_degree(2))),
+        *map(of_degree, (np.flatnonzero(np.bincount(degrees)[3:]) + 3).tolist()),
+    ]
+
+
+def _in_one_list(rows: list[Sequence[Any]]) -> tuple[Array, list[Any]]:
+    """Each term's row, and the terms."""
+    lengths = np.fromiter(map(len, rows), int)
+    return np.repeat(np.arange(len(rows)), lengths), list(chain.from_iterable(rows))
+
+
+def _coefficients(terms: list[Any]) -> Array:
+    values = list(map(itemgetter("coefficient"), terms))
+    if set(map(type, values)) <= {int, float} and all(abs(value) < LARGEST for value in values):
+        return np.array(values, float)
+    return np.array(list(map(number, values)))

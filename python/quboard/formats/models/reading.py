@@ -23,6 +23,7 @@ from quboard.formats.models.words import blocks
 _LP_START = re.compile(
     rb"\s*((min|max)(imi[sz]e|imum)?\b|(subject\s+to|such\s+that|s\.?t\.?)\s)", re.IGNORECASE
 )
+_QUBO_FILE = re.compile(rb"^(?:#[ \t]*ObjectiveOffset|p[ \t]+qubo)\b", re.MULTILINE)
 _HEAD_BYTES = 1 << 20
 _MPS_ROWS = re.compile(rb"^[ \t]*+ROWS[ \t]*$", re.MULTILINE | re.IGNORECASE)
 
@@ -56,6 +57,8 @@ def _draft(data: bytes, name: str) -> Draft:
     if _MPS_ROWS.search(_head(mps_lines.without_comments(data, name))):
         size.require_small_mps(data, name)
         return with_original_names(folded(read_mps(data, name), is_lp=False), data, name)
+    if _QUBO_FILE.search(head):
+        raise InputError(f"{name} is a QUBO's file. Read it as qubo, not as model.")
     raise InputError(
         f"{name} is neither MPS, which has a ROWS section, nor LP, which begins with "
         "Minimize or Maximize, nor QPLIB, MathOptFormat, OPB, CNF or WCNF. "

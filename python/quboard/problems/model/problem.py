@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from quboard.core.abilities import BrokenSoft, Drawn
-from quboard.core.exact import exact_dot, fits_float, nearest_floats
+from quboard.core.exact import EXACT, exact_dot, fits_float, nearest_floats
 from quboard.core.kinds import HIGHER_TERMS, Constraints, Indicators, SoftConstraints
 from quboard.core.model import Array, Family, Model, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem
@@ -200,7 +200,7 @@ class ModelProblem(Problem):
 
     def can_value(self, solution: Mapping[Any, Any]) -> bool:
         values = [solution.get(label) for label in self._own_variables.labels()]
-        return all(map(_is_float, values)) and bool(np.isfinite(np.array(values, float)).all())
+        return _are_floats(values) and bool(np.isfinite(np.array(values, float)).all())
 
     def solution_variables(self) -> Variables:
         return self._own_variables
@@ -208,7 +208,7 @@ class ModelProblem(Problem):
     def violations(self, solution: Mapping[Any, Any]) -> list[str]:
         labels = self._own_variables.labels()
         values = [solution.get(label) for label in labels]
-        if len(solution) != len(labels) or not all(map(_is_float, values)):
+        if len(solution) != len(labels) or not _are_floats(values):
             return _unusable(labels, solution)[:MOST_VIOLATIONS]
         point = self._point(solution)
         outside = self.written.variables.outside(point) | (self.spins & (point == 0))
@@ -275,6 +275,13 @@ def _is_float(value: Any) -> bool:
     if isinstance(value, int | np.integer):
         return fits_float(int(value))
     return _is_number(value)
+
+
+def _are_floats(values: list[Any]) -> bool:
+    """``_is_float`` for all, without a step in Python for plain numbers of ordinary size."""
+    if set(map(type, values)) <= {int, float} and max(map(abs, values), default=0) < EXACT:
+        return True
+    return all(map(_is_float, values))
 
 
 def _unusable(labels: list[Any], solution: Mapping[Any, Any]) -> list[str]:
