@@ -156,6 +156,15 @@ def test_exact_coefficients_wait_until_they_are_read(kind, monkeypatch):
     assert deferred.linear == pytest.approx(at_once.linear, abs=1e-13)
 
 
+def test_saved_reads_of_gaussian_weights_keep_exact_values_without_exact_coefficients(tmp_path):
+    matrix, path = np.random.default_rng(0).normal(size=(150, 150)), tmp_path / "reads.json"
+    drawn = quboard.sample(matrix, reads=3, sweeps=5, time_limit=4, save=path)
+    [loaded] = quboard.load_samples(path).runs
+    assert loaded.best.exact_objective == drawn.best.exact_objective
+    assert loaded.energies == drawn.energies
+    assert '"exact":null' in path.read_text().replace(" ", "")
+
+
 def test_terms_that_cancel_are_added_up_exactly(monkeypatch):
     monkeypatch.setattr(pair_sums, "_MANY_PAIRS", 0)
     for small in (np.pi, 1e-5 * np.pi):

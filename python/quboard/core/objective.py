@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class WholeCosts:
     linear: Array
     products: Array
     step: Fraction
+    is_deferred: ClassVar[bool] = False
+    """Whether they are worked out from a problem's terms when first read, at great expense."""
 
     def negated(self) -> WholeCosts:
         return WholeCosts(-self.linear, -self.products, self.step)

@@ -177,7 +177,8 @@ def _family_record(family: Family) -> dict[str, Any]:
 
 def _objective_record(objective: Objective) -> dict[str, Any]:
     derived, exact = objective.derived, None
-    if derived is not None:
+    # Deferred ones follow from the problem, which is stored beside its QUBO and values the reads.
+    if derived is not None and not derived.is_deferred:
         # As text, since these integers can be wider than JSON readers hold.
         exact = {
             "linear": " ".join(map(str, derived.linear)),

@@ -82,6 +82,8 @@ class _DeferredCosts(WholeCosts):
     Those of 3,000 variables with Gaussian weights take gigabytes, and a sampler needs none of them.
     """
 
+    is_deferred = True
+
     def __init__(self, pairs: Pairs, shares: Shares) -> None:
         self._pairs, self._shares = pairs, shares
 
