@@ -23,7 +23,11 @@ class Printable:
             del cls.to_json
 
     def _json_fields(self) -> dict[str, Any]:
-        raise NotImplementedError
+        """By default all fields, with a problem as its description."""
+        from quboard.core.problem import Problem
+
+        described = {k: v.describe() for k, v in vars(self).items() if isinstance(v, Problem)}
+        return {"schema": 1, **vars(self), **described}
 
     def to_json(self) -> dict[str, Any]:
         """What ``--json`` writes, as plain data that ``json.dumps`` takes."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from quboard.core.model import Model
@@ -53,15 +53,7 @@ class Comparison(Printable):
         return [result for result in self.results if result.stop == "failed"]
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "schema": 1,
-            "problem": self.problem.describe(),
-            "agree": self.agree,
-            "results": [result.to_json() for result in self.results],
-            "checks": [asdict(check) for check in self.checks],
-            "skipped": [asdict(skipped) for skipped in self.skipped],
-            "advice": self.advice,
-        }
+        return super()._json_fields() | {"results": [each.to_json() for each in self.results]}
 
 
 def compare(

@@ -43,9 +43,6 @@ class Count(Printable):
     tasks: int
     seconds: float
 
-    def to_json(self) -> dict[str, Any]:
-        return {"schema": 1, **vars(self), "problem": self.problem.describe()}
-
 
 def _countable(problem: Any) -> Puzzle:
     if not isinstance(problem, Puzzle):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from quboard.core.printable import Printable
 from quboard.engines import registry
@@ -22,9 +21,6 @@ class Readiness:
 @dataclass(frozen=True)
 class SolverList(Printable):
     solvers: list[Readiness]
-
-    def to_json(self) -> dict[str, Any]:
-        return {"schema": 1, **asdict(self)}
 
 
 def solvers() -> SolverList:

@@ -64,7 +64,7 @@ class Diff(Printable):
 
     def to_json(self) -> dict[str, Any]:
         by_name = self.witness and {str(label): value for label, value in self.witness.items()}
-        return {"schema": 1, **vars(self), "witness": by_name}
+        return super()._json_fields() | {"witness": by_name}
 
 
 def diff(

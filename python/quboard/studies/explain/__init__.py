@@ -56,11 +56,6 @@ class Explanation(Printable):
     detail: str = ""
     seconds: float = 0.0
 
-    def to_json(self) -> dict[str, Any]:
-        described = {"problem": self.problem.describe()}
-        puzzle = None if self.puzzle is None else self.puzzle.describe()
-        return {"schema": 1, **vars(self), **described, "puzzle": puzzle}
-
 
 def explain(
     problem: Any, solver: Any = "auto", *, time_limit: float = 60, seed: int = 0
