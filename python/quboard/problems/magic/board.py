@@ -40,7 +40,7 @@ class MagicBoard(Puzzle):
                 f"The clue {cell_name(clue)}={clue[2]} is out of range. "
                 f"Values run from 1 to {self.n**2}."
             )
-        if pair := first_repeat(self.clue_places):
+        if pair := first_repeat(self.places(self.pins)):
             first, second = self.pins[list(pair)]
             raise InputError(
                 f"The clues {cell_name(first)}={first[2]} and {cell_name(second)}={second[2]} "
@@ -68,15 +68,10 @@ class MagicBoard(Puzzle):
     def nonzeros(self) -> int:
         return 4 * self.n**4 + 2 * self.n**3
 
-    @property
-    def clue_places(self) -> Array:
-        """The clues' positions in the square read row by row from 0."""
-        return (self.pins[:, 0] - 1) * self.n + self.pins[:, 1] - 1
-
     def clues(self) -> Array:
         """The square read row by row, with 0 where there is no clue."""
         square = np.zeros(self.n**2, np.int64)
-        square[self.clue_places] = self.pins[:, 2]
+        square[self.places(self.pins)] = self.pins[:, 2]
         return square
 
     def lines(self) -> Array:
@@ -106,7 +101,7 @@ class MagicBoard(Puzzle):
             line = np.repeat(np.arange(len(lines)), n * cells)
             family, bounds = Family(name, (len(lines),)), (self.total, self.total)
             groups.append(Rows.of(family, line, members, width, bounds, value[members] + 1))
-        clued = self.clue_places * cells + self.pins[:, 2] - 1
+        clued = self.places(self.pins) * cells + self.pins[:, 2] - 1
         return Model.of(Variables.binaries(Family("x", (n, n, cells)), ones=clued), groups)
 
     def decode(self, point: Array) -> Array:
@@ -137,14 +132,11 @@ class MagicBoard(Puzzle):
         return [f"clue {cell_name(clue)}={clue[2]}" for clue in self.pins]
 
     def broken_givens(self, solution: Any) -> Array:
-        return np.ravel(solution)[self.clue_places] != self.pins[:, 2]
+        return np.ravel(solution)[self.places(self.pins)] != self.pins[:, 2]
 
     def _line_names(self) -> list[str]:
         straight = [f"{kind} {k + 1}" for kind in ("row", "column") for k in range(self.n)]
         return [*straight, "the diagonal from 1,1", f"the antidiagonal from 1,{self.n}"]
-
-    def board_violations(self) -> list[str]:
-        return self.solution_violations(self.pins_as_solution())
 
     def solution_violations(self, solution: Any) -> list[str]:
         n, square = self.n, np.asarray(solution)

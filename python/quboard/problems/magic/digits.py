@@ -32,7 +32,7 @@ def _digit_model(puzzle: MagicBoard, classes: Array, given: Array) -> Model:
             Family("line", (len(lines),)), line, members, width, (total, total), digit[members]
         ),
     ]
-    clued = puzzle.clue_places * n + given
+    clued = puzzle.places(puzzle.pins) * n + given
     return Model.of(Variables.binaries(Family("x", (n, n, n)), ones=clued), rows)
 
 

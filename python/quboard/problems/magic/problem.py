@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
-from quboard.core.model import Array
 from quboard.problems.magic.board import MagicBoard
+from quboard.problems.magic.picture import draw_clues, draw_conflicts, draw_square
 from quboard.problems.magic.staged import solve_staged
 
 if TYPE_CHECKING:
     from quboard.core.qubo import Qubo
     from quboard.core.recipe import Recipe
-    from quboard.core.solver import Method, ModelSolver, Outcome, Settings
+    from quboard.core.solver import Method
 
 _WHOLE_MODEL = 3
 """Up to this order a MILP solver gets the whole model."""
@@ -28,6 +28,8 @@ class Magic(MagicBoard):
     """
 
     formulations = ("onehot",)
+    solve_in_parts = solve_staged
+    draw, draw_givens, draw_read = draw_square, draw_clues, draw_conflicts
 
     @property
     def cheap_to_count(self) -> bool:
@@ -41,9 +43,6 @@ class Magic(MagicBoard):
     def method(self) -> Method:
         return "full" if self.n <= _WHOLE_MODEL else "staged"
 
-    def solve_in_parts(self, solve: ModelSolver, settings: Settings) -> Outcome:
-        return solve_staged(self, solve, settings)
-
     def formulate(self, recipe: Recipe) -> Qubo:
         from quboard.problems.magic.formulations import magic_qubo
 
@@ -51,18 +50,3 @@ class Magic(MagicBoard):
 
     def weight_groups(self, formulation: str) -> dict[str, bool]:
         return {"onehot": True, "sum": True}
-
-    def draw(self, axes: Any, solution: Any) -> None:
-        from quboard.problems.magic.picture import draw_square
-
-        draw_square(axes, self, self.as_board(solution))
-
-    def draw_givens(self, axes: Any, marked: Self) -> None:
-        from quboard.problems.magic.picture import draw_clues
-
-        draw_clues(axes, self, marked)
-
-    def draw_read(self, axes: Any, point: Array) -> None:
-        from quboard.problems.magic.picture import draw_conflicts
-
-        draw_conflicts(axes, self, self.decode(point))

@@ -194,7 +194,7 @@ def _deal(puzzle: MagicBoard, rng: np.random.Generator) -> Array:
     values = np.empty(n * n, np.int64)
     values[np.argsort(run.ravel() + rng.random(n * n))] = np.arange(1, n * n + 1)
     place = np.argsort(values)
-    for cell, value in zip(puzzle.clue_places, puzzle.pins[:, 2], strict=True):
+    for cell, value in zip(puzzle.places(puzzle.pins), puzzle.pins[:, 2], strict=True):
         other, displaced = place[value - 1], values[cell]
         values[cell], values[other] = value, displaced
         place[value - 1], place[displaced - 1] = cell, other

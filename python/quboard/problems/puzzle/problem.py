@@ -52,9 +52,9 @@ class Puzzle(Problem):
     def solution_violations(self, solution: Any) -> list[str]:
         """The rules that a solution breaks."""
 
-    @abstractmethod
     def board_violations(self) -> list[str]:
         """The rules broken if the pins are taken as the finished board."""
+        return self.solution_violations(self.pins_as_solution())
 
     @abstractmethod
     def images(self, solutions: Array) -> Array:
@@ -82,6 +82,10 @@ class Puzzle(Problem):
     @property
     def given_count(self) -> int:
         return sum(map(len, self.givens.values()))
+
+    def places(self, cells: Array) -> Array:
+        """Cells as positions on the board read row by row from 0."""
+        return (cells[:, 0] - 1) * self.n + cells[:, 1] - 1
 
     def keeping(self, givens: Array) -> Self:
         kept, start, chosen = np.zeros(self.given_count, bool), 0, {}

@@ -56,10 +56,6 @@ class QueensBoard(Puzzle):
     def nonzeros(self) -> int:
         return 4 * self.n**2
 
-    def places(self, cells: Array) -> Array:
-        """Cells as positions on the board read row by row from 0."""
-        return (cells[:, 0] - 1) * self.n + cells[:, 1] - 1
-
     def open_cells(self) -> Array:
         """A board of flags: the cells that are neither blocked nor attacked by a pin."""
         row, column = np.indices((self.n, self.n), sparse=True)
@@ -132,8 +128,8 @@ class QueensBoard(Puzzle):
         off = np.flatnonzero((columns < 1) | (columns > self.n))
         if len(off):
             return [f"row {r + 1} has no single queen on the board" for r in off[:MOST_VIOLATIONS]]
-        missed = self.pins[columns[self.pins[:, 0] - 1] != self.pins[:, 1]]
-        trodden = self.blocked[columns[self.blocked[:, 0] - 1] == self.blocked[:, 1]]
+        misses_pin, is_trodden = np.split(self.broken_givens(columns), [len(self.pins)])
+        missed, trodden = self.pins[misses_pin], self.blocked[is_trodden]
         return [
             *self._line_violations(np.arange(self.n, dtype=np.int32), columns.astype(np.int32) - 1),
             *(f"the pin at {cell_name(cell)} has no queen" for cell in missed[:MOST_VIOLATIONS]),

@@ -5,14 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import ListedColormap
 
 from quboard.core.model import Array
 from quboard.problems.drawing import INK
 from quboard.problems.puzzle.picture import GIVEN, LETTERED, WRONG, frame, mark
 from quboard.problems.queens.board import QueensBoard
 
-_SQUARES = ListedColormap(["#f3ead7", "#cdb891", "#6b6b6b"])
+_SQUARES = np.array([(0xF3, 0xEA, 0xD7), (0xCD, 0xB8, 0x91), (0x6B, 0x6B, 0x6B)], np.uint8)
+"""The colours of a light, a dark and a blocked cell."""
+
+
+def draw_solution(puzzle: QueensBoard, axes: Any, solution: Any) -> None:
+    draw_queens(axes, puzzle, np.arange(puzzle.n), puzzle.as_board(solution) - 1)
 
 
 def draw_queens(axes: Any, puzzle: QueensBoard, rows: Array, columns: Array) -> None:
@@ -29,7 +33,7 @@ def draw_queens(axes: Any, puzzle: QueensBoard, rows: Array, columns: Array) -> 
     if n <= 2 * LETTERED:
         squares = np.indices((n, n)).sum(axis=0) % 2
     squares.flat[puzzle.places(puzzle.blocked)] = 2
-    axes.imshow(squares, cmap=_SQUARES, vmin=0, vmax=2, interpolation="nearest")
+    axes.imshow(_SQUARES[squares], interpolation="nearest")
     cell = frame(axes, n)
     colours = np.where(np.isin(rows * n + columns, puzzle.places(puzzle.pins)), GIVEN, INK)
     if cell < 9:
@@ -41,7 +45,7 @@ def draw_queens(axes: Any, puzzle: QueensBoard, rows: Array, columns: Array) -> 
         )
 
 
-def draw_conflicts(axes: Any, puzzle: QueensBoard, point: Array) -> None:
+def draw_conflicts(puzzle: QueensBoard, axes: Any, point: Array) -> None:
     """Queens that attack each other are joined in red, and empty lines are shaded."""
     board = point.reshape(puzzle.n, puzzle.n)
     rows, columns = np.nonzero(board)
@@ -55,7 +59,7 @@ def draw_conflicts(axes: Any, puzzle: QueensBoard, point: Array) -> None:
             shade(empty - 0.5, empty + 0.5, color=WRONG, alpha=0.2, linewidth=0)
 
 
-def draw_givens(axes: Any, puzzle: QueensBoard, marked: QueensBoard) -> None:
+def draw_pins(puzzle: QueensBoard, axes: Any, marked: QueensBoard) -> None:
     """The pins and blocked cells, of which those of ``marked`` are red."""
     draw_queens(axes, puzzle, *(puzzle.pins.T - 1))
     mark(axes, puzzle.n, np.vstack([marked.pins, marked.blocked]))

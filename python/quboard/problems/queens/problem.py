@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from quboard import limits
-from quboard.core.model import Array
 from quboard.problems.queens.board import QueensBoard
+from quboard.problems.queens.picture import draw_conflicts, draw_pins, draw_solution
 from quboard.problems.queens.reduced import solve_reduced
 
 if TYPE_CHECKING:
     from quboard.core.qubo import Qubo
     from quboard.core.recipe import Recipe
-    from quboard.core.solver import Method, ModelSolver, Outcome, Settings
+    from quboard.core.solver import Method
 
 _WHOLE_MODEL = 24
 """Up to this size a MILP solver gets the whole model."""
@@ -33,6 +31,8 @@ class Queens(QueensBoard):
 
     formulations = ("lines", "count", "reward", "spin")
     spin_formulation = "spin"
+    solve_in_parts = solve_reduced
+    draw, draw_givens, draw_read = draw_solution, draw_pins, draw_conflicts
 
     @property
     def cheap_to_count(self) -> bool:
@@ -50,9 +50,6 @@ class Queens(QueensBoard):
         crowded = 2 * len(self.blocked) > self.variable_count and self.nonzeros <= limits.NONZEROS
         return "full" if self.n <= _WHOLE_MODEL or crowded else "reduced"
 
-    def solve_in_parts(self, solve: ModelSolver, settings: Settings) -> Outcome:
-        return solve_reduced(self, solve, settings)
-
     def formulate(self, recipe: Recipe) -> Qubo:
         from quboard.problems.queens.formulations import queens_qubo
 
@@ -62,18 +59,3 @@ class Queens(QueensBoard):
         from quboard.problems.queens.formulations import weight_groups
 
         return weight_groups(formulation)
-
-    def draw(self, axes: Any, solution: Any) -> None:
-        from quboard.problems.queens.picture import draw_queens
-
-        draw_queens(axes, self, np.arange(self.n), self.as_board(solution) - 1)
-
-    def draw_givens(self, axes: Any, marked: Self) -> None:
-        from quboard.problems.queens.picture import draw_givens
-
-        draw_givens(axes, self, marked)
-
-    def draw_read(self, axes: Any, point: Array) -> None:
-        from quboard.problems.queens.picture import draw_conflicts
-
-        draw_conflicts(axes, self, point)
