@@ -74,9 +74,7 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     in_lower_case = {each.lower(): each for each in names}
     close = difflib.get_close_matches(str(name).lower(), in_lower_case, n=1)
     guess = f" Did you mean {in_lower_case[close[0]]}?" if close else ""
-    listed = ", ".join(names[:_LISTED_NAMES])
-    if len(names) > _LISTED_NAMES:
-        listed += f" and {len(names) - _LISTED_NAMES:,} more"
+    listed = and_more(", ".join(names[:_LISTED_NAMES]), len(names) - _LISTED_NAMES)
     choices = f"Choose from {listed}." if names else "There is none here."
     return InputError(f"Unknown {what} {name!r}.{guess} {choices}")
 
@@ -84,6 +82,11 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """A number with its noun: 1 pin, 2 pins."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def and_more(text: str, left_out: int) -> str:
+    """A list that was cut short, with how many it leaves out, if any."""
+    return f"{text} and {left_out:,} more" if left_out > 0 else text
 
 
 def one_line(text: object, most: int = 300) -> str:

@@ -39,6 +39,8 @@ class Problem(ABC):
     """The QUBOs that ``formulate`` offers, the default first. With none, the general ones serve."""
     spin_formulation: ClassVar[str | None] = None
     """The one that an exact Ising solver gets, if not the default."""
+    too_large: ClassVar[str] = "Use a smaller size, or the solver auto without --full."
+    """What to do where the whole model would not fit in memory."""
     has_picture: bool = False
     source: str | None = None
     """What it was read from. No output may replace that file."""
@@ -124,12 +126,8 @@ class Problem(ABC):
 
     def require_whole(self) -> None:
         """Refuse a problem whose whole model would not fit in memory."""
-        limits.within(
-            f"Nonzeros in the whole model of {self}",
-            self.nonzeros,
-            limits.NONZEROS,
-            "Use a smaller size, or the solver auto without --full.",
-        )
+        what = f"Nonzeros in the whole model of {self}"
+        limits.within(what, self.nonzeros, limits.NONZEROS, self.too_large)
 
     def model(self) -> Model:
         """The whole problem as a Model, refused if it is too large."""

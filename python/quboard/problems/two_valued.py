@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quboard.core.exact import Array
+from quboard.core.exact import Array, ExactSum
 from quboard.core.model import Family, Variables
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
-from quboard.errors import InputError, printable
+from quboard.errors import InputError, and_more, printable
 from quboard.formats.pairs import Labels, Pairs
 from quboard.formats.tables import quoted
 
@@ -42,6 +42,7 @@ class TwoValued(Problem):
     """A problem given by ``pairs``, whose solution is a dict from each label to ``low`` or 1."""
 
     has_picture = True
+    has_continuous = False
     noun: ClassVar[str]
     """What messages call a variable."""
     low = 0
@@ -54,6 +55,7 @@ class TwoValued(Problem):
         _require_distinct_names(pairs.labels, self.noun)
         self.pairs = pairs
         self.name = name
+        self._sum = ExactSum(pairs.values)
 
     def __getstate__(self) -> dict[str, Any]:
         # The model is quicker to build again than to send.
@@ -70,10 +72,6 @@ class TwoValued(Problem):
     @property
     def product_count(self) -> int:
         return self.nonzeros
-
-    @property
-    def has_continuous(self) -> bool:
-        return False
 
     def solution_variables(self) -> Variables:
         """A binary for each label, named by the label's text."""
@@ -121,10 +119,7 @@ class TwoValued(Problem):
         """The labels that a mask picks, cut to a screen."""
         positions = np.flatnonzero(chosen)
         shown = (printable(self.pairs.labels[k]) for k in positions[:_SHOWN_LABELS].tolist())
-        text = ", ".join(shown) or "none"
-        if len(positions) > _SHOWN_LABELS:
-            text += f" and {len(positions) - _SHOWN_LABELS:,} more"
-        return text
+        return and_more(", ".join(shown) or "none", len(positions) - _SHOWN_LABELS)
 
     def solution_lines(self, solution: Solution) -> Iterator[str]:
         if isinstance(self.pairs.labels, range):

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import Array, ExactSum
+from quboard.core.exact import Array
 from quboard.core.model import Model
 from quboard.core.problem import Solution
 from quboard.errors import counted
@@ -39,10 +39,10 @@ class MaxCut(TwoValued):
     kind = "maxcut"
     arguments = ("layout",)
     noun = "node"
+    maximise = True
 
     def __init__(self, graph: Any, *, weight: str = "weight", name: str | None = None) -> None:
         super().__init__(graph if isinstance(graph, Pairs) else edges_of(graph, weight), name)
-        self._sum = ExactSum(self.pairs.values)
 
     @classmethod
     def read(cls, source: str, **arguments: Any) -> Self:
@@ -75,10 +75,6 @@ class MaxCut(TwoValued):
     @property
     def optimises(self) -> bool:
         return bool(self.pairs.values[self.pairs.first != self.pairs.second].any())
-
-    @property
-    def maximise(self) -> bool:
-        return True
 
     def __repr__(self) -> str:
         size = f"{counted(self.variable_count, 'node')}, {counted(len(self.pairs.values), 'edge')}"

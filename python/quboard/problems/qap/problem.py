@@ -11,12 +11,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard import limits
 from quboard.core.exact import EXACT, Array, are_whole, whole_multiples
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.objective import WholeCosts
 from quboard.core.problem import MOST_VIOLATIONS, Problem, Solution
-from quboard.errors import InputError, counted, one_line, shown
+from quboard.errors import InputError, and_more, counted, one_line, shown
 from quboard.formats.libraries import is_sparse
 from quboard.formats.matrices import square_matrix
 from quboard.formats.model_record import packed, unpacked
@@ -42,6 +41,9 @@ class Qap(Problem):
 
     kind = "qap"
     has_picture = True
+    has_continuous = False
+    maximise = False
+    too_large = "The solver anneal works on the two matrices; use that."
 
     def __init__(self, a: Any, b: Any, *, name: str | None = None) -> None:
         self.flow, self.distance = _own_matrix(a), _own_matrix(b)
@@ -139,22 +141,8 @@ class Qap(Problem):
         return int(_linked(self.flow).sum()) // 2 * int(_linked(self.distance).sum())
 
     @property
-    def has_continuous(self) -> bool:
-        return False
-
-    @property
     def optimises(self) -> bool:
         return bool(self.flow.any() and self.distance.any())
-
-    @property
-    def maximise(self) -> bool:
-        return False
-
-    def require_whole(self) -> None:
-        remedy = "The solver anneal works on the two matrices; use that."
-        limits.within(
-            f"Nonzeros in the whole model of {self}", self.nonzeros, limits.NONZEROS, remedy
-        )
 
     def __repr__(self) -> str:
         size = counted(self.n, "facility", "facilities")
@@ -179,9 +167,7 @@ class Qap(Problem):
 
     def summary_lines(self, solution: Solution) -> Iterator[str]:
         text = "locations: " + " ".join(map(str, solution[:_SHOWN_LOCATIONS]))
-        if self.n > _SHOWN_LOCATIONS:
-            text += f" and {self.n - _SHOWN_LOCATIONS:,} more"
-        yield from textwrap.wrap(text, 80)
+        yield from textwrap.wrap(and_more(text, self.n - _SHOWN_LOCATIONS), 80)
 
     def read_solution(self, path: str) -> Solution:
         """The list p from a result, QAPLIB's .sln, a list, or a table of facility and location."""

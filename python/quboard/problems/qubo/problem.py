@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from quboard.core.exact import Array, ExactSum, rational
+from quboard.core.exact import Array, rational
 from quboard.core.model import Model
 from quboard.core.problem import Solution
 from quboard.errors import InputError, counted, shown
@@ -40,20 +40,20 @@ class QuboProblem(TwoValued):
     kind = "qubo"
     arguments = ("layout", "maximise")
     noun = "variable"
+    maximise = False
 
     def __init__(
         self, given: Any, *, maximise: bool | None = None, name: str | None = None
     ) -> None:
         terms = given if isinstance(given, Terms) else terms_of(given)
         super().__init__(terms.entries, name)
-        self._sum = ExactSum(self.pairs.values)
         self.offset = terms.offset
         self.spin = terms.spin
         self.doubled = terms.doubled
         self.low = -1 if terms.spin else 0
         if maximise is not None and not (np.isscalar(maximise) and maximise in (0, 1)):
             raise InputError(f"maximise is {shown(repr(maximise))}. Give True or False.")
-        self._maximise = terms.maximise if maximise is None else bool(maximise)
+        self.maximise = terms.maximise if maximise is None else bool(maximise)
 
     @classmethod
     def read(cls, source: str, **arguments: Any) -> Self:
@@ -101,10 +101,6 @@ class QuboProblem(TwoValued):
     @property
     def optimises(self) -> bool:
         return bool(self.pairs.values.any())
-
-    @property
-    def maximise(self) -> bool:
-        return self._maximise
 
     def __repr__(self) -> str:
         size = counted(self.variable_count, "spin" if self.spin else "variable")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from quboard.core.kinds import Constraints, HigherTerms, Terms
 from quboard.core.model import Objective, Variables
 from quboard.core.notation import bounded_text, number_text, sum_text
-from quboard.errors import counted, one_line, printable
+from quboard.errors import and_more, counted, one_line, printable
 from quboard.studies.diff.names import matched
 from quboard.studies.diff.sides import Side
 from quboard.studies.diff.structure import Structure, objective_gap
@@ -39,14 +39,12 @@ def _cut(lines: Iterable[str], total: int, noun: str) -> Iterator[str]:
         yield f"and {counted(total - _MOST_LINES, f'more {noun}')}"
 
 
-def _listed(items: Sequence[str], total: int) -> str:
-    return ", ".join(items) + (f" and {total - len(items):,} more" if total > len(items) else "")
-
-
 def _unmatched(structure: Structure) -> Iterator[str]:
     for side, alone in zip(structure.sides, structure.unmatched, strict=True):
         if len(alone):
-            names = _listed([side.names[k] for k in alone[:_MOST_LINES]], len(alone))
+            names = and_more(
+                ", ".join(side.names[k] for k in alone[:_MOST_LINES]), len(alone) - _MOST_LINES
+            )
             yield f"only {side.name} has the variable{'s' if len(alone) > 1 else ''} {names}"
 
 
@@ -136,7 +134,7 @@ def _changed(structure: Structure, our: _Extra, their: _Extra) -> str:
         f"{first.names[k]} ({number_text(ours[0, k])} against {number_text(theirs[0, k])})"
         for k in unequal[:_MOST_TERMS].tolist()
     ]
-    return f"{text}; they differ in {_listed(terms, len(unequal))}"
+    return and_more(f"{text}; they differ in {', '.join(terms)}", len(unequal) - _MOST_TERMS)
 
 
 def _objective(structure: Structure) -> Iterator[str]:
