@@ -68,33 +68,18 @@ def count(masks: Array) -> int:
             parents, children = stacks[level], stacks[level + 1]
             kept, born = np.uint64(max(0, height - _BATCH)), np.uint64(heights[level + 1])
             for k in range(kept, np.uint64(height)):
-                taken, falling, rising, untried = (
-                    parents[k, 0],
-                    parents[k, 1],
-                    parents[k, 2],
-                    parents[k, 3],
-                )
+                taken, falling = parents[k, 0], parents[k, 1]
+                rising, untried = parents[k, 2], parents[k, 3]
                 rest = untried & (untried - one)
                 queen = untried ^ rest
-                parents[kept, 0], parents[kept, 1], parents[kept, 2], parents[kept, 3] = (
-                    taken,
-                    falling,
-                    rising,
-                    rest,
-                )
+                parents[kept, 0], parents[kept, 1] = taken, falling
+                parents[kept, 2], parents[kept, 3] = rising, rest
                 kept += np.uint64(rest != nothing)
-                taken, falling, rising = (
-                    taken | queen,
-                    (falling | queen) << gap,
-                    (rising | queen) >> gap,
-                )
+                taken |= queen
+                falling, rising = (falling | queen) << gap, (rising | queen) >> gap
                 untried = mask & ~(taken | falling | rising)
-                children[born, 0], children[born, 1], children[born, 2], children[born, 3] = (
-                    taken,
-                    falling,
-                    rising,
-                    untried,
-                )
+                children[born, 0], children[born, 1] = taken, falling
+                children[born, 2], children[born, 3] = rising, untried
                 born += np.uint64(untried != nothing)
             heights[level], heights[level + 1] = kept, born
         # Go down to a full batch, else up to gather one. The first row with boards runs as it is.
