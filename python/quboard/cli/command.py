@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-import typing
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -17,9 +16,10 @@ from quboard.cli.help import write_help
 from quboard.errors import InputError
 
 DEBUG = "debug"
-_DEBUG_FLAG = Annotated[
-    bool, Option("--debug", help="On a failure, show the traceback, also the worker's.")
-]
+_DEBUG_OPTION = Option("--debug", help="On a failure, show the traceback, also the worker's.")
+_DEBUG_FLAG = inspect.Parameter(
+    DEBUG, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, _DEBUG_OPTION]
+)
 
 
 class Command(TyperCommand):
@@ -47,19 +47,15 @@ def flattened(command: Callable[..., None], state: dict[str, Any]) -> Callable[.
 
     Whether --debug was given goes into ``state``.
     """
-    types = typing.get_type_hints(command, include_extras=True)
-    groups: dict[str, Any] = {
-        name: kind for name, kind in types.items() if dataclasses.is_dataclass(kind)
-    }
-    parameters = []
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, Any] = {}
     for name, parameter in inspect.signature(command).parameters.items():
-        if name in groups:
-            parameters += _parameters_of(groups[name])
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
         else:
-            parameters.append(
-                parameter.replace(annotation=types[name], kind=parameter.KEYWORD_ONLY)
-            )
-    parameters.append(_parameter(DEBUG, _DEBUG_FLAG, False))
+            parameters.append(parameter)
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*parameters, _DEBUG_FLAG)]
 
     @functools.wraps(command)
     def call(**given: Any) -> None:
@@ -71,15 +67,3 @@ def flattened(command: Callable[..., None], state: dict[str, Any]) -> Callable[.
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return call
-
-
-def _parameters_of(group: Any) -> list[inspect.Parameter]:
-    types = typing.get_type_hints(group, include_extras=True)
-    return [_parameter(f.name, types[f.name], f.default) for f in dataclasses.fields(group)]
-
-
-def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
-    if default is dataclasses.MISSING:
-        default = inspect.Parameter.empty
-    kind = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(name, kind, annotation=annotation, default=default)
