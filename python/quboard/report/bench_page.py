@@ -4,19 +4,13 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import io
 import shlex
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-import jinja2
-from matplotlib.figure import Figure
-
 from quboard.core.json_data import for_the_record
-from quboard.formats.files import PathLike, require_writable, writing
-from quboard.report import bench, bench_charts
+from quboard.formats.files import PathLike, require_writable
+from quboard.report import bench, bench_charts, pages
 from quboard.studies.bench.benchmark import Benchmark
 from quboard.studies.bench.figures import Series
 from quboard.studies.bench.tables import settings_text, value_text
@@ -33,15 +27,16 @@ Cell = tuple[str, float | None]
 
 def write_page(study: Benchmark, path: PathLike, command: str | None = None) -> None:
     require_writable(path, *study.inputs)
-    script = _beside("bench_sorting.js")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    script = pages.beside("bench_sorting.js")
     improving = [
         group
         for group in study.by_instance()
         if group[0].reference
         and any(record.history for series in group for record in series.records)
     ]
-    page = environment.from_string(_beside("bench.html.jinja")).render(
+    pages.write(
+        path,
+        "bench.html.jinja",
         study=study,
         title=bench.title(study),
         conditions=bench.conditions(study),
@@ -52,11 +47,11 @@ def write_page(study: Benchmark, path: PathLike, command: str | None = None) -> 
             (bench.label(s), *bench_charts.pen(k)) for k, s in enumerate(study.by_instance()[0])
         ],
         overall=bench.overall(study),
-        successes=_chart(partial(bench_charts.draw_successes, study=study)),
-        profile=_chart(partial(bench_charts.draw_profile, study=study)),
-        scaling=_chart(partial(bench_charts.draw_scaling, study=study)),
+        successes=_chart(bench_charts.draw_successes, study),
+        profile=_chart(bench_charts.draw_profile, study),
+        scaling=_chart(bench_charts.draw_scaling, study),
         qualities=[
-            (bench.instance_heading(group), _chart(partial(bench_charts.draw_quality, group=group)))
+            (bench.instance_heading(group), _chart(bench_charts.draw_quality, group))
             for group in improving[:_QUALITY_CHARTS]
         ],
         undrawn=max(0, len(improving) - _QUALITY_CHARTS),
@@ -67,22 +62,15 @@ def write_page(study: Benchmark, path: PathLike, command: str | None = None) -> 
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    with writing(path) as stream:
-        stream.write(page.encode(errors="replace"))
 
 
-def _beside(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+def _chart(draw: Callable[[Any, Any], None], data: object) -> str:
+    def on_grid(axes: Any) -> None:
+        axes.grid(color="#e6e8ee")
+        axes.spines[["top", "right"]].set_visible(False)
+        draw(axes, data)
 
-
-def _chart(draw: Callable[[Any], None]) -> str:
-    figure, image = Figure(figsize=(4.2, 3), layout="constrained"), io.BytesIO()
-    axes = figure.subplots()
-    axes.grid(color="#e6e8ee")
-    axes.spines[["top", "right"]].set_visible(False)
-    draw(axes)
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return base64.b64encode(image.getvalue()).decode()
+    return pages.picture(on_grid, 4.2, 3, format="svg", metadata={"Date": None})
 
 
 def _cells(series: Series) -> list[Cell]:

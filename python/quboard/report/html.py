@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import base64
-import io
 import shlex
-from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
-from matplotlib.figure import Figure
 
 from quboard.core.abilities import DrawsReads
-from quboard.core.json_data import for_the_record, json_bytes
-from quboard.formats.files import PathLike, require_writable, writing
-from quboard.report import answers, bench_page, pictures, samples, terminal, words
+from quboard.core.json_data import for_the_record
+from quboard.formats.files import PathLike, require_writable
+from quboard.report import answers, bench_page, pages, pictures, samples, terminal, words
 from quboard.studies.analysis import SampleResult, Study
 from quboard.studies.bench.benchmark import Benchmark
+from quboard.studies.bench.tables import value_text
 from quboard.studies.embed import clique_qubits
 
 _CLASSES, _TERMS, _BROKEN = 24, 7, 40
+_picture = partial(pages.picture, format="png", dpi=110)
 _SMALL_BOARD = 10_000
 """Up to this many variables, every class of solutions is drawn."""
 
@@ -43,11 +39,9 @@ def write_report(
     results = study.runs if isinstance(study, Study) else [study]
     first = results[0].run
     require_writable(path, results[0].problem.source, first.source)
-    source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
-        source
-    )
-    page = template.render(
+    pages.write(
+        path,
+        "report.html.jinja",
         title=samples.title(results[0]),
         names=[result.run.qubo.formulation for result in results],
         figures=samples.side_by_side(results),
@@ -57,15 +51,6 @@ def write_report(
         versions=first.versions,
         failure=results[0].failure,
     )
-    with writing(path) as stream:
-        stream.write(page.encode())
-
-
-def _picture(draw: Callable[[Any], None], width: float, height: float) -> str:
-    figure, image = Figure(figsize=(width, height), layout="constrained"), io.BytesIO()
-    draw(figure.subplots())
-    figure.savefig(image, format="png", dpi=110)
-    return base64.b64encode(image.getvalue()).decode()
 
 
 def _section(result: SampleResult) -> dict[str, Any]:
@@ -139,19 +124,11 @@ def _command(result: SampleResult) -> str:
     if qubo.soft_pin is not None:
         flags.append(f"--soft-pin-field={qubo.soft_pin}")
     if run.source is None:
-        flags += [f"--solver={run.solver}", *option_flags(run.options), f"--seed={run.seed}"]
+        options = (f"--option={k}={value_text(v)}" for k, v in for_the_record(run.options).items())
+        flags += [f"--solver={run.solver}", *options, f"--seed={run.seed}"]
     else:
         flags.append(f"--from={run.source}")
     flags.append(f"--time-limit={run.time_limit}")
     if result.repair:
         flags.append("--repair")
     return shlex.join(["quboard", "sample", *result.problem.command_line(), *flags])
-
-
-def option_flags(options: Mapping[str, Any]) -> list[str]:
-    """A solver's options as the flags that give them."""
-    texts = {
-        k: v if isinstance(v, str) else json_bytes(v).decode().strip()
-        for k, v in for_the_record(options).items()
-    }
-    return [f"--option={name}={text}" for name, text in texts.items()]
