@@ -144,7 +144,7 @@ def _row_questions(
     """A question for each row that the bounds in ``box`` do not imply, or for a batch of them."""
     lower, upper = box.variables.lower[: region.size], box.variables.upper[: region.size]
     whole, source = _in_whole_numbers(region, rows, continuous)
-    least, most = _least(whole.matrix, lower, upper), -_least(-whole.matrix, lower, upper)
+    least, most = Terms.linear(whole.matrix).activity_range(box.variables)
     with np.errstate(invalid="ignore"):
         size = abs(whole.matrix) @ np.maximum(np.abs(lower), np.abs(upper))
         narrow = (size < 1e15) & (np.abs(whole.limit + 1 - least) <= _WIDEST_SWITCH)
@@ -157,10 +157,7 @@ def _row_questions(
 
     alone = np.ones(len(rows), bool)
     alone[source[narrow | implied]] = False
-    # The margin is for the rounding of this sum, and far below the tolerance.
-    reach = np.nan_to_num(np.abs([lower, upper]), posinf=0).max(axis=0)
-    margin = 1e-12 * (abs(rows.matrix) @ reach + np.abs(rows.limit))
-    alone &= -_least(-rows.matrix, lower, upper) + margin > rows.limit
+    alone &= Terms.linear(rows.matrix).activity_range(box.variables)[1] > rows.limit
     for row in np.flatnonzero(alone).tolist():
         breach = Breach(Terms.linear(rows.matrix[[row]]), rows.limit[row])
         yield partial(region.commits, breach, continuous)
@@ -189,10 +186,3 @@ def _in_whole_numbers(
     shape = len(whole.source), region.size
     matrix = sparse.csr_array((coefficients, whole.variables, whole.start), shape)
     return Inequalities(matrix, limits, rows.row[whole.source]).only(fits), whole.source[fits]
-
-
-def _least(matrix: sparse.csr_array, lower: Array, upper: Array) -> Array:
-    """Each row's least value within the bounds."""
-    easiest = np.where(matrix.data > 0, lower[matrix.indices], upper[matrix.indices])
-    row = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    return np.bincount(row, matrix.data * easiest, matrix.shape[0])

@@ -192,14 +192,17 @@ class Region:
         part = [(each, variables, 1.0), (each, floor, -1.0)]
         extension.add_rows("above", [*part, (each, distance, -1)], zeros, zeros + np.inf)
         extension.add_rows("below", [*part, (each, distance, 1)], zeros - np.inf, zeros + 1)
-        costs = np.zeros(extension.size)
-        costs[distance] = 1
-        outcome = self._solve(extension.model(Objective.of(costs, maximise=True)), clock, 0.25)
+        outcome = self._widest(extension, distance, clock)
         if outcome.point is not None:
             values = outcome.point[variables]
             if np.abs(values - np.rint(values)).max() > TOLERANCE:
                 return self._witness(outcome.point) or _IMPRECISE
         return _within_tolerance(outcome)
+
+    def _widest(self, extension: Extension, margins: Array, clock: Clock) -> Outcome:
+        """Maximise the sum of some margins, until it is far beyond any tolerance."""
+        costs = np.bincount(margins, minlength=extension.size)
+        return self._solve(extension.model(Objective.of(costs, maximise=True)), clock, 0.25)
 
     def breaks_any(self, rows: Inequalities, least: Array, clock: Clock) -> Answer:
         """Can one of these rows be broken? They are whole, and never below ``least``."""
@@ -244,9 +247,7 @@ class Region:
             ((row, np.array([variable]), sign), 0),
         ):
             extension.add_rows("margin", [entries, (row, margin, -1)], row + limit, row + np.inf)
-        costs = np.zeros(extension.size)
-        costs[margin] = 1
-        outcome = self._solve(extension.model(Objective.of(costs, maximise=True)), clock, 0.25)
+        outcome = self._widest(extension, margin, clock)
         return self._witness(outcome.point) or _within_tolerance(outcome)
 
     def tries(self, group: Constraints, clock: Clock) -> Answer:
