@@ -51,6 +51,13 @@ def whole_number(what: str, value: object, least: int, most: int) -> int:
     return number
 
 
+def finite(what: str, value: object) -> float:
+    """The value as a float, refused unless it is finite."""
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise InputError(f"{what} is {value!r}. Give a finite number.")
+    return float(value)
+
+
 def positive(what: str, value: object, most: float = 1e15) -> float:
     """The value as a float, refused unless it is finite and above zero."""
     if not isinstance(value, numbers.Real) or value <= 0 or not value < math.inf:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import numbers
 import os
 import unicodedata
 from collections import Counter, defaultdict
@@ -44,7 +42,8 @@ def with_best_known(
     """The instances with their values from a file, or from a dict by name."""
     if isinstance(given, Mapping):
         source, folder = "best", Path()
-        entries = [_Entry(str(name), _finite(name, value), source) for name, value in given.items()]
+        values = {k: limits.finite(f"The best value of {k}", value) for k, value in given.items()}
+        entries = [_Entry(str(name), value, source) for name, value in values.items()]
     else:
         source, folder = shown_name(given), Path(given).parent
         entries = _read(given)
@@ -55,12 +54,6 @@ def with_best_known(
             "Give each one's name or path in the column file."
         )
     return [_with_value(each, found) for each, found in zip(instances, matches, strict=True)]
-
-
-def _finite(name: object, value: object) -> float:
-    if not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise InputError(f"The best value of {name} is {value!r}. Give a finite number.")
-    return float(value)
 
 
 def _matches(

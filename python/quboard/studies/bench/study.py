@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -131,8 +129,7 @@ def _require_usable_target(
         return
     if conditions.stop_at_best:
         raise InputError("--target and --stop-at-best contradict each other. Keep one.")
-    if not isinstance(target, numbers.Real) or not math.isfinite(target):
-        raise InputError(f"The target is {target!r}. Give a finite number.")
+    limits.finite("The target", target)
     for instance in instances:
         if not instance.problem.optimises:
             raise InputError(
