@@ -27,11 +27,10 @@ from quboard.studies.diff.structure import Structure, objective_gap
 from quboard.transforms.bounds import tightened
 from quboard.transforms.extension import Extension
 from quboard.transforms.kinds.rewriter import Rewriter, sides, signed
+from quboard.transforms.kinds.soft import violation_steps
 
 KNOWN = (Polynomials, Indicators, SemiContinuous, OrderedSets, HigherTerms, SoftConstraints)
 """The kinds that can be asked about. Of another kind, points can only be tried."""
-_MOST_STEPS = 1e9
-"""A violation is counted in steps only while no coefficient is more of them than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +127,7 @@ def _with_exact_violations(model: Model) -> Model:
     for group in rewriter.removed:
         row, sign, limit, family = sides(group)
         terms, each = signed(group.terms, row, sign), np.arange(len(row))
-        steps = np.array([_step(terms, k, limit[k], variables) for k in range(len(row))])
+        steps = violation_steps(group, variables)[row]
         unit = np.array([step or Fraction(1) for step in steps])
         size, (least, most) = unit.astype(float), terms.activity_range(variables)
         over, under = (
@@ -147,14 +146,6 @@ def _with_exact_violations(model: Model) -> Model:
                 entries = (0 * each[chosen], -weight[chosen], *[over[chosen]] * degree)
                 rewriter.add_costs(Terms.gathered(1, [entries]), unit[chosen] ** degree)
     return rewriter.transform("exact violations", "violation").model
-
-
-def _step(terms: Terms, row: int, limit: float, variables: Variables) -> Fraction:
-    """The amount of which a row's violation is a whole multiple, or 0 if it is continuous."""
-    own = terms.only(np.array([row]))
-    step = common_step([*own.coefficients.tolist(), limit])
-    is_coarse = np.abs(own.coefficients).max(initial=0) <= _MOST_STEPS * step
-    return step if is_coarse and variables.integer[own.factors].all() else Fraction()
 
 
 class Breach(NamedTuple):

@@ -22,7 +22,7 @@ def with_priced_violations(model: Model) -> Transform[Model]:
     """``lower <= terms + under - over <= upper``, where ``under`` and ``over`` have the price."""
     rewriter, variables = Rewriter(model, SOFT), tightened(model).variables
     for group in rewriter.removed:
-        steps = _steps(group, variables)
+        steps = violation_steps(group, variables)
         unit = steps + (steps == 0)
         least, most = group.terms.activity_range(variables)
         with np.errstate(invalid="ignore"):
@@ -44,7 +44,7 @@ def with_priced_violations(model: Model) -> Transform[Model]:
     return rewriter.transform("priced violations", "violation")
 
 
-def _steps(group: SoftConstraints, variables: Variables) -> Array:
+def violation_steps(group: SoftConstraints, variables: Variables) -> Array:
     """The amount of which each row's violation is a whole multiple, or 0 if it is continuous."""
     terms = group.terms
     limits = np.nan_to_num([group.lower, group.upper], posinf=0, neginf=0)
