@@ -21,5 +21,5 @@ def load_plugin(point: Any) -> Any:
     except Exception as error:
         raise InputError(
             f"The plugin {point.name} ({point.value}) cannot be loaded: "
-            f"{type(error).__name__}: {one_line(error, 150)}. Mend or uninstall its package."
+            f"{type(error).__name__}: {one_line(error, 150)}. Repair or uninstall its package."
         ) from error

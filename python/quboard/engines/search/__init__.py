@@ -15,7 +15,7 @@ from quboard.engines.search.magic import magic_walk
 from quboard.engines.search.queens import queens_walk
 from quboard.engines.search.walks import Walk
 from quboard.problems.magic import Magic
-from quboard.problems.magic.swaps import Draft, Swaps
+from quboard.problems.magic.swaps import PartialSquare, Swaps
 from quboard.problems.puzzle import Puzzle
 from quboard.problems.queens import Queens
 
@@ -50,7 +50,7 @@ def solve_problem(puzzle: Puzzle, settings: Settings) -> Outcome:
         turn, probe, probes = 4_000_000 // n, 20 * n, 1
     while clock.left:
         if isinstance(puzzle, Magic) and n > 6:
-            square = Draft(puzzle, rng).finish(Swaps.choose, lambda _: clock.left > 0)
+            square = PartialSquare(puzzle, rng).finish(Swaps.choose, lambda _: clock.left > 0)
             if square is not None:
                 return Outcome("solved", solution=square, method="staged")
         if complete is None:

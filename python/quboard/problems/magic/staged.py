@@ -11,7 +11,7 @@ from quboard.core.model import Array, Family, Model, Rows, Variables
 from quboard.core.solver import ModelSolver, Outcome, Settings
 from quboard.problems.magic.board import MagicBoard
 from quboard.problems.magic.digits import by_digits
-from quboard.problems.magic.swaps import Draft, Swaps
+from quboard.problems.magic.swaps import PartialSquare, Swaps
 from quboard.runtime.events import Progress, emit
 
 _STEP_SECONDS = 2.0
@@ -53,7 +53,7 @@ def solve_staged(puzzle: MagicBoard, solve: ModelSolver, settings: Settings) -> 
         if puzzle.n <= _BY_DIGITS:
             square = by_digits(puzzle, solve, settings.within(clock, _STEP_SECONDS), rng)
         else:
-            square = Draft(puzzle, rng).finish(choose, go_on)
+            square = PartialSquare(puzzle, rng).finish(choose, go_on)
         if square is not None:
             return Outcome("solved", solution=square, method="staged")
     return Outcome("unknown", "gave_up" if clock.left else "time_limit", method="staged")

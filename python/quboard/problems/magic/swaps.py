@@ -71,7 +71,7 @@ class Swaps:
 Chooser = Callable[[Swaps], Array | None]
 
 
-class Draft:
+class PartialSquare:
     """A square that holds every value once and keeps the clues, with some lines finished."""
 
     def __init__(self, puzzle: MagicBoard, rng: np.random.Generator) -> None:

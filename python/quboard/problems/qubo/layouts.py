@@ -18,7 +18,7 @@ from quboard.formats.matrices import pairs_capacity, read_marked_matrix, read_ma
 from quboard.formats.pair_lists import is_pair_heading, listed_pairs
 from quboard.formats.pairs import Pairs, counted_pairs, indexed_pairs, require_count, require_size
 from quboard.formats.tables import Numbers, Row, Table, is_number, quoted, whole_number
-from quboard.problems.qubo.terms import Terms, terms_of
+from quboard.problems.qubo.terms import QuboTerms, terms_of
 
 _PROGRAM_LINE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*p[ \t]+qubo\b")
 _VARTYPE = re.compile(rb"(?i)#[^\n]*?vartype[ \t]*[:=][ \t]*(?:Vartype\.)?(\w*)")
@@ -34,7 +34,7 @@ _MEANINGS = {
 }
 
 
-def read_terms(source: PathLike, layout: str | None) -> Terms:
+def read_terms(source: PathLike, layout: str | None) -> QuboTerms:
     """The terms in a file, which must say what it is unless ``layout`` does."""
     if layout is not None and layout not in _READERS:
         raise unknown_name("layout", layout, _READERS)
@@ -48,7 +48,7 @@ def read_terms(source: PathLike, layout: str | None) -> Terms:
     if (entries := read_marked_matrix(data, name)) is not None:
         if layout not in (None, "matrix"):
             raise _contradicted(name, "it is a matrix", layout)
-        return Terms(entries)
+        return QuboTerms(entries)
     table = Table.of(data, name)
     if stated := _stated_layout(table):
         own, sign = stated
@@ -120,21 +120,21 @@ def _is_triple(row: Row) -> bool:
     return all(index is not None and index >= 0 for index in indices)
 
 
-def _read_matrix(table: Table) -> Terms:
-    return Terms(read_matrix(table.without_titles()))
+def _read_matrix(table: Table) -> QuboTerms:
+    return QuboTerms(read_matrix(table.without_titles()))
 
 
-def _read_coo(table: Table) -> Terms:
+def _read_coo(table: Table) -> QuboTerms:
     """As in dimod, entries that repeat add up, and only the labels that appear are variables."""
     vartypes = {found.decode().upper() for found in _VARTYPE.findall(table.data)} or {"BINARY"}
     if vartypes not in ({"BINARY"}, {"SPIN"}):
         found = quoted(" and ".join(sorted(vartypes)))
         raise InputError(f"{table.name} has the vartype {found}. Give either BINARY or SPIN.")
     entries, _ = listed_pairs(table.without_titles(), valued=True)
-    return Terms(entries, spin=vartypes == {"SPIN"})
+    return QuboTerms(entries, spin=vartypes == {"SPIN"})
 
 
-def _read_qbsolv(table: Table) -> Terms:
+def _read_qbsolv(table: Table) -> QuboTerms:
     table = table.without_letter_comments()
     header = table.head(1)[0]
     if header.cells[:2] != ["p", "qubo"] or len(header.cells) != 6:
@@ -152,7 +152,7 @@ def _read_qbsolv(table: Table) -> Terms:
     require_count(table, header, diagonal, found, "diagonal entry", "diagonal entries")
     require_count(table, header, couplers, len(entries.values) - found, "coupler")
     entries.require_once(body, "This layout lists each pair once: merge the two.")
-    return Terms(entries)
+    return QuboTerms(entries)
 
 
 def _triangle(table: Table) -> Pairs:
@@ -161,11 +161,11 @@ def _triangle(table: Table) -> Pairs:
     return counted_pairs(table, "variables", ("entry", "entries"), once)
 
 
-def _read_biqmac(table: Table) -> Terms:
-    return Terms(_triangle(table), doubled=True)
+def _read_biqmac(table: Table) -> QuboTerms:
+    return QuboTerms(_triangle(table), doubled=True)
 
 
-def _read_qs(table: Table) -> Terms:
+def _read_qs(table: Table) -> QuboTerms:
     offsets = Numbers(table)
     for found in _OFFSET.finditer(table.data):
         offsets.add(found[1].decode(), table.data.count(b"\n", 0, found.start()) + 1)
@@ -174,7 +174,7 @@ def _read_qs(table: Table) -> Terms:
     return replace(_read_biqmac(table), offset=float(offsets.array().sum()))
 
 
-def _read_orlib(table: Table) -> Terms:
+def _read_orlib(table: Table) -> QuboTerms:
     header, *rest = table.head(2)
     (problems,) = table.counts(header, "problems")
     if problems > 1:
@@ -186,10 +186,10 @@ def _read_orlib(table: Table) -> Terms:
     require_count(table, header, problems, len(rest), "problem")
     if not rest:
         raise InputError(f"{table.name} has no problem in it. Check the file.")
-    return Terms(_triangle(table.after(header)), doubled=True, maximise=True)
+    return QuboTerms(_triangle(table.after(header)), doubled=True, maximise=True)
 
 
-_READERS: dict[str, Callable[[Table], Terms]] = {
+_READERS: dict[str, Callable[[Table], QuboTerms]] = {
     "qbsolv": _read_qbsolv,
     "coo": _read_coo,
     "orlib": _read_orlib,

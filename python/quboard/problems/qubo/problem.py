@@ -17,7 +17,7 @@ from quboard.formats.pairs import pairs_from_record, pairs_record, real_numbers
 from quboard.formats.tables import short_name
 from quboard.problems.pair_sums import Shares, summed
 from quboard.problems.qubo.layouts import read_terms
-from quboard.problems.qubo.terms import Terms, is_qubo, terms_of
+from quboard.problems.qubo.terms import QuboTerms, is_qubo, terms_of
 from quboard.problems.two_valued import TwoValued
 
 
@@ -45,7 +45,7 @@ class QuboProblem(TwoValued):
     def __init__(
         self, given: Any, *, maximise: bool | None = None, name: str | None = None
     ) -> None:
-        terms = given if isinstance(given, Terms) else terms_of(given)
+        terms = given if isinstance(given, QuboTerms) else terms_of(given)
         super().__init__(terms.entries, name)
         self.offset = terms.offset
         self.spin = terms.spin
@@ -130,7 +130,7 @@ class QuboProblem(TwoValued):
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        terms = Terms(
+        terms = QuboTerms(
             pairs_from_record(record["entries"]),
             offset=float(real_numbers([record["offset"]])[0]),
             spin=bool(record["spin"]),

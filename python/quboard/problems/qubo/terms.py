@@ -16,7 +16,7 @@ from quboard.formats.tables import quoted
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class QuboTerms:
     """An entry (i, j, v) adds v xi xj, and an entry (i, i, v) adds v xi. Pairs may repeat."""
 
     entries: Pairs
@@ -35,12 +35,12 @@ def is_qubo(given: Any) -> bool:
     return is_matrix(given) or is_instance(given, "dimod", "BinaryQuadraticModel")
 
 
-def terms_of(given: Any) -> Terms:
+def terms_of(given: Any) -> QuboTerms:
     """The terms of a matrix, a dict of pairs or a dimod BinaryQuadraticModel."""
     if isinstance(given, Mapping):
-        return Terms(_dict_entries(given))
+        return QuboTerms(_dict_entries(given))
     if is_matrix(given):
-        return Terms(matrix_entries(given))
+        return QuboTerms(matrix_entries(given))
     if is_instance(given, "dimod", "BinaryQuadraticModel"):
         return _bqm_terms(given)
     raise InputError(
@@ -60,7 +60,7 @@ def _dict_entries(given: Mapping[Any, Any]) -> Pairs:
     return Pairs.of(labels, ends[0::2], ends[1::2], list(given.values()))
 
 
-def _bqm_terms(bqm: Any) -> Terms:
+def _bqm_terms(bqm: Any) -> QuboTerms:
     labels = tuple(bqm.variables)
     linear, (first, second, products), offset = bqm.to_numpy_vectors(variable_order=labels)
     each = np.arange(len(labels))
@@ -70,4 +70,4 @@ def _bqm_terms(bqm: Any) -> Terms:
         np.concatenate([each, second]),
         np.concatenate([linear, products]),
     )
-    return Terms(entries, float(real_numbers([offset])[0]), spin=bqm.vartype.name == "SPIN")
+    return QuboTerms(entries, float(real_numbers([offset])[0]), spin=bqm.vartype.name == "SPIN")

@@ -23,7 +23,7 @@ from quboard.runs.run import Run, find_kind
 from quboard.runtime.events import Progress, emit
 from quboard.studies.diff.differences import differences
 from quboard.studies.diff.proof import TIME_RAN_OUT, Proof, settle
-from quboard.studies.diff.questions import Doubt
+from quboard.studies.diff.questions import Unsettled
 from quboard.studies.diff.sides import Side, aligned
 from quboard.studies.diff.structure import Structure, compared
 from quboard.studies.diff.witness import Witness, loose
@@ -146,7 +146,7 @@ def _judged(structure: Structure, run: Run) -> Diff:
         )
     if loose(first, second).any() or loose(second, first).any():
         return found(verdict="different", detail=_OTHER_VARIABLES)
-    if isinstance(answer, Doubt):
+    if isinstance(answer, Unsettled):
         return found(verdict="unknown", detail=answer.reason)
     return found(verdict="equivalent", detail=_proved(structure, answer, run.solver.name))
 

@@ -20,7 +20,7 @@ from quboard.runs.run import Run
 from quboard.runs.work import begin, model_solver
 from quboard.runtime.events import Progress, emit
 from quboard.studies.diff.excess import KNOWN, Breach, Excess, breaches
-from quboard.studies.diff.questions import Doubt, Question, Region
+from quboard.studies.diff.questions import Question, Region, Unsettled
 from quboard.studies.diff.structure import Inequalities, Structure
 from quboard.studies.diff.witness import Witness, cost_unit, inexact, loose
 from quboard.transforms.bounds import tightened
@@ -33,7 +33,7 @@ _BATCH = 100
 _WIDEST_SWITCH = 1e4
 """A row is asked about alone if its switch would need a larger coefficient."""
 
-TIME_RAN_OUT = Doubt("Time ran out before a proof or a witness was found. Raise --time-limit.")
+TIME_RAN_OUT = Unsettled("Time ran out before a proof or a witness was found. Raise --time-limit.")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Proof:
     empty: bool = False
 
 
-def settle(structure: Structure, run: Run) -> Witness | Proof | Doubt:
+def settle(structure: Structure, run: Run) -> Witness | Proof | Unsettled:
     """The job that decides on two models which are written differently."""
     engine, settings = begin(run)
     clock, solve = Clock(settings.time_limit), model_solver(run, engine)
@@ -63,7 +63,7 @@ def settle(structure: Structure, run: Run) -> Witness | Proof | Doubt:
     return _ask(questions, clock) or Proof(empty)
 
 
-def _ask(questions: list[Question], clock: Clock) -> Witness | Doubt | None:
+def _ask(questions: list[Question], clock: Clock) -> Witness | Unsettled | None:
     """Put the questions in rounds, each with more time. None means that every answer is no."""
     total, settled, seconds, doubt = len(questions), 0, _FIRST_SECONDS, None
     while questions:
@@ -80,7 +80,7 @@ def _ask(questions: list[Question], clock: Clock) -> Witness | Doubt | None:
                 postponed.append(question)
                 continue
             settled += 1
-            if isinstance(answer, Doubt):
+            if isinstance(answer, Unsettled):
                 doubt = answer
         questions, seconds = postponed, seconds * _GROWTH
     return doubt

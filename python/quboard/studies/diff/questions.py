@@ -1,6 +1,6 @@
 """Questions for a MILP solver, each of the form: does a point of one model break this of the other?
 
-An answer is a witness, "no", "later" if time ran out, or a ``Doubt``.
+An answer is a witness, "no", "later" if time ran out, or a ``Unsettled``.
 """
 
 from __future__ import annotations
@@ -40,18 +40,20 @@ from quboard.transforms.substitution import with_values
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Unsettled:
     """Why more time would not answer a question."""
 
     reason: str
 
 
-Answer = Witness | Doubt | Literal["no", "later"]
+Answer = Witness | Unsettled | Literal["no", "later"]
 Question = Callable[[Clock], Answer]
 
-_IMPRECISE = Doubt("The solver's arithmetic cannot carry a proof for these numbers.")
-_BORDERLINE = Doubt("The models differ by about as much as the tolerance of continuous variables.")
-_UNSQUARED = Doubt(
+_IMPRECISE = Unsettled("The solver's arithmetic cannot carry a proof for these numbers.")
+_BORDERLINE = Unsettled(
+    "The models differ by about as much as the tolerance of continuous variables."
+)
+_UNSQUARED = Unsettled(
     "The objectives differ in products of continuous or unbounded variables, which this solver "
     "cannot bound, and no point that was tried tells them apart. Try the solver scip."
 )
@@ -133,16 +135,18 @@ class Region:
                 return answer
         return self._no_form() if clock.left else "later"
 
-    def _no_form(self) -> Doubt:
+    def _no_form(self) -> Unsettled:
         """Which of the user's constraints the solver cannot take."""
         structure, hard = self._structure, self.model.others
         if unknown := [group.kind for group in hard if group.kind not in REWRITINGS]:
-            return Doubt(f"{self.side.name} has {unknown[0]}, and this solver takes none.")
+            return Unsettled(f"{self.side.name} has {unknown[0]}, and this solver takes none.")
         asked = (*structure.others[1 - self._which], *structure.prices[0], *structure.prices[1])
         why = why_no_form((*hard, *asked), tightened(self.model).variables, self.side.names)
         if why is None:
             return _UNSQUARED
-        return Doubt(f"{why} No point that was tried tells the models apart. Try the solver scip.")
+        return Unsettled(
+            f"{why} No point that was tried tells the models apart. Try the solver scip."
+        )
 
     def _with(self, change: Callable[[Model], Model]) -> Region:
         changed = copy.copy(self)
@@ -259,7 +263,7 @@ class Region:
             f"The models differ in {group.kind}, about which no solver can be asked, and no point "
             "that was tried tells them apart."
         )
-        return Doubt(reason) if clock.left else "later"
+        return Unsettled(reason) if clock.left else "later"
 
     def exceeds(self, excess: Excess, continuous: Array, unit: float, clock: Clock) -> Answer:
         """Can an expression rise above zero, or above its tolerance if it has one?"""

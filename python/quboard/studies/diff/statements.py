@@ -30,7 +30,7 @@ from quboard.core.kinds import (
 from quboard.core.model import Model
 
 Groups = tuple[Constraints, ...]
-_Row = list[tuple[tuple[int, ...], float]]
+_Sum = list[tuple[tuple[int, ...], float]]
 """Terms, each as its sorted factors and its coefficient."""
 
 
@@ -96,7 +96,7 @@ def _statements(group: Constraints, sign: int) -> Iterator[_Statement]:
                 yield _Statement(k, (group.kind, tuple(row), *own, group.priced and sign))
 
 
-def _rows(terms: Terms) -> list[_Row]:
+def _rows(terms: Terms) -> list[_Sum]:
     factors = terms.factors.tolist()
     products = (tuple(sorted(factors[a:b])) for a, b in pairwise(terms.factor_start.tolist()))
     listed = list(zip(products, terms.coefficients.tolist(), strict=True))
@@ -104,7 +104,7 @@ def _rows(terms: Terms) -> list[_Row]:
 
 
 def _sides(
-    rows: list[_Row], group: Polynomials | Indicators | SemiContinuous | SoftConstraints
+    rows: list[_Sum], group: Polynomials | Indicators | SemiContinuous | SoftConstraints
 ) -> Iterator[tuple[int, Hashable, Fraction]]:
     """Each finite side as ``terms <= limit`` in coprime integers, with the unit of those."""
     limits = zip(group.upper.tolist(), group.lower.tolist(), strict=True)
