@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 from typer import Context
 
@@ -63,7 +63,8 @@ def sample(
         problem = problem_flags.read(kind, source)
         require_outputs([save, report], problem.source, outside)
         named = {"tight": tight, "soft_pin": soft_pin_flags.field, "repair": repair, "save": save}
-        keywords, options = qubo_flags.keywords() | named, solver_flags.keywords()
+        keywords: dict[str, Any] = qubo_flags.keywords() | named
+        options = solver_flags.keywords()
         names: list[str | None] = [*formulations] if formulations else [None]
         if outside is None:
             study = quboard.sample_each(

@@ -52,7 +52,7 @@ def flattened(command: Callable[..., None], state: dict[str, Any]) -> Callable[.
     for name, parameter in inspect.signature(command).parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
-            parameters += inspect.signature(parameter.annotation).parameters.values()
+            parameters += inspect.signature(groups[name]).parameters.values()
         else:
             parameters.append(parameter)
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*parameters, _DEBUG_FLAG)]
