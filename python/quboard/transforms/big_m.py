@@ -2,7 +2,8 @@
 
 Let the row ``a @ x <= b`` be exceeded by at most g within the bounds. An integer whose coefficient
 is larger than g switches the row off with its first step away from its bound, and does so with the
-coefficient g too. This is known as coefficient tightening.
+coefficient g too. This is known as coefficient tightening. ``small_rows`` does the same in exact
+integers, to the last unit that a QUBO saves; here rows may have continuous variables.
 """
 
 from __future__ import annotations

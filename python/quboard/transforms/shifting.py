@@ -17,7 +17,7 @@ from quboard.core.exact import EXACT, fractions, rational
 from quboard.core.model import Array, Model
 from quboard.core.transform import Rewriting, Transform
 from quboard.transforms.bounds import tightened
-from quboard.transforms.substitution import Substitution, integers, substituted, with_values
+from quboard.transforms.substitution import counted_from, with_values
 from quboard.transforms.whole_rows import has_continuous
 
 _FAR = 1e5
@@ -34,19 +34,15 @@ def shifted(model: Model) -> Transform[Model] | None:
     lower, upper, exact = limits_less(model.matrix, model.lower, model.upper, origin)
     if not (exact | has_continuous(model)).all():
         return None
-    size = len(origin)
     least, most, _ = limits_less(
-        sparse.eye_array(size, format="csr"), variables.lower, variables.upper, origin
-    )
-    moved = Substitution(
-        integers(origin), np.arange(size + 1), np.arange(size), np.ones(size, object), size
+        sparse.eye_array(len(origin), format="csr"), variables.lower, variables.upper, origin
     )
     centred = replace(
         model,
         variables=replace(variables, lower=least, upper=most),
         lower=lower,
         upper=upper,
-        objective=substituted(model.objective, moved),
+        objective=counted_from(model.objective, origin),
     )
     return Rewriting("shift", centred, lambda point: point + origin, lambda point: point - origin)
 

@@ -75,6 +75,14 @@ def substituted(objective: Objective, by: Substitution) -> Objective:
     )
 
 
+def counted_from(objective: Objective, origin: Array) -> Objective:
+    """The objective of each variable's distance from a whole origin."""
+    size = len(origin)
+    ones = np.ones(size, object)
+    shift = Substitution(integers(origin), np.arange(size + 1), np.arange(size), ones, size)
+    return substituted(objective, shift)
+
+
 def with_values(objective: Objective, chosen: Array, values: Array) -> Objective:
     """The objective with the chosen variables at these values, which are zero for the others."""
     if not chosen.any():

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from quboard.core.arrays import per_row
 from quboard.core.model import Array, Model
-from quboard.transforms.substitution import Substitution, integers, substituted
+from quboard.transforms.substitution import counted_from
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,7 @@ class Box:
     def of(cls, program: Model) -> Box:
         objective, start = program.objective, program.variables.lower
         if start.any():
-            size = len(start)
-            ones = np.ones(size, object)
-            shift = Substitution(integers(start), np.arange(size + 1), np.arange(size), ones, size)
-            objective = substituted(objective, shift)
+            objective = counted_from(objective, start)
         given = program.matrix @ start
         return cls(
             span=program.variables.upper - start,
