@@ -13,6 +13,7 @@ from quboard.engines import registry
 from quboard.studies.bench.identity import digest
 from quboard.studies.bench.instances import instances_of
 from quboard.studies.model_check import _admitted, _same_model
+from support import run_json
 
 
 def telling_case(kind):
@@ -108,6 +109,17 @@ def test_tune(case):
     case.linear = replace(case.linear, rows=[*case.linear.rows, ([1] * size, 1, None)])
     found = shown(quboard.tune(model_of(case), trials=2, reads=20, sweeps=50))
     assert found.target == float(case.optimum()) and found.tuned.hits
+
+
+def test_the_command_line_on_files_that_keep_their_kinds(tmp_path):
+    case, big_m, fixed = (tmp_path / name for name in ("case.lp", "big-m.lp", "fixed.lp"))
+    text = "Maximize\n x\nSubject To\n{}\nBounds\n x <= 40\nBinaries\n on\nEnd\n"
+    case.write_text(text.format(" idle: on = 0 -> x <= 0"))
+    big_m.write_text(text.format(" idle: x - 40 on <= 0"))
+    fixed.write_text(text.format(" idle: on = 0 -> x <= 0\n off: on = 0\n need: x >= 2"))
+    assert run_json("diff", case, big_m)["verdict"] == "equivalent"
+    found = run_json("explain", "model", fixed, code=1)
+    assert found["lines"] == ["off: on = 0", "need: x >= 2", "idle: on = 0 -> x <= 0"]
 
 
 def test_compare_says_why_a_solver_cannot_take_a_model(monkeypatch):
