@@ -12,6 +12,7 @@ from quboard.core.model import CONTINUOUS, PRODUCTS, Model
 from quboard.core.solver import PROOFS, ModelSolver, Outcome, Settings, Takes, ignore
 from quboard.core.transform import Chain, Transform
 from quboard.errors import InputError, printable, some_names
+from quboard.transforms.kinds.counts import with_linear_objective
 from quboard.transforms.kinds.degree import with_quadratic_constraints, with_quadratic_objective
 from quboard.transforms.kinds.quadratic import with_linear_constraints
 from quboard.transforms.kinds.soft import with_priced_violations
@@ -21,7 +22,6 @@ from quboard.transforms.kinds.switches import (
     with_switched_sets,
     with_switched_variables,
 )
-from quboard.transforms.linearise import linearised
 
 REWRITINGS: dict[str, Callable[[Model], Transform[Model] | None]] = {
     kinds.SOFT: with_priced_violations,
@@ -32,7 +32,7 @@ REWRITINGS: dict[str, Callable[[Model], Transform[Model] | None]] = {
     kinds.HIGHER_TERMS: with_quadratic_objective,
     kinds.POLYNOMIAL: with_quadratic_constraints,
     kinds.QUADRATIC: with_linear_constraints,
-    PRODUCTS: linearised,
+    PRODUCTS: with_linear_objective,
 }
 """For each kind, the transform that removes it. One may bring in a kind that is further down."""
 

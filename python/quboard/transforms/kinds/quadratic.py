@@ -9,6 +9,7 @@ from quboard.core.kinds import QUADRATIC
 from quboard.core.model import Model
 from quboard.core.objective import pair_keys
 from quboard.core.transform import Transform
+from quboard.transforms.kinds.clauses import add_as_clauses
 from quboard.transforms.kinds.rewriter import Rewriter, sides, signed
 from quboard.transforms.linearise import add_product_variables, with_tight_factors
 
@@ -26,7 +27,8 @@ def with_linear_constraints(model: Model) -> Transform[Model]:
         in_products[group.terms.where(group.terms.degrees == 2).factors] = True
     model = with_tight_factors(model, in_products)
     rewriter = Rewriter(model, QUADRATIC)
-    for group in groups if (model.variables.lower <= model.variables.upper).all() else ():
+    for written in groups if (model.variables.lower <= model.variables.upper).all() else ():
+        group = add_as_clauses(rewriter, written)
         row, sign, limit, family = sides(group)
         terms = signed(group.terms, row, sign)
         whole, step = whole_multiples(terms.coefficients)
