@@ -100,6 +100,14 @@ def test_a_binary_polynomial_has_dimods_energies(vartype, seed):
     assert polynomial.energy(result.solution) == pytest.approx(every.first.energy)
 
 
+def test_a_script_may_name_a_polynomial(tmp_path):
+    (tmp_path / "m.py").write_text(
+        "import dimod\ncubic = dimod.BinaryPolynomial({'abc': 2}, 'SPIN')"
+    )
+    problem = quboard.read("model", f"{tmp_path / 'm.py'}:cubic")
+    assert problem.objective({"a": 1, "b": -1, "c": 1}) == -2
+
+
 def test_a_product_of_too_many_spins_is_checked_and_refused_as_bits():
     polynomial = dimod.BinaryPolynomial({tuple(range(70)): 1.5}, "SPIN")
     assert quboard.verify(polynomial, dict.fromkeys(range(70), -1)).objective == 1.5

@@ -16,6 +16,7 @@ from quboard.formats.polynomials import exact_number
 _TOLERANCE = 1e-8
 """By how much dimod lets a sample miss any constraint."""
 _DECIMALS = 5
+_WIDEST = {vartype: dimod.vartype_info(vartype).max for vartype in (dimod.INTEGER, dimod.REAL)}
 
 
 def model_of_dimod(given: Any) -> tuple[Model, Array]:
@@ -31,7 +32,7 @@ def model_of_dimod(given: Any) -> tuple[Model, Array]:
     constraints = given.constraints if constrained else {}
     for label, row in constraints.items():
         left, bound, sense = row.lhs, float(row.rhs), row.sense.value
-        linear = [(position[variable], bias) for variable, bias in left.iter_linear()]
+        linear = [(position[variable], bias) for variable, bias in left.iter_linear() if bias]
         products = [(bias, (position[u], position[v])) for u, v, bias in left.iter_quadratic()]
         others = chain([bound], (bias for _, bias in linear), (bias for bias, _ in products))
         assembly.add_constraint(
@@ -63,13 +64,12 @@ def _without_noise(offset: float, others: Iterable[float]) -> float:
 
 def _declare(assembly: Assembly, given: Any, label: Any) -> int:
     lower, upper = float(given.lower_bound(label)), float(given.upper_bound(label))
-    integer = given.vartype(label) is not dimod.REAL
+    vartype = given.vartype(label)
     # dimod has no infinite bound, and gives its type's widest in its place.
-    widest = dimod.vartype_info(given.vartype(label)).max
-    if widest > 1:
+    if widest := _WIDEST.get(vartype):
         lower = -np.inf if lower <= -widest else lower
         upper = np.inf if upper >= widest else upper
-    return assembly.add_variable(label, lower, upper, integer=integer)
+    return assembly.add_variable(label, lower, upper, integer=vartype is not dimod.REAL)
 
 
 def _model_of_polynomial(polynomial: Any) -> tuple[Model, Array]:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from quboard import limits
 from quboard.errors import InputError, SolverUnavailable, naming_solver, one_line, unknown_name
 from quboard.formats.files import read_bytes
-from quboard.formats.libraries import is_dimod, is_pulp, is_whole_pyomo
+from quboard.formats.libraries import is_dimod, is_polynomial, is_pulp, is_whole_pyomo
 from quboard.runtime import process
 from quboard.runtime.events import Progress, Started, emit
 
@@ -44,7 +44,7 @@ def _run_python(code: bytes, path: str, name: str | None, convert: Callable[[Any
     emit(Started())
     names = _executed(code, path)
     first_names = {id(value): key for key, value in reversed(names.items()) if _is_model(value)}
-    if name is not None and _is_model(names.get(name)):
+    if name is not None and (_is_model(names.get(name)) or is_polynomial(names.get(name))):
         return convert(names[name])
     return convert(names[_chosen(path, name, sorted(first_names.values()), "Pyomo")])
 
