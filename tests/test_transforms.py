@@ -4,6 +4,7 @@ import itertools
 from dataclasses import replace
 from fractions import Fraction
 
+import kind_cases
 import numpy as np
 import pytest
 from enumeration import Case, random_case
@@ -186,6 +187,14 @@ def test_a_transform_keeps_what_it_says(name):
             names.append(transform.name)
             check_transform(transform, model, points_of(case), case.value)
     assert names.count(name) >= 4
+
+
+@pytest.mark.parametrize("kind", kind_cases.KINDS)
+def test_the_qubo_of_each_kind_keeps_every_solution(kind):
+    for seed in range(3):
+        case = kind_cases.kind_case(kind, seed, binary=seed > 0)
+        model = kind_cases.model_of(case)
+        check_transform(formulate_model(model, Recipe()), model, case.solutions(), case.value)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class Slacks:
 
     def fill(self, points: Array) -> None:
         """In a stack of points, move each slack as far as its row needs and its bounds allow."""
-        activity = (self.rows @ points.T).T
+        activity = (self.rows @ points[:, : self.rows.shape[1]].T).T
         lacking = np.clip(activity, self.row_lower, self.row_upper) - activity
         wanted = points[:, self.variables] + lacking / self.coefficients
         points[:, self.variables] = np.clip(wanted, self.lower, self.upper)
@@ -69,6 +69,17 @@ class Decoding:
             source=self.source[source],
         )
 
+    def with_more(self, count: int) -> Decoding:
+        """The way back with more variables after all others, each the same in both models."""
+        assert self.source is not None
+        return replace(
+            self,
+            base=np.append(self.base, np.zeros(count)),
+            matrix=sparse.block_diag([self.matrix, sparse.eye_array(count)], format="csr"),
+            divisor=None if self.divisor is None else np.append(self.divisor, np.ones(count)),
+            source=np.append(self.source, len(self.base) + np.arange(count)),
+        )
+
     def back(self, states: Array) -> Array:
         """A point of the transformed model, or a stack of them, as the original's."""
         if states.ndim == 1:
@@ -81,22 +92,26 @@ class Decoding:
         return points
 
     def forward(self, point: Array) -> Array | None:
-        """The transformed model's point for a valid one. None, as between the steps of a grid."""
-        if len(point) < len(self.base):
-            return None
+        """The transformed model's point for a valid one. None, as between the steps of a grid.
+
+        A point that stops short of the last variables gives one that stops short of theirs.
+        """
         if self.source is None:
             return np.rint(self.matrix.T @ (point - self.base)).astype(np.int8)
+        given, compared = len(point), np.arange(len(self.base)) < len(point)
+        point = np.append(point, np.zeros(len(self.base) - given))
         above = (point if self.divisor is None else point * self.divisor) - self.base
         worth = self.worth()
         if self.in_bits:
             state = _bits(above, self.source, worth)
         else:
             state = np.rint(above[self.source] / worth).astype(np.int64)
-        compared = np.ones(len(point), bool)
         for slacks in self.slacks:
             compared[slacks.variables] = False
         found = self.back(state)[compared]
-        return state if np.allclose(found, point[compared], rtol=1e-12, atol=TOLERANCE) else None
+        if not np.allclose(found, point[compared], rtol=1e-12, atol=TOLERANCE):
+            return None
+        return state[self.source < given]
 
     def worth(self) -> Array:
         """What one unit of each variable here adds to its source, before the divisor."""

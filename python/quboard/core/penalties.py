@@ -54,14 +54,13 @@ class Penalties:
 
     @cached_property
     def slack(self) -> sparse.csr_array:
-        """Each row's slack bits: steps of 2, 4, 8, ... and a last one that ends on the range."""
+        """The worths of each row's slack bits."""
         row: list[int] = []
         steps: list[int] = []
         for wide in np.flatnonzero(self.high - self.low > 1).tolist():
-            span = int(self.high[wide] - self.low[wide])
-            doubling = [2**k for k in range(1, span.bit_length() - 1)]
-            steps += [*doubling, span - 1 - sum(doubling)]
-            row += [wide] * (len(doubling) + 1)
+            worths = slack_worths(int(self.high[wide] - self.low[wide]))
+            steps += worths
+            row += [wide] * len(worths)
         places = np.array(row, int), np.arange(len(row))
         return sparse.csr_array((np.array(steps, float), places), (len(self.low), len(row)))
 
@@ -84,6 +83,12 @@ class Penalties:
             rest = (above[:, row] - top * self.slack.data[last]).astype(np.int64)
             bits[:, first:last] = rest[:, None] >> np.arange(1, last - first + 1) & 1
         return np.hstack([states, bits])
+
+
+def slack_worths(span: int) -> list[int]:
+    """For a range this wide: steps of 2, 4, 8, ... and a last one that ends on the range."""
+    doubling = [2**k for k in range(1, span.bit_length() - 1)]
+    return [*doubling, span - 1 - sum(doubling)] if span > 1 else []
 
 
 def miss_by(activity: Array, low: Array, high: Array) -> Array:

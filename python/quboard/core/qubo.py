@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -45,6 +45,8 @@ class Qubo:
         encodings: How many integers have each encoding.
         restricted: Why some of the model's solutions may have no valid state. A grid goes before
             rounding.
+        added_variables: How many of the decoding's last variables are not the problem's. Their
+            bits are auxiliary, and come after those of the problem's own variables.
         problem: The problem whose labels and spins its variables have, if any.
     """
 
@@ -61,6 +63,7 @@ class Qubo:
     notes: tuple[str, ...] = ()
     encodings: dict[str, int] = field(default_factory=dict)
     restricted: Literal["grid", "rounded"] | None = None
+    added_variables: int = 0
     problem: Problem | None = None
 
     def __repr__(self) -> str:
@@ -76,12 +79,34 @@ class Qubo:
 
     def back(self, states: Array) -> Array:
         """The problem's point for a state, or a stack of points for a stack of states."""
-        points = self.decoding.back(states)
-        return points if self.problem is None else points[..., : self.problem.variable_count]
+        return self.decoding.back(states)[..., : self._own_variables]
 
     def forward(self, point: Array) -> Array | None:
-        """The bits for a valid point of the problem, without the slack bits."""
+        """The bits for a valid point of the problem, without the auxiliary and slack bits."""
         return self.decoding.forward(point)
+
+    def completion(self, bits: Array) -> Model:
+        """The model with its first bits fixed. Its optimum has the best auxiliary bits for them."""
+        variables = self.model.variables
+        lower, upper = (np.append(bits, x[len(bits) :]) for x in (variables.lower, variables.upper))
+        return replace(self.model, variables=replace(variables, lower=lower, upper=upper))
+
+    def are_valid(self, states: Array) -> Array:
+        """Which states keep every row, or stand for a solution in spite of their auxiliary bits."""
+        valid = ~self.penalties.misses(states).any(axis=1)
+        if self.added_variables and self.problem is not None:
+            valid[~valid] = list(map(self.problem.model().admits, self.back(states[~valid])))
+        return valid
+
+    @property
+    def _own_variables(self) -> int:
+        return len(self.decoding.base) - self.added_variables
+
+    @property
+    def auxiliary_bits(self) -> int:
+        """How many bits stand for products, switches and the misses of soft constraints."""
+        source = self.decoding.source
+        return 0 if source is None else int((source >= self._own_variables).sum())
 
     @property
     def objective(self) -> Objective:
@@ -257,6 +282,8 @@ class Qubo:
             "variables": self.size,
             "slack_bits": self.size - self.penalties.bits,
         }
+        if self.auxiliary_bits:
+            facts["auxiliary_bits"] = self.auxiliary_bits
         if self.encodings:
             facts["encodings"] = self.encodings
         if self.notes:

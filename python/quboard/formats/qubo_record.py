@@ -32,6 +32,7 @@ def qubo_record(qubo: Qubo) -> dict[str, Any]:
         "safe": bool(qubo.safe),
         "valid_energy": qubo.valid_energy,
         "soft_pin": qubo.soft_pin,
+        "added_variables": qubo.added_variables,
         "model": model_record(qubo.model),
         "penalties": {
             "source": packed(penalties.source),
@@ -76,6 +77,7 @@ def qubo_from_record(record: dict[str, Any]) -> Qubo:
         soft_pin=None if record["soft_pin"] is None else float(record["soft_pin"]),
         notes=tuple(map(str, record["notes"])),
         restricted=record["restricted"],
+        added_variables=int(record["added_variables"]),
         encodings={str(name): int(count) for name, count in record["encodings"].items()},
     )
     penalties, decoding = qubo.penalties, qubo.decoding

@@ -119,8 +119,9 @@ def _fact(key: str, value: Any) -> tuple[str, str]:
 def qubo_facts(described: Mapping[str, Any]) -> dict[str, str]:
     """The size of a QUBO, and what a chip would need for it."""
     rows = {"variables": f"{described['variables']:,}"}
-    if described.get("slack_bits"):
-        rows["variables"] += f" ({described['slack_bits']:,} slack)"
+    added = {kind: described.get(f"{kind}_bits") for kind in ("auxiliary", "slack")}
+    if counts := [f"{count:,} {kind}" for kind, count in added.items() if count]:
+        rows["variables"] += f" ({', '.join(counts)})"
     if "couplers" in described:
         rows["couplers"] = f"{described['couplers']:,}"
     if "coefficient_range" in described:

@@ -50,20 +50,19 @@ def batches(run: Run, qubo: Qubo, engine: ModuleType, settings: Settings) -> Ite
 
 
 def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
-    """The best read that breaks no row. Where all such are equal, the first ends the search."""
+    """The best valid read. Where all such are equal, the first ends the search."""
     clock = Clock(settings.time_limit)
     qubo = run.qubo or qubo_of(run.problem, run.recipe)
     reads = read_count(run, qubo, min(_USUAL_READS, _READS_A_VARIABLE * max(qubo.size, 1)))
     if settings.use_all_time and run.solver.takes.constraints and not settings.reads and qubo.size:
         reads = limits.READS
     best, lowest, facts = Outcome("unknown"), Incumbent[Array](), _Facts(qubo)
-    # Reads are compared without the constant, which could swamp their differences.
-    costs, constant = replace(qubo.objective, constant=Fraction()), float(qubo.objective.constant)
+    constant = float(qubo.objective.constant)
     for batch in batches(run, qubo, engine, replace(settings.within(clock), reads=reads)):
         facts.add(batch)
         for some in qubo.slices(batch.states):
-            valid = some[~qubo.penalties.misses(some).any(axis=1), : qubo.penalties.bits]
-            values = costs.values(valid)
+            valid = some[qubo.are_valid(some), : qubo.penalties.bits]
+            values = _costs(run.problem, qubo, valid)
             if len(valid) and lowest.offer(state := valid[values.argmin()], float(values.min())):
                 point = qubo.back(state)
                 value = run.problem.sign * (lowest.value + constant)
@@ -75,6 +74,15 @@ def best_read(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
         return Outcome("unknown", "dry_run", info=facts.info)
     ended: Stop = "finished" if best.has_answer else "gave_up"
     return replace(best, stop=ended if clock.left else "time_limit", info=facts.info)
+
+
+def _costs(problem: Problem, qubo: Qubo, states: Array) -> Array:
+    """The objective to minimise at valid states, without the constant, which could swamp it."""
+    if not qubo.added_variables:
+        return replace(qubo.objective, constant=Fraction()).values(states)
+    # A read's auxiliary bits may be far from their best.
+    values = map(problem.model().value, qubo.back(states))
+    return np.array([float(problem.sign * value - qubo.objective.constant) for value in values])
 
 
 def ground_state(run: Run, engine: ModuleType, settings: Settings) -> Outcome:

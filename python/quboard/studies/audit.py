@@ -222,6 +222,10 @@ class _Auditor:
                 state = qubo.forward(problem.encode(checked_solution(problem, outcome)))
         on_progress(outcome)
         require_proof(outcome)
+        if state is not None and len(state) < qubo.penalties.bits:
+            outcome = self._solve(qubo.completion(state))
+            require_proof(outcome)
+            state = outcome.point
         return state
 
     def _model_does_better(self, best: Array) -> bool:

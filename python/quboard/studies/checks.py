@@ -13,11 +13,16 @@ from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.tolerance import TOLERANCE
 from quboard.errors import InputError, counted
+from quboard.problems.model.problem import ModelProblem
+from quboard.runs import auto
 from quboard.runs.check import beats, passes_bound
+from quboard.runs.execute import execute
 from quboard.runs.formulation import qubo_of
 from quboard.runs.result import Result
+from quboard.runs.run import Run
 
 _ENERGY_VARIABLES = 4096
+_COMPLETION_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -107,15 +112,25 @@ def energy_checks(
         if qubo.notes:
             yield Skipped("energy check", "the QUBO is on a grid, rounded or slack-free")
             return
-        bits = [qubo.forward(problem.encode(result.solution)) for result in solved]
+        bits = [_state(qubo, problem.encode(result.solution)) for result in solved]
         if any(each is None for each in bits):
-            yield Skipped("energy check", "a solution has no state in the QUBO")
+            yield Skipped("energy check", "no state in the QUBO was found for a solution")
             return
         states = qubo.penalties.with_slack(np.array(bits)).astype(np.int64)
         yield _energy_check(qubo, solved, states, spin=False)
         yield _energy_check(qubo, solved, 2 * states - 1, spin=True)
     except InputError as error:
         yield Skipped("energy check", str(error))
+
+
+def _state(qubo: Qubo, point: Array) -> Array | None:
+    """A valid point's bits, with the auxiliary ones that an exact solver proves best for it."""
+    bits = qubo.forward(point)
+    if bits is None or not qubo.auxiliary_bits:
+        return bits
+    completion = ModelProblem("auxiliary bits", qubo.completion(bits))
+    found = execute(Run.of(completion, auto.EXACT, time_limit=_COMPLETION_SECONDS))
+    return completion.encode(found.solution) if found.status == "solved" else None
 
 
 def _energy_check(

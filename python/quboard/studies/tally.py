@@ -77,16 +77,16 @@ def tally(problem: Problem, qubo: Qubo, states: Array) -> Tally:
 
 
 def _broken_groups(qubo: Qubo, states: Array) -> tuple[Counter[str], Array]:
-    """How many reads break each group of rows, and which reads break none."""
+    """How many reads break each group of rows, and which reads are valid."""
     names, group = qubo.row_groups
     totals = np.zeros(len(names), int)
     keeps_rows: list[Any] = [np.empty(0, bool)]
     for some in qubo.slices(states):
-        missed = qubo.penalties.misses(some) > 0
-        reads, rows = np.nonzero(missed)
+        valid = qubo.are_valid(some)
+        reads, rows = np.nonzero(qubo.penalties.misses(some[~valid]))
         pairs = np.unique(reads * len(names) + group[rows])
         totals += np.bincount(pairs % max(1, len(names)), minlength=len(names))
-        keeps_rows.append(~missed.any(axis=1))
+        keeps_rows.append(valid)
     return Counter(dict(zip(names, totals.tolist(), strict=True))), np.concatenate(keeps_rows)
 
 

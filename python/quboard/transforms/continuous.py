@@ -119,6 +119,8 @@ class _Elimination:
         objective = self.model.objective
         costly = objective.linear != 0
         costly[objective.first] = costly[objective.second] = True
+        for group in self.model.others:
+            costly[np.concatenate(group.variables())] = True
         layers: dict[int, list[tuple[int, int]]] = defaultdict(list)
         slacks_in: Counter[int] = Counter()
         unused = []

@@ -32,6 +32,16 @@ class Encoded:
     one_hot: Array
     """The program's variables that are one-hot. Their rows come first among those added."""
 
+    def one_hot_sets(self) -> dict[int, int]:
+        """For each bit of a one-hot integer, a number that only the bits of that integer share."""
+        if not len(self.one_hot):
+            return {}
+        assert self.decoding.source is not None
+        source = self.decoding.source
+        variable = np.cumsum(np.diff(source, prepend=source[0]) != 0)
+        bits = np.flatnonzero(np.isin(variable, self.one_hot))
+        return dict(zip(bits.tolist(), variable[bits].tolist(), strict=True))
+
 
 def encoded(program: IntegerProgram, encodings: Mapping[str, str]) -> Encoded:
     """The program over bits. An integer with two values takes one bit under every encoding.
@@ -94,9 +104,14 @@ def _worths(encoding: str, span: int) -> Array:
     if encoding == "one-hot":
         return np.arange(span + 1)
     if encoding == "binary":
-        doubling = [2**k for k in range(span.bit_length() - 1)]
-        return np.array([*doubling, span - sum(doubling)])
+        return np.array(binary_worths(span))
     return np.ones(span, int)
+
+
+def binary_worths(span: int) -> list[int]:
+    """1, 2, 4, ... and a last one with which they add up to ``span``. For 0 there are none."""
+    doubling = [2**k for k in range(span.bit_length() - 1)]
+    return [*doubling, span - sum(doubling)] if span else []
 
 
 def _rows_over_bits(model: Model, bits: sparse.csr_array) -> Model:

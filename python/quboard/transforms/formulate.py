@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quboard.core.exact import EXACT
+from quboard.core.kinds import HIGHER_TERMS, POLYNOMIAL, QUADRATIC, SOFT
 from quboard.core.model import Array, Model
 from quboard.core.penalties import Penalties
 from quboard.core.qubo import Qubo, finest_step
@@ -17,6 +18,7 @@ from quboard.errors import InputError, TooLarge, unknown_name
 from quboard.transforms import slack_free
 from quboard.transforms.choices import names_and_groups, require_known
 from quboard.transforms.encode import Encoded, encoded
+from quboard.transforms.over_bits.reduction import Products, reduced
 from quboard.transforms.plan import planned
 from quboard.transforms.presolve import IntegerProgram, integer_program, with_rounded_rows
 from quboard.transforms.safety import safe_bounds
@@ -25,8 +27,8 @@ from quboard.transforms.weights import PER_CONSTRAINT, just_above, named_weights
 FORMULATIONS = ("penalty", "slack-free")
 """The default comes first."""
 
-TAKES = Takes(products=True)
-"""What presolve and the penalties take."""
+TAKES = Takes(products=True, kinds=frozenset({HIGHER_TERMS, POLYNOMIAL, QUADRATIC, SOFT}))
+"""What can be written over bits as it is."""
 
 _ROUNDED_SIZES = (2**24, 2**20, 2**16, 2**12)
 """The sizes to which wide inequalities are scaled, one after another, until the QUBO fits."""
@@ -41,6 +43,8 @@ class _Draft:
     penalties: Penalties
     bounds: Array
     defaults: Array
+    products: Products | None = None
+    """Set where the model has other kinds than linear rows. The program is then over the bits."""
 
 
 def formulate_model(model: Model, recipe: Recipe) -> Qubo:
@@ -57,11 +61,25 @@ def formulate_model(model: Model, recipe: Recipe) -> Qubo:
         raise InputError("A soft pin needs a puzzle with a pin, and a finite field such as -5.")
     if recipe.encodings:
         require_known("variable", recipe.encodings, names_and_groups([model.variables.family]))
-    model = planned(model, TAKES, "a QUBO").model
-    draft = _narrow_enough(_draft(_presolved(model, recipe), recipe), recipe)
+    draft = _narrow_enough(_first_draft(planned(model, TAKES, "a QUBO").model, recipe), recipe)
     if formulation == "slack-free":
         draft = _without_slack(draft)
-    return _weighted(draft, formulation, recipe.weights)
+    qubo = _weighted(draft, formulation, recipe.weights)
+    return replace(qubo, added_variables=len(qubo.decoding.base) - len(model.variables))
+
+
+def _first_draft(model: Model, recipe: Recipe) -> _Draft:
+    program = _presolved(model, recipe)
+    bits = encoded(program, recipe.encodings)
+    if not model.others:
+        return _draft(program, bits)
+    program, products = reduced(model, program, bits)
+    return _draft(program, _as_it_is(program, bits), products)
+
+
+def _as_it_is(program: IntegerProgram, earlier: Encoded) -> Encoded:
+    """A program that is over bits already, and in which the encodings' rows are like any other."""
+    return Encoded(program.model, program.decoding, earlier.encodings, np.empty(0, int))
 
 
 def _presolved(model: Model, recipe: Recipe) -> IntegerProgram:
@@ -80,14 +98,16 @@ def _presolved(model: Model, recipe: Recipe) -> IntegerProgram:
         return program
 
 
-def _draft(program: IntegerProgram, recipe: Recipe) -> _Draft:
-    bits = encoded(program, recipe.encodings)
+def _draft(program: IntegerProgram, bits: Encoded, products: Products | None = None) -> _Draft:
     penalties = Penalties.of(bits.model)
     if not len(penalties.source):
         return _Draft(program, bits, penalties, np.empty(0), np.empty(0))
-    bounds = safe_bounds(program.model, bits, penalties)
+    if products is None:
+        bounds = safe_bounds(program.model, bits, penalties)
+    else:
+        bounds = products.safe_bounds(bits, penalties)
     defaults = just_above(bounds, finest_step(bits.model.objective) or 1)
-    return _Draft(program, bits, penalties, bounds, defaults)
+    return _Draft(program, bits, penalties, bounds, defaults, products)
 
 
 def _narrow_enough(draft: _Draft, recipe: Recipe) -> _Draft:
@@ -99,7 +119,11 @@ def _narrow_enough(draft: _Draft, recipe: Recipe) -> _Draft:
         return draft
     for size in _ROUNDED_SIZES:
         program = with_rounded_rows(draft.program, size)
-        if program is not None and _fits(rounded := _draft(program, recipe)):
+        if program is None:
+            continue
+        over_bits = draft.products is not None
+        bits = _as_it_is(program, draft.bits) if over_bits else encoded(program, recipe.encodings)
+        if _fits(rounded := _draft(program, bits, draft.products)):
             return rounded
     return draft
 
@@ -145,7 +169,8 @@ def _weighted(draft: _Draft, formulation: str, given: Mapping[str, float]) -> Qu
     named = names_and_groups(model.groups)
     require_known("weight group", given.keys() - {PER_CONSTRAINT}, named)
     rows = [named[row] for row in penalties.source]
-    weights = named_weights(draft.defaults, rows, given)
+    has_products = draft.products is not None and len(draft.products.rows) > 0
+    weights = named_weights(draft.defaults, rows, given, may_raise=not has_products)
     row_weight = row_weights(weights, rows, draft.defaults)
     level = model.objective.is_constant and penalties.allowed is None
     return Qubo(

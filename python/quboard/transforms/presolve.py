@@ -69,16 +69,20 @@ def integer_program(
     """Presolve a model. Every valid point stays, but for those that the ``notes`` speak of.
 
     Args:
-        model: Any model. If it is infeasible, so is the program.
+        model: If it is infeasible, so is the program. Its ``others`` are left to the caller,
+            who can write them over the program's variables by the decoding.
         steps: The grids of continuous variables: by name, by group or for ``all``.
         need_bounds: Refuse a variable for which no bound is given and none can be derived.
         rounds: How often at most a derived bound is used to derive more.
     """
     if steps:
         require_known("variable", steps, names_and_groups([model.variables.family]))
-    whole, full_precision = all_integers(model, steps), _full_precision(model)
+    whole, matrix = all_integers(model, steps), model.matrix
+    continuous = ~model.variables.integer[matrix.indices]
+    full_precision = has_full_precision(matrix.data, continuous, matrix.indptr)
     rows = small_rows.exact_rows(whole.rows, whole.variables)
-    model = replace(model, variables=whole.variables, objective=minimised(whole.objective))
+    objective = minimised(whole.objective)
+    model = replace(model, variables=whole.variables, objective=objective, others=())
     variables = _propagated(small_rows.in_floats(rows, model), rounds)
     if need_bounds:
         _require_bounds(variables)
@@ -126,13 +130,32 @@ def with_rounded_rows(program: IntegerProgram, size: int) -> IntegerProgram | No
     return _noted(replace(program, model=small_rows.in_floats(rows, model)), rounded)
 
 
-def _full_precision(model: Model) -> Array:
+def with_whole_rows(
+    program: IntegerProgram, family: Family, rows: WholeRows, full_precision: Array
+) -> IntegerProgram:
+    """The program with more rows after its own, which are made small as those were."""
+    model, variables = program.model, program.model.variables
+    named = replace(model, groups=(family,))
+    rows = small_rows.exact_rows(rows, variables)
+    roundable = full_precision | (small_rows.row_sizes(rows, variables) >= EXACT)
+    rows, rounded = _within_float64(
+        small_rows.reduced(rows, variables, roundable), variables, named
+    )
+    added, before = small_rows.in_floats(rows, named), np.zeros(len(model.lower), bool)
+    more = np.flatnonzero(np.append(before, full_precision)).tolist()
+    program = replace(
+        program,
+        model=model.with_rows([Rows(family, added.matrix, added.lower, added.upper)]),
+        full_precision=(*program.full_precision, *more),
+    )
+    return _noted(program, np.append(before, rounded))
+
+
+def has_full_precision(coefficients: Array, continuous: Array, start: Array) -> Array:
     """The rows with more than four decimals. Whole numbers and money are meant exactly."""
-    matrix = model.matrix
-    fine = np.abs(matrix.data - matrix.data.round(4)) > 1e-15 * np.abs(matrix.data)
+    fine = np.abs(coefficients - coefficients.round(4)) > 1e-15 * np.abs(coefficients)
     # A continuous variable brings in the digits of its step, or of the row that defines it.
-    fine |= ~model.variables.integer[matrix.indices]
-    return per_row(np.logical_or, fine, matrix.indptr, empty=False)
+    return per_row(np.logical_or, fine | continuous, start, empty=False)
 
 
 def _noted(program: IntegerProgram, newly_rounded: Array) -> IntegerProgram:

@@ -31,8 +31,13 @@ def _just_above(bound: float, step: Fraction) -> float:
     return float((math.floor(Fraction(bound) / step + Fraction(1, 2)) + 1) * step)
 
 
-def named_weights(defaults: Array, rows: Named, given: Mapping[str, float]) -> dict[str, float]:
-    """The given weights, and entries that give every other row its default or a little more."""
+def named_weights(
+    defaults: Array, rows: Named, given: Mapping[str, float], *, may_raise: bool = True
+) -> dict[str, float]:
+    """The given weights, and entries that give every other row its default.
+
+    With ``may_raise``, a row may get a little more where that makes the entries few.
+    """
     if "all" in given or PER_CONSTRAINT in given or not rows:
         return dict(given)
     left = [
@@ -54,7 +59,8 @@ def named_weights(defaults: Array, rows: Named, given: Mapping[str, float]) -> d
     }
     if len(groups) + len(singles) < MOST_ENTRIES:
         return {"all": largest, **groups, **singles, **given}
-    if len(groups) < MOST_ENTRIES and all(by_group[g] <= 1.5 * weight for _, g, weight in left):
+    most = 1.5 if may_raise else 1
+    if len(groups) < MOST_ENTRIES and all(by_group[g] <= most * weight for _, g, weight in left):
         return {"all": largest, **groups, **given}
     return {"all": largest, PER_CONSTRAINT: 1.0, **given}
 

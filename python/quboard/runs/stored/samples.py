@@ -116,7 +116,9 @@ def _reference(record: dict[str, Any]) -> Reference:
 
 def _reads(problem: Problem, entry: dict[str, Any]) -> Reads:
     qubo = replace(qubo_from_record(entry["qubo"]), problem=problem)
-    if len(qubo.decoding.base) < problem.variable_count:
+    if qubo.added_variables < 0 or (
+        len(qubo.decoding.base) - qubo.added_variables != problem.variable_count
+    ):
         raise InputError("its QUBO is not of its problem")
     return Reads(
         qubo=qubo,
