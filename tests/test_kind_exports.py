@@ -4,10 +4,12 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
+import pyomo.environ as pyo
 import pytest
 import quboard
 from kind_cases import KINDS, kind_case, model_of
 from model_files import kind_view, notes_of, parse, solve_file, view
+from pyomo.gdp import Disjunction
 from quboard.core import kinds
 from quboard.core.model import Family
 from quboard.formats.models import read_model
@@ -137,6 +139,18 @@ def test_the_user_is_told_what_is_rewritten(tmp_path, format, kind, name):
     notes = notes_of(quboard.export, model_of(case), tmp_path / "m", format)
     assert any(name in note and "quboard_" in note for note in notes)
     assert quboard.solve(read_model(tmp_path / "m"), "highs").objective == float(case.optimum())
+
+
+def test_a_solution_of_a_disjunctive_model_s_export_verifies(tmp_path):
+    model = pyo.ConcreteModel()
+    model.x, model.y = pyo.Var(bounds=(0, 3)), pyo.Var(bounds=(0, 9))
+    model.curve = pyo.Piecewise(
+        model.y, model.x, pw_pts=[0, 1, 2, 3], pw_constr_type="EQ", f_rule=[4, 1, 5, 2]
+    )
+    model.either = Disjunction(expr=[[model.x <= 0.5], [model.x >= 2]])
+    model.cost = pyo.Objective(expr=model.y)
+    quboard.export(model, tmp_path / "m.lp", "lp")
+    assert_solved("scip", tmp_path / "m.lp", model, 2)
 
 
 def test_the_text_has_every_kind(tmp_path):

@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import pyomo.environ as pyo
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -188,6 +189,24 @@ def test_one_triangle_of_qcmatrix_is_noted():
     assert kind_view(parse(text)) == {"new": "2 y + 3 x * z <= 4"}
     assert "new is given one triangle" in notes_of(parse, text)[0]
     assert not notes_of(parse, mps_row("QCMATRIX new\n x z 3\n z x 3"))
+
+
+def test_pyomo_leaves_a_variable_without_linear_terms_out_of_columns(tmp_path):
+    model = pyo.ConcreteModel()
+    model.x, model.b = pyo.Var(), pyo.Var(domain=pyo.Binary)
+    model.k, model.s = pyo.Var(domain=pyo.Integers), pyo.Var(bounds=(0, None))
+    model.cost = pyo.Objective(expr=model.x + model.b * model.x)
+    model.q = pyo.Constraint(expr=model.k**2 <= 5)
+    model.one = pyo.SOSConstraint(rule=lambda m: ([m.x, m.s], [1, 2]), sos=1)
+    model.write(str(tmp_path / "m.mps"), io_options={"symbolic_solver_labels": True})
+    back = read_model(tmp_path / "m.mps")
+    assert kind_view(back) == {"c_u_q_": "k^2 <= 5", "one": "SOS1(x, s)"}
+    assert view(back)["domains"] == {
+        "x": (-INF, INF, False),
+        "b": (0, 1, True),
+        "k": (-INF, INF, True),
+        "s": (0, INF, False),
+    }
 
 
 def test_a_column_may_be_called_s1():

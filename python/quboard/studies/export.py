@@ -10,6 +10,7 @@ from typing import IO, Any
 from quboard.core.json_data import json_bytes
 from quboard.core.kinds import HigherTerms
 from quboard.core.model import Family, Model
+from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.solver import Takes
@@ -108,31 +109,36 @@ def export(
             f"The format {format} has no penalties. Use qubo, ising or latex for those."
         )
     write, takes = _MODEL_WRITERS[format]
-    model = _as_taken(problem.model(), takes(problem.model()), format)
+    model = _as_taken(problem, takes(problem.model()), format)
     with files.writing(path) as stream:
         write(model, stream)
     others = sum(len(group) for group in model.others if not isinstance(group, HigherTerms))
     return {"variables": len(model.variables), "rows": len(model.lower) + others}
 
 
-def _as_taken(model: Model, takes: Takes, format: str) -> Model:
-    """The model with the kinds that a format lacks rewritten, of which the user is told."""
+def _as_taken(problem: Problem, takes: Takes, format: str) -> Model:
+    """The model with the kinds that a format lacks rewritten, of which the user is told.
+
+    A variable that is in no solution of the problem gets a name that ``verify`` passes over.
+    """
+    model = problem.model()
     taken = planned(model, takes, f"the format {format}").model
-    lacking = sorted(kind for kind in model.kinds if not takes.has(kind))
-    if not lacking:
-        return model
-    own, prefix = model.variables.names(), ADDED
+    if lacking := " and ".join(sorted(kind for kind in model.kinds if not takes.has(kind))):
+        added = len(taken.variables) - len(model.variables)
+        means = f", with added variables whose names begin with {ADDED}" if added else ""
+        emit(
+            Note(
+                f"The format {format} cannot hold this model's {lacking}. "
+                f"They are rewritten exactly{means}."
+            )
+        )
+    if not model.others or len(taken.variables) == len(problem.solution_variables()):
+        return taken
+    own, prefix = set(problem.solution_variables().names()), ADDED
     while any(name.startswith(prefix) for name in own):
         prefix += "_"
-    added = [prefix + name for name in taken.variables.names()[len(own) :]]
-    means = f", with added variables ({some_names(added)})" if added else ""
-    emit(
-        Note(
-            f"The format {format} cannot hold this model's {' and '.join(lacking)}. "
-            f"They are rewritten exactly{means}."
-        )
-    )
-    variables = replace(taken.variables, family=Family.named("x", own + added), own_labels=None)
+    names = [name if name in own else prefix + name for name in taken.variables.names()]
+    variables = replace(taken.variables, family=Family.named("x", names), own_labels=None)
     return replace(taken, variables=variables)
 
 

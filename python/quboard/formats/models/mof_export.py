@@ -71,13 +71,13 @@ def _function_record(terms: Iterable[Term], constant: float, names: list[str]) -
     affine = [{"coefficient": a, "variable": each[0]} for a, each in named if len(each) == 1]
     if degree == 1:
         return {"type": "ScalarAffineFunction", "terms": affine, "constant": constant}
-    pairs = ((a, *factors) for a, factors in named if len(factors) == 2)
+    pairs = ((a, factors) for a, factors in named if len(factors) == 2)
     return {
         "type": "ScalarQuadraticFunction",
         "affine_terms": affine,
         "quadratic_terms": [
             {"coefficient": 2 * a if i == j else a, "variable_1": i, "variable_2": j}
-            for a, i, j in pairs
+            for a, (i, j) in pairs
         ],
         "constant": constant,
     }

@@ -53,7 +53,9 @@ def _draft(words: Words, data: bytes) -> Draft:
     sections = sections_of(words)
     rows, types = _rows(sections["ROWS"])
     objective = _objective_row(sections["OBJNAME"], rows, types)
-    columns, integer, (row, column, coefficients) = _columns(sections["COLUMNS"], rows)
+    columns, integer, (row, column, coefficients) = _columns(
+        sections["COLUMNS"], rows, mps_kinds.bounded_factors(sections)
+    )
     sides = _by_row(sections["RHS"], rows)
     row_lower, row_upper = _row_bounds(types, sides, _by_row(sections["RANGES"], rows))
     lower, upper, integer, semi = _bounds(sections["BOUNDS"], columns, integer)
@@ -163,7 +165,8 @@ def _objective_row(named: Lines, rows: Index, types: Array) -> int:
     return int(np.concatenate([chosen, np.flatnonzero(types == _FREE), [len(rows)]])[0])
 
 
-def _columns(lines: Lines, rows: Index) -> tuple[Index, Array, Entries]:
+def _columns(lines: Lines, rows: Index, more: Array) -> tuple[Index, Array, Entries]:
+    """The columns, with those at the positions ``more``, their integer marks, and the entries."""
     words = lines.words
     by_marker = "Quboard does not take SOS constraints as markers. List them in a section SOS."
     typed = lines[lines.count == 4]
@@ -176,7 +179,7 @@ def _columns(lines: Lines, rows: Index) -> tuple[Index, Array, Entries]:
     words.refuse(markers[kinds < 0], "{word} is no marker. Write 'INTORG' or 'INTEND'.")
     marked = np.append(0, kinds).astype(bool)[np.cumsum(is_marker)][~is_marker]
     lines = lines[~is_marker]
-    ids = in_order_of_appearance(words.ids[lines.start], len(words.vocabulary))
+    ids = in_order_of_appearance(words.ids[np.append(lines.start, more)], len(words.vocabulary))
     columns = Index.of(words, ids, "the column {word} is not in COLUMNS. Add it there.")
     column = columns.at(lines.start)
     integer = np.zeros(len(columns), bool)

@@ -14,6 +14,18 @@ from quboard.formats.models.words import fortran_floats, some
 from quboard.runtime.events import Note, emit
 
 
+def bounded_factors(sections: Sections) -> Array:
+    """Where BOUNDS names a variable of a product or a set. Pyomo leaves such out of COLUMNS."""
+    bounds = sections["BOUNDS"]
+    words, used = bounds.words, np.zeros(len(bounds.words.vocabulary), bool)
+    used[words.ids[sections["SOS"].start]] = True
+    for title in ("QUADOBJ", "QMATRIX", "ROW PRODUCTS"):
+        starts = sections[title].start[sections[title].count == 3]
+        used[words.ids[starts]] = used[words.ids[starts + 1]] = True
+    names = bounds.start[bounds.count >= 3] + 2
+    return names[used[words.ids[names]]]
+
+
 def products(
     sections: Sections, columns: Index, rows: Index, objective: int
 ) -> tuple[Entries, Terms]:

@@ -35,8 +35,8 @@ def readable(model: Model) -> Iterator[str]:
         for i, j, product in objective.product_terms():
             terms.append((product, f"{names[i]}^2" if i == j else f"{names[i]} * {names[j]}"))
         sense = "maximise" if objective.maximise else "minimise"
-        for group in higher:
-            terms += [(a, product_text(each, own_names)) for a, each in group.terms.row(0)]
+        for added in higher:
+            terms += [(a, product_text(each, own_names)) for a, each in added.terms.row(0)]
         yield f"{sense} {sum_text(terms, float(objective.constant))}"
         if len(model.lower) or others or model.variables.fixed.any():
             yield "subject to"
@@ -45,8 +45,8 @@ def readable(model: Model) -> Iterator[str]:
     for row, name in enumerate(model.row_names()):
         yield f"  {printable(name)}: {constraint_text(model, row, names)}"
     for group in others:
-        for k, name in enumerate(group.family.names()):
-            yield f"  {printable(name)}: {group.text(k, own_names)}"
+        for row, name in enumerate(group.family.names()):
+            yield f"  {printable(name)}: {group.text(row, own_names)}"
     for k in np.flatnonzero(model.variables.fixed):
         yield f"  fixed: {names[k]} = {number_text(model.variables.lower[k])}"
     yield from _domains(model.variables, names)

@@ -178,10 +178,17 @@ class ModelProblem(Problem):
                 )
         return sorted(found, key=lambda broken: -broken.price)
 
+    def _values(self, solution: Mapping[Any, Any]) -> list[Any]:
+        """Each variable's value, or None. Most solutions are in order, and need no look-ups."""
+        labels = self._own_variables.labels()
+        if list(solution.keys()) == labels:
+            return list(solution.values())
+        return list(map(solution.get, labels))
+
     def _point(self, solution: Mapping[Any, Any]) -> Array:
         """The value of each variable of the written model."""
         point = np.zeros(len(self.derived))
-        point[~self.derived] = [solution[label] for label in self._own_variables.labels()]
+        point[~self.derived] = self._values(solution)
         for group in self.written.others if self.derived.any() else ():
             if isinstance(group, Indicators):
                 _derive(
@@ -199,7 +206,7 @@ class ModelProblem(Problem):
         return Variables(family, variables.lower[own], variables.upper[own], variables.integer[own])
 
     def can_value(self, solution: Mapping[Any, Any]) -> bool:
-        values = [solution.get(label) for label in self._own_variables.labels()]
+        values = self._values(solution)
         return _are_floats(values) and bool(np.isfinite(np.array(values, float)).all())
 
     def solution_variables(self) -> Variables:
@@ -207,7 +214,7 @@ class ModelProblem(Problem):
 
     def violations(self, solution: Mapping[Any, Any]) -> list[str]:
         labels = self._own_variables.labels()
-        values = [solution.get(label) for label in labels]
+        values = self._values(solution)
         if len(solution) != len(labels) or not _are_floats(values):
             return _unusable(labels, solution)[:MOST_VIOLATIONS]
         point = self._point(solution)
