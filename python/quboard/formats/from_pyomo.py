@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pyomo.environ as pyo
+from pyomo.common.gc_manager import PauseGC
 from pyomo.gdp import Disjunct, Disjunction
 
 from quboard.core.model import Array, Model
@@ -50,7 +51,8 @@ def read_pyomo(block: Any) -> tuple[Model, Array]:
 
     fixed = [variable for variable in _reachable(block, pyo.Var) if variable.fixed]
     reader = _Reader(has_fixed=bool(fixed))
-    with _integers_rounded(fixed):
+    # As in Pyomo's writers: each full collection would walk all of a large model.
+    with PauseGC(), _integers_rounded(fixed):
         reader.add_all(block)
         model = reader.model(goals[0]) if goals else reader.assembly.model()
     return model, reader.assembly.derived

@@ -20,7 +20,7 @@ _REMEDY = "Give the part that is multiplied a variable of its own."
 
 def exact_number(where: str, number: float | Fraction) -> Number:
     """A coefficient or a constant, refused unless it is an ordinary number."""
-    if not abs(number) < limits.LARGEST:
+    if not -limits.LARGEST < number < limits.LARGEST:
         raise out_of_range(where)
     if isinstance(number, Fraction):
         return number

@@ -100,6 +100,8 @@ class Logic:
     def _truth(self, count: Count) -> Polynomial:
         """What is 1 where a sum is within its limits, and 0 elsewhere."""
         counted, least, most = count
+        if least == 1 and most is None and list(counted.values()) == [1]:
+            return counted
         enough: Polynomial = {(): 1} if least is None else self._reaches(counted, least)
         return enough if most is None else _difference(enough, self._reaches(counted, most + 1))
 

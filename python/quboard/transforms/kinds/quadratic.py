@@ -27,7 +27,8 @@ def with_linear_constraints(model: Model) -> Transform[Model]:
         in_products[group.terms.where(group.terms.degrees == 2).factors] = True
     model = with_tight_factors(model, in_products)
     rewriter = Rewriter(model, QUADRATIC)
-    for written in groups if (model.variables.lower <= model.variables.upper).all() else ():
+    has_points = (model.variables.lower <= model.variables.upper).all()
+    for written in rewriter.removed if has_points else ():
         group = add_as_clauses(rewriter, written)
         row, sign, limit, family = sides(group)
         terms = signed(group.terms, row, sign)
