@@ -97,13 +97,10 @@ def _solve_model(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
     if solver.kind == "heuristic":
         return solve_through(chain, engine.solve, model, settings.within(clock))
 
-    from quboard.transforms.presolve import integer_program
+    from quboard.runs.mixed import search_model
 
-    program = integer_program(chain.model, run.recipe.steps, need_bounds=False)
-    outcome = solve_through(chain.then(program), engine.solve, model, settings.within(clock))
-    if outcome.has_answer and not len(program.model.variables):
-        outcome = replace(outcome, info={**outcome.info, "found_by": "presolve"})
-    return replace(outcome, detail=" ".join(program.notes))
+    search = partial(search_model, engine.solve, run.recipe.steps)
+    return solve_through(chain, search, model, settings.within(clock))
 
 
 def _solve_qubo(run: Run, engine: ModuleType, settings: Settings) -> Outcome:

@@ -80,6 +80,18 @@ def all_integers(model: Model, steps: Mapping[str, float]) -> AllIntegers:
     )
 
 
+def needing_grids(model: Model) -> Array:
+    """Which variables are continuous, and neither constant, nor slacks, nor set by equalities."""
+    needing = np.zeros(len(model.variables), bool)
+    if not model.variables.integer.all():
+        elimination = _Elimination(model)
+        elimination.fix_constants()
+        elimination.absorb_slacks()
+        elimination.follow_equalities()
+        needing[list(elimination.waiting)] = True
+    return needing
+
+
 class _Elimination:
     """Writes one continuous variable after another as a sum over integers."""
 
