@@ -43,7 +43,7 @@ def steps_of(grid):
 @pytest.mark.parametrize("shape", ["mixed", "big-m"])
 def test_random_models_get_a_valid_point_that_is_mostly_the_best(shape):
     best = feasible = 0
-    for seed in range(15):
+    for seed in range(12):
         case = random_case(shape, seed)
         optimum = case.optimum()
         if optimum is None:

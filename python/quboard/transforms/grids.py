@@ -40,7 +40,7 @@ def on_grids(model: Model) -> list[Transform[Model]]:
     """Forms of the model that count steps of each continuous variable that presolve would leave.
 
     There is none if it would leave none, and one if a grid is known to keep the optimum. Otherwise
-    there are two, which keep only some solutions, and whose points may miss a row by half a step.
+    there are two, which keep only some solutions, and whose points may miss a row by a step.
     """
     moving = needing_grids(model)
     if not moving.any():
@@ -176,9 +176,9 @@ def _spoils_network(signs: sparse.csr_array) -> Array:
 
 
 def _widened(model: Model, is_rough: Array, relaxed: bool) -> Model:
-    """Let rows be met to the nearest rough step: all, or else those too narrow to hold a step."""
+    """Let every row miss by half a rough step, or else only narrow rows, and by a whole step."""
     step, width = _largest(model.matrix[:, is_rough]), model.upper - model.lower
-    margin = np.where(relaxed | (width < step), step / 2, 0)
+    margin = step / 2 if relaxed else np.where(width < step, step, 0)
     # Whole coefficients of a few digits keep sums exact in floats. Presolve sees to one-sided rows.
     is_rounded = np.isfinite(width) & (step > 0)
     scale = np.ones(len(step))
