@@ -115,6 +115,16 @@ def ignore(outcome: Outcome) -> None:
     """Take no notice of a solver's progress."""
 
 
+def go_on() -> bool:
+    """The pause of a heuristic that has its cores to itself."""
+    return True
+
+
+def no_point() -> Array | None:
+    """What there is to borrow for a solver that runs alone."""
+    return None
+
+
 @dataclass(frozen=True)
 class Settings:
     """How to run one solve. None leaves a choice to the solver.
@@ -130,10 +140,14 @@ class Settings:
             improved.
         start: A valid point to begin from. It may stop short of the variables that a transform
             added.
+        borrow: Gives a point like ``start``, if a solver beside this one has found a better one
+            since the last call. A solver may call it now and then while it runs.
         read_back: Whether a MILP solver should return the model that it built.
         options: The solver's own options, as its module's ``Options``.
         report: Takes each better point or bound while the solver runs, so that they outlive a
             deadline.
+        pause: A heuristic calls this on its first thread between slices of work, so that another
+            search can take a turn. It stops if that returns False.
     """
 
     time_limit: float = 60.0
@@ -144,9 +158,11 @@ class Settings:
     target: float | None = None
     use_all_time: bool = False
     start: Array | None = None
+    borrow: Callable[[], Array | None] = no_point
     read_back: bool = False
     options: Any = field(default_factory=Options)
     report: Callable[[Outcome], None] = ignore
+    pause: Callable[[], bool] = go_on
 
     def checked(self) -> Settings:
         """These settings, refused if a user's value is out of range."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from quboard.core import kinds
-from quboard.core.model import CONTINUOUS, PRODUCTS, Model
+from quboard.core.model import CONTINUOUS, PRODUCTS, Array, Model
 from quboard.core.solver import PROOFS, ModelSolver, Outcome, Settings, Takes, ignore
 from quboard.core.transform import Chain, Transform
 from quboard.errors import InputError, printable, some_names
@@ -84,9 +84,14 @@ def solve_through(chain: Chain, solve: ModelSolver, model: Model, settings: Sett
     def report(found: Outcome) -> None:
         settings.report(restored(found))
 
+    def borrow() -> Array | None:
+        point = settings.borrow()
+        return None if point is None else chain.forward(point)
+
     inner = replace(
         settings,
         start=None if settings.start is None else chain.forward(settings.start),
+        borrow=borrow,
         target=None if settings.target is None else sign * settings.target,
         report=ignore if settings.report is ignore else report,
     )

@@ -89,11 +89,15 @@ class Attempt:
             if progress.bound is not None and self._believes(progress.bound):
                 search.best.raise_bound(goal.least(progress.bound))
 
+        def borrow() -> Array | None:
+            point = search.borrow()
+            return None if point is None else self.form.chain.forward(point)
+
         if search.is_watched:
             changes["report"] = report
         start = None if search.best.answer is None else self.form.chain.forward(search.best.answer)
         read_back = calls.settings.read_back and model is search.model
-        return calls.solve(model, start=start, read_back=read_back, **changes)
+        return calls.solve(model, start=start, borrow=borrow, read_back=read_back, **changes)
 
     def _believes(self, bound: float) -> bool:
         """Whether a bound counts as it comes, since the rest of the run cannot discredit it."""

@@ -10,7 +10,16 @@ from quboard.core.clock import Clock
 from quboard.core.exact import rational
 from quboard.core.incumbent import Incumbent, Number
 from quboard.core.model import Array, Model
-from quboard.core.solver import ModelSolver, Outcome, Settings, Status, Stop, Takes, ignore
+from quboard.core.solver import (
+    ModelSolver,
+    Outcome,
+    Settings,
+    Status,
+    Stop,
+    Takes,
+    ignore,
+    no_point,
+)
 from quboard.runs.exact.polish import Polished, Polisher
 
 Ending = Literal["optimal", "infeasible", "unbounded", "time_limit", "target", "precision"]
@@ -39,7 +48,8 @@ class Calls:
     def solve(self, model: Model, **changes: Any) -> Outcome:
         """Solve a model in the time that is left, with only the given start, target or report."""
         plain = {"start": None, "target": None, "report": ignore, "read_back": False}
-        settings = replace(self.settings, **{"time_limit": self.clock.left, **plain, **changes})
+        alone = replace(self.settings, time_limit=self.clock.left, borrow=no_point)
+        settings = replace(alone, **{**plain, **changes})
         clock = Clock(settings.time_limit)
         outcome = self._solve(model, settings)
         for timing in ("build_seconds", "solve_seconds"):
@@ -71,6 +81,7 @@ class Search:
         )
         self.polisher = Polisher(model, calls.clock)
         self.start, self.claim, self.is_wide = settings.start, Claim("precision"), False
+        self._borrow = settings.borrow
 
     @property
     def sign(self) -> int:
@@ -90,6 +101,13 @@ class Search:
         if polished.point is not None:
             self.keep(polished.point)
         return polished
+
+    def borrow(self) -> Array | None:
+        """Offer the point of a solver beside this one. Gives it polished, if it is now the best."""
+        point, before = self._borrow(), self.best.value
+        if point is not None and len(point) == len(self.model.variables):
+            self.offer(point)
+        return self.best.answer if self.best.value < before else None
 
     def keep(self, point: Array) -> None:
         """Keep a valid point if it is better."""
