@@ -28,6 +28,7 @@ class SolveFlags(flags.Keywords):
         None
     )
     full: flags.Full = False
+    scheduler: flags.Scheduler = None
 
 
 @dataclass(frozen=True)

@@ -148,6 +148,7 @@ class Settings:
             deadline.
         pause: A heuristic calls this on its first thread between slices of work, so that another
             search can take a turn. It stops if that returns False.
+        heuristic: Searches a model over binaries, for an exact Ising solver that wants good points.
     """
 
     time_limit: float = 60.0
@@ -163,6 +164,7 @@ class Settings:
     options: Any = field(default_factory=Options)
     report: Callable[[Outcome], None] = ignore
     pause: Callable[[], bool] = go_on
+    heuristic: ModelSolver | None = None
 
     def checked(self) -> Settings:
         """These settings, refused if a user's value is out of range."""

@@ -80,6 +80,13 @@ _BUILT_IN = (
         packages=("gurobipy",),
     ),
     _engine(
+        "exact-qubo",
+        "branch and cut for QUBOs",
+        "ising",
+        "exact_qubo.solver",
+        packages=("numba", "highspy"),
+    ),
+    _engine(
         "search",
         "exact search for the puzzles",
         "search",

@@ -13,10 +13,11 @@ import numpy as np
 from quboard import limits
 from quboard.core.clock import Clock
 from quboard.core.incumbent import Incumbent
-from quboard.core.model import Array
+from quboard.core.model import Array, Model
 from quboard.core.problem import Problem
 from quboard.core.qubo import Qubo
 from quboard.core.solver import Batch, Outcome, Settings, Stop, merge_info
+from quboard.engines import registry
 from quboard.engines.batches import foreign_reads
 from quboard.runs.check import beats, exact_objective
 from quboard.runs.formulation import qubo_of
@@ -86,20 +87,34 @@ def _costs(problem: Problem, qubo: Qubo, states: Array) -> Array:
 
 
 def ground_state(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
-    """What an exact Ising solver finds and proves."""
+    """What an exact Ising solver finds and proves. Its target and its bound are energies."""
     clock, problem = Clock(settings.time_limit), run.problem
     formulation = run.recipe.formulation or problem.spin_formulation
     qubo = qubo_of(problem, replace(run.recipe, formulation=formulation))
 
     def valued(found: Outcome) -> Outcome:
         found = replace(found, info={**found.info, "transforms": [qubo.name]})
+        if found.bound is not None:
+            found = replace(found, bound=problem.sign * found.bound + 0.0)
         if found.point is None or not problem.optimises:
             return found
         value = problem.objective(problem.decode(found.point))
         return replace(found, value=None if value is None else float(value))
 
-    inner = replace(settings.within(clock), report=lambda found: settings.report(valued(found)))
+    inner = replace(
+        settings.within(clock),
+        target=None if settings.target is None else problem.sign * settings.target,
+        report=lambda found: settings.report(valued(found)),
+        heuristic=_anneal,
+    )
     return valued(engine.minimise(qubo, inner))
+
+
+def _anneal(model: Model, settings: Settings) -> Outcome:
+    annealer = registry.find("anneal")
+    options = annealer.parse_options({})
+    found: Outcome = annealer.load().solve(model, replace(settings, options=options))
+    return found
 
 
 def _ends_the_search(problem: Problem, best: Outcome, target: float | None) -> bool:

@@ -51,6 +51,8 @@ class Worker:
                 stderr=log,
                 pass_fds=(theirs.fileno(), lifeline),
                 start_new_session=True,
+                # A solver shares out its cores itself, and BLAS's own threads would fight it.
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
             )
         os.close(lifeline)
         self.connection = Connection(ours.detach())

@@ -6,16 +6,26 @@ import contextlib
 import contextvars
 import importlib.util
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from quboard.core.clock import Clock
 from quboard.core.solver import Settings
 from quboard.errors import QuboardError, SolverError, SolverUnavailable, one_line
 from quboard.runtime import process
 from quboard.runtime.events import Started, emit, listening
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 10
@@ -50,6 +60,56 @@ def cluster(scheduler: Any) -> Iterator[Any]:
                 f"The cluster has no workers. Run: dask worker {scheduler}"
             ) from None
         yield client
+
+
+class Workers:
+    """This process's threads or a Dask cluster, for tasks that are made up as others finish.
+
+    Dask runs the task of a worker that dies again, on another.
+    """
+
+    def __init__(self, executor: Executor, count: int, client: Any = None) -> None:
+        self._executor, self._client = executor, client
+        self.count = count
+        """How many tasks keep them busy."""
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether the caller may as well do each task itself."""
+        return self._client is None and self.count == 1
+
+    def submit(self, task: Callable[[Any], T], item: Any) -> Future[T]:
+        if self._client is None:
+            return self._executor.submit(contextvars.copy_context().run, task, item)
+        return self._executor.submit(task, item)
+
+    def first_finished(
+        self, futures: Iterable[Future[T]], seconds: float
+    ) -> tuple[Future[T], T] | None:
+        """A task that has finished within the seconds, and its value."""
+        for future in wait(futures, seconds, FIRST_COMPLETED).done:
+            try:
+                return future, future.result()
+            except CancelledError:
+                raise scheduler_gone() from None
+            except Exception as error:
+                if self._client is None or isinstance(error, QuboardError):
+                    raise
+                raise cluster_failed(error) from None
+        return None
+
+
+@contextlib.contextmanager
+def workers(cores: int, scheduler: str | None = None) -> Iterator[Workers]:
+    """So many threads, or the workers of the Dask scheduler at this address."""
+    with cluster(scheduler) as client:
+        if client is None:
+            with ThreadPoolExecutor(cores) as pool:
+                yield Workers(pool, cores)
+        else:
+            # Twice its threads, so that none waits for a round trip.
+            count = 2 * sum(client.nthreads().values())
+            yield Workers(client.get_executor(pure=False), count, client)
 
 
 def scheduler_gone() -> SolverError:
