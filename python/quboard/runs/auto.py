@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,25 @@ from quboard.core.problem import Problem
 from quboard.engines import registry
 from quboard.errors import InputError, TooLarge
 from quboard.problems.puzzle import Puzzle
+from quboard.problems.two_valued import TwoValued
 from quboard.runs.execute import execute
-from quboard.runs.portfolio import Portfolio
+from quboard.runs.portfolio import Patience, Portfolio
 from quboard.runs.result import Result
 from quboard.runs.run import Run
 
 NAME, EXACT, HEURISTIC = "auto", "highs", "anneal"
+EXACT_QUBO = "exact-qubo"
 
 _NONLINEAR = ("scip", "pyomo-gurobi")
 """The solvers for a model that has no linear form and is not convex, in the order of choice."""
 _MOST_PRODUCTS = 200_000
 """With more, a MILP solver does not finish the first relaxation of the linearised model."""
+_MOST_DENSE_PRODUCTS = 2_500_000
+"""Up to here ``exact-qubo`` has a bound within seconds."""
+_FEW_VARIABLES = 300
+"""The annealer settles so few at once, and the proof can then have all cores."""
+_PROVABLE_VARIABLES, _QUBO_PATIENCE = 120, Patience(seconds=10, gap=0.01)
+"""With more variables, ``exact-qubo`` does not close a wider gap within a minute."""
 
 
 def is_auto(solver: Any) -> bool:
@@ -32,11 +41,30 @@ def is_auto(solver: Any) -> bool:
 
 
 def exact_solver(problem: Problem, full: bool) -> str:
-    return exact_choice(problem, full)[0]
+    """The exact solver for questions that add constraints to the problem."""
+    return _general_choice(problem, full)[0]
 
 
 def exact_choice(problem: Problem, full: bool) -> tuple[str, str]:
     """The exact solver, and a sentence on why, if it stands in for HiGHS on a user's model."""
+    if not full and suits_exact_qubo(problem):
+        return EXACT_QUBO, ""
+    return _general_choice(problem, full)
+
+
+def suits_exact_qubo(problem: Problem) -> bool:
+    """Whether it is a quadratic objective over binaries and nothing else, and not too large."""
+    if isinstance(problem, Puzzle) or not 0 < problem.product_count <= _MOST_DENSE_PRODUCTS:
+        return False
+    if isinstance(problem, TwoValued):
+        return True
+    if problem.kind != "model":
+        return False
+    model = problem.model()
+    return bool(model.variables.binary.all()) and not model.others and not len(model.lower)
+
+
+def _general_choice(problem: Problem, full: bool) -> tuple[str, str]:
     if isinstance(problem, Puzzle):
         return "search" if problem.suits_search and not full else EXACT, ""
     if problem.kind != "model" or not _may_lack_linear_form(problem.model()):
@@ -76,6 +104,8 @@ def solve_with_annealer(exact: Run, cancel: threading.Event | None = None) -> Re
         return execute(exact, cancel=cancel)
     shared = {key: value for key, value in exact.given.items() if key in ("threads", "target")}
     heuristic = Run(problem, registry.find(HEURISTIC), exact.settings, shared)
+    if exact.solver.name == EXACT_QUBO:
+        return _qubo_portfolio(exact, heuristic, cancel or threading.Event()).solve(NAME)
     if suits_exact_solver(problem):
         return Portfolio(exact, heuristic, cancel or threading.Event()).solve(NAME)
     try:
@@ -83,3 +113,14 @@ def solve_with_annealer(exact: Run, cancel: threading.Event | None = None) -> Re
     except InputError:
         # Such as a continuous variable, which the annealer does not take.
         return execute(exact, cancel=cancel)
+
+
+def _qubo_portfolio(exact: Run, heuristic: Run, cancel: threading.Event) -> Portfolio:
+    """The cores go to the proof of a small QUBO, and to the search of a large one."""
+    size = exact.problem.variable_count
+    if size <= _FEW_VARIABLES:
+        heuristic = replace(heuristic, settings=replace(heuristic.settings, use_all_time=False))
+    else:
+        exact = replace(exact, settings=replace(exact.settings, threads=1))
+    patience = _QUBO_PATIENCE if size > _PROVABLE_VARIABLES else Patience(seconds=10)
+    return Portfolio(exact, heuristic, cancel, patience)

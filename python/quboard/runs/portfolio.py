@@ -7,7 +7,7 @@ import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from quboard.core.clock import Clock
@@ -26,10 +26,17 @@ _HEAD_START_NONZEROS = 1_000_000
 """A larger model is not settled at once, and takes each worker seconds to load."""
 _HAND_OVER_SHARE, _HAND_OVER_SECONDS = 0.2, 3.0
 """After this share, or these seconds, the exact solver gets the heuristic's best point."""
-_PATIENCE_SECONDS, _HOPELESS_PRODUCTS, _HOPELESS_GAP = 5.0, 1000, 0.1
-"""With no time limit given, a model with so many products and so wide a gap gets no longer."""
+_HOPELESS_PRODUCTS = 1000
 _POLL_SECONDS = 0.02
 _OUT_OF_REACH = "A proof is far out of reach. To search for longer, give --time-limit."
+
+
+@dataclass(frozen=True)
+class Patience:
+    """With no time limit given, a model with many products and a wider gap gets no longer."""
+
+    seconds: float = 5.0
+    gap: float = 0.1
 
 
 class _Half:
@@ -83,8 +90,15 @@ class _Half:
 class Portfolio:
     """The exact solver on one core and the heuristic on the others; on one core they take turns."""
 
-    def __init__(self, exact: Run, heuristic: Run, cancel: threading.Event) -> None:
+    def __init__(
+        self,
+        exact: Run,
+        heuristic: Run,
+        cancel: threading.Event,
+        patience: Patience | None = None,
+    ) -> None:
         self._exact, self._heuristic, self._cancel = exact, heuristic, cancel
+        self._patience = patience or Patience()
         self._problem, self._clock = exact.problem, Clock(exact.settings.time_limit)
         self._halves: list[_Half] = []
         self._pool = ThreadPoolExecutor(3)
@@ -181,7 +195,7 @@ class Portfolio:
     def _is_hopeless(self) -> bool:
         """Whether, with no time limit given, the heuristic is done and no proof will come."""
         heuristics = [each for each in self._halves if not each.run.solver.proves]
-        if self._exact.settings.use_all_time or self._clock.spent < _PATIENCE_SECONDS:
+        if self._exact.settings.use_all_time or self._clock.spent < self._patience.seconds:
             return False
         if not heuristics or not heuristics[0].future.done():
             return False
@@ -190,7 +204,8 @@ class Portfolio:
         value = heuristics[0].trail.latest.value
         bounds = [each.trail.latest.bound for each in self._halves]
         self._gave_up = value is not None and all(
-            bound is None or abs(bound - value) > _HOPELESS_GAP * abs(value) for bound in bounds
+            bound is None or abs(bound - value) > self._patience.gap * abs(value)
+            for bound in bounds
         )
         return self._gave_up
 

@@ -126,7 +126,9 @@ def _checked(problem: Problem, recipe: Recipe, tight: bool, seconds: float) -> R
 def _named(problem: Problem, given: Any, full: bool) -> list[Solver]:
     listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     names = (
-        auto.exact_solver(problem, full) if auto.is_auto(s) else s for s in listed if s is not None
+        auto.exact_choice(problem, full)[0] if auto.is_auto(s) else s
+        for s in listed
+        if s is not None
     )
     found: dict[str, Solver] = {}
     for each in names:
@@ -142,6 +144,8 @@ def _why_not(solver: Solver, problem: Problem) -> str | None:
         return "it costs money, so it runs only when named"
     if solver.kind == "search" and problem.kind not in solver.takes.problems:
         return "it is meant for the puzzles"
+    if solver.name == auto.EXACT_QUBO:
+        return None if auto.suits_exact_qubo(problem) else "it is meant for QUBOs and cuts"
     if solver.kind == "ising" and not problem.formulations:
         return "it is meant for the puzzles"
     least, most = solver.suited

@@ -37,8 +37,9 @@ def exact_attempt(problem: Problem, seconds: float) -> Result | None:
     """The exact solver's result, or None where it cannot give one. That never ends a command."""
     if not auto.suits_exact_solver(problem):
         return None
+    solver = auto.EXACT_QUBO if auto.suits_exact_qubo(problem) else auto.EXACT
     try:
-        return execute(Run.of(problem, auto.EXACT, time_limit=seconds))
+        return execute(Run.of(problem, solver, time_limit=seconds))
     except QuboardError as error:
         emit(Note(f"The optimum is not known: {one_line(error)}"))
         return None
