@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import quboard
 
 KINDS = {"maxcut": "maxcut", "qubo": "qubo", "qap": "qap"}
-"""The kind of problem in each folder. Any other holds models."""
+"""The kind of problem in each folder. Any other holds models, and ``proofs`` graphs too."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,10 @@ def known(data, folder, only=None):
         how = (
             {"layout": row["layout"], "maximise": row["sense"] == "max"} if "layout" in row else {}
         )
-        problem = quboard.read(KINDS.get(folder, "model"), data / folder / row["file"], **how)
+        kind = (
+            "maxcut" if folder == "proofs" and ".txt" in row["file"] else KINDS.get(folder, "model")
+        )
+        problem = quboard.read(kind, data / folder / row["file"], **how)
         found.append(Known(name, problem, float(best)))
     return list({each.name: each for each in found}.values())
 

@@ -7,6 +7,7 @@ import itertools
 import math
 import os
 import random
+import signal
 from fractions import Fraction
 
 import numpy as np
@@ -66,11 +67,11 @@ def cases(weights):
         yield graph_of(size, edges), edges, least_cut(size, edges)
 
 
-def searched(graph, seconds=600, threads=1):
+def searched(graph, seconds=600, threads=1, scheduler=None):
     """The search's best, and each bound that it reported. It has no heuristic to lean on."""
     bounds = []
     run = search.Search(graph, Settings(seconds), -math.inf, lambda s: bounds.append(s.best.bound))
-    with workers(threads) as team:
+    with workers(threads, scheduler) as team:
         run.run(None, team)
     return run, bounds
 
@@ -199,3 +200,26 @@ def test_a_largest_cut_through_the_whole_product(unit):
     result = quboard.solve(problem, "exact-qubo")
     assert (result.status, result.bound) == ("solved", result.objective)
     assert cut(edges, result.solution) == least_cut(size, edges)
+
+
+def test_a_dask_worker_that_dies_loses_no_subtree(only, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    only(CYCLES)
+    # Cycles alone leave a complete graph far from proved, so that it has a tree.
+    graph = graph_of(11, [(*pair, -1) for pair in itertools.combinations(range(11), 2)])
+    mark = tmp_path / "killed"
+
+    class DiesOnce(distributed.WorkerPlugin):
+        def transition(self, key, start, finish, **details):
+            if finish == "executing" and not mark.exists():
+                mark.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    local = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with (
+        distributed.LocalCluster(**local, dashboard_address=None) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        client.register_plugin(DiesOnce())
+        run, _ = searched(graph, scheduler=cluster.scheduler_address)
+    assert mark.exists() and run.best.bound == run.best.value == -30

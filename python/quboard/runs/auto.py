@@ -64,6 +64,11 @@ def suits_exact_qubo(problem: Problem) -> bool:
     return bool(model.variables.binary.all()) and not model.others and not len(model.lower)
 
 
+def is_small_qubo(problem: Problem) -> bool:
+    """Whether ``exact-qubo`` may well prove it within seconds."""
+    return problem.variable_count <= _PROVABLE_VARIABLES and suits_exact_qubo(problem)
+
+
 def _general_choice(problem: Problem, full: bool) -> tuple[str, str]:
     if isinstance(problem, Puzzle):
         return "search" if problem.suits_search and not full else EXACT, ""
@@ -111,7 +116,7 @@ def solve_with_annealer(exact: Run, cancel: threading.Event | None = None) -> Re
     try:
         return execute(heuristic, cancel=cancel)
     except InputError:
-        # Such as a continuous variable, which the annealer does not take.
+        # Such as rows that are too wide for the annealer's floats.
         return execute(exact, cancel=cancel)
 
 

@@ -21,12 +21,14 @@ from quboard.core.recipe import Recipe
 from quboard.core.solver import Outcome, ignore
 from quboard.errors import InputError, NoVerdict
 from quboard.problems.registry import as_problem
+from quboard.runs import auto
 from quboard.runs.check import beats, checked_solution
 from quboard.runs.execute import launch
 from quboard.runs.formulation import qubo_of
 from quboard.runs.run import Run, find_kind
 from quboard.runs.work import begin, model_solver, solve_run
 from quboard.runtime.events import Progress, emit, listening
+from quboard.studies.reference import reference_for
 from quboard.studies.rivals import Prices, exact_energy
 from quboard.studies.rivals.dinkelbach import Dinkelbach, require_proof
 from quboard.studies.rivals.enumeration import Enumeration, is_small
@@ -146,6 +148,9 @@ def _audit(problem: Problem, solver: Any, recipe: Recipe, time_limit: float, see
     known: dict[str, Any] = {}
     with listening(known.update, dict):
         seconds = launch(run, partial(_work, qubo)).seconds
+    if "optimum_energy" not in known and auto.is_auto(solver) and auto.is_small_qubo(problem):
+        optimum = reference_for(problem, time_limit).optimum
+        known["optimum_energy"] = None if optimum is None else float(problem.sign * optimum)
     return Audit(problem, run.solver.name, seed, qubo.describe(), seconds=seconds, **known)
 
 
