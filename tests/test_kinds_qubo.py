@@ -40,14 +40,14 @@ def least_energies(qubo):
 
 
 def check_ground_states(case, qubo):
-    """Each solution's energy is its value, and every other point's is above the optimum."""
+    """The ground states are the optima, and each solution has a state at or below its value."""
     sign, least = -1 if case.linear.maximise else 1, least_energies(qubo)
-    solutions, optimum = case.solutions(), float(sign * case.optimum())
-    assert qubo.safe and min(least.values()) == pytest.approx(optimum, abs=1e-7)
+    values = {x: sign * case.value(x) for x in case.solutions()}
+    optimum = min(values.values())
+    assert qubo.safe and min(least.values()) == pytest.approx(float(optimum), abs=1e-7)
     ground = {x for x, energy in least.items() if energy < optimum + 1e-7}
-    assert ground == {x for x in solutions if case.value(x) == case.optimum()}
-    assert set(solutions) <= set(least)
-    assert all(least[x] <= sign * case.value(x) + 1e-7 for x in solutions)
+    assert ground == {x for x, value in values.items() if value == optimum}
+    assert all(least[x] <= value + 1e-7 for x, value in values.items())
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

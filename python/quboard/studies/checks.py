@@ -13,7 +13,7 @@ from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
 from quboard.core.tolerance import TOLERANCE
 from quboard.errors import InputError, counted
-from quboard.problems.model.problem import ModelProblem
+from quboard.problems.registry import as_problem
 from quboard.runs import auto
 from quboard.runs.check import beats, passes_bound
 from quboard.runs.execute import execute
@@ -128,7 +128,7 @@ def _state(qubo: Qubo, point: Array) -> Array | None:
     bits = qubo.forward(point)
     if bits is None or not qubo.auxiliary_bits:
         return bits
-    completion = ModelProblem("auxiliary bits", qubo.completion(bits))
+    completion = as_problem(qubo.completion(bits))
     found = execute(Run.of(completion, auto.EXACT, time_limit=_COMPLETION_SECONDS))
     return completion.encode(found.solution) if found.status == "solved" else None
 
