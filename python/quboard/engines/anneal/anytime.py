@@ -14,6 +14,7 @@ import numpy as np
 
 from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
+from quboard.core.solver import go_on
 
 Search = Iterator[float]
 """Offers its points to an Incumbent, and pauses now and then to yield the work done.
@@ -46,6 +47,8 @@ class Effort:
     """A value of ``time.monotonic``."""
     patient: bool = False
     """Whether to go on when the search has long stopped improving."""
+    pause: Callable[[], bool] = go_on
+    """Called on the first thread between slices. False ends the search."""
 
     def generators(self) -> list[np.random.Generator]:
         """Independent random generators, one for each thread."""
@@ -96,7 +99,7 @@ def run(
     """
     finished = threading.Event()
 
-    def follow(search: Search, patient: bool) -> None:
+    def follow(search: Search, patient: bool, pause: Callable[[], bool]) -> None:
         best, work, work_to_best = incumbent.value, 0.0, 0.0
         try:
             for done in search:
@@ -104,13 +107,13 @@ def run(
                 if incumbent.value < best:
                     best, work_to_best = incumbent.value, work
                 has_stalled = not patient and work >= patience(work_to_best)
-                if has_stalled or finished.is_set() or effort.is_over(incumbent):
+                if has_stalled or finished.is_set() or effort.is_over(incumbent) or not pause():
                     return
         finally:
             finished.set()
 
     with ThreadPoolExecutor(len(searches)) as pool:
-        others = [pool.submit(follow, search, True) for search in searches[1:]]
-        follow(searches[0], effort.patient)
+        others = [pool.submit(follow, search, True, go_on) for search in searches[1:]]
+        follow(searches[0], effort.patient, effort.pause)
     for other in others:
         other.result()

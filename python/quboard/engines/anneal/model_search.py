@@ -99,7 +99,9 @@ def _search(
         anytime.stop_at(incumbent, (settings.target - constant + 1e-15 * abs(constant)) / unit)
     while True:
         attempt = Clock(clock.left)
-        effort = Effort(settings.seed, settings.cores, attempt.deadline, settings.use_all_time)
+        effort = Effort(
+            settings.seed, settings.cores, attempt.deadline, settings.use_all_time, settings.pause
+        )
         minimise(incumbent, effort)
         if attempt.spent + attempt.excluded < attempt.limit:
             return outcome("gave_up" if incumbent.answer is None else "finished")
