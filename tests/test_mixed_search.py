@@ -8,7 +8,7 @@ import pytest
 import quboard
 from enumeration import Case, random_case
 from exact_support import model_of
-from quboard.core.solver import Settings
+from quboard.core.solver import Outcome, Settings
 from quboard.engines.anneal import solver
 from quboard.errors import InputError
 from quboard.runs.mixed import search_model
@@ -86,8 +86,9 @@ def test_each_block_of_flows_counts_in_its_own_unit():
         ([0, 0, 0, 0, 1, 1], 0.35, 0.35),
     ]
     case = continuous(rows, [1, 2, 4, 3, 1, 2], upper=100)
-    (grid,) = on_grids(model_of(case))
-    assert steps_of(grid) == [10, 10, 10, 10, 0.05, 0.05]
+    every, leading = on_grids(model_of(case))
+    assert steps_of(every) == [10, 10, 10, 10, 0.05, 0.05]
+    assert leading.model.variables.integer.tolist() == [True, True, False, False, True, False]
     assert searched(case).point.tolist() == [30, 0, 10, 20, 0.35, 0]
 
 
@@ -105,6 +106,49 @@ def test_the_only_point_is_found_exactly_though_no_grid_has_it(rows, point):
     case = continuous(rows, [1] * len(point))
     assert [grid.keeps for grid in on_grids(model_of(case))] == ["some", "some"]
     assert searched(case, target=sum(point) + 1e-9).point.tolist() == point
+
+
+def test_flows_with_a_side_constraint_are_first_counted_in_their_own_unit():
+    case = continuous([([1, 1, 1], 35, 35), ([0.3, 1.7, 0], None, 21)], [1, -1, 2], upper=30)
+    coarse, fine = on_grids(model_of(case))
+    assert steps_of(coarse) == [5, 5, 5] and steps_of(fine) == [0.01] * 3
+
+
+def test_the_search_is_not_left_a_long_equality():
+    size, seen = 150, []
+    weights = list(range(1, size + 1))
+    rows = [([*weights, -1], 0, 0), ([0] * (size - 1) + [900, 1], None, 5000)]
+    case = Case([(0, 1)] * size + [(0, None)], rows, [-1] * size + [0], continuous=1)
+
+    def search(model, settings):
+        seen.append(model)
+        return Outcome("unknown")
+
+    search_model(search, {}, model_of(case), Settings())
+    assert len(seen[0].variables) == size and (seen[0].lower < seen[0].upper).all()
+
+
+def test_a_polished_point_goes_back_to_the_search():
+    case, lent = continuous([([1, -1], None, -3)], [1, 1]), []
+
+    def search(model, settings):
+        late = Outcome("feasible", point=model.variables.upper, value=17.0)
+        settings.report(late)
+        lent.extend([settings.borrow(), settings.borrow()])
+        return late
+
+    assert search_model(search, {}, model_of(case), Settings()).value == 3
+    assert lent[0].tolist() == [0, 3] and lent[1] is None
+
+
+@pytest.mark.parametrize("way", ["start", "borrow"])
+def test_the_search_takes_a_point_that_it_is_given(way):
+    rng = np.random.default_rng(1)
+    matrix, planted = rng.integers(1, 10**6, (4, 60)), rng.integers(0, 2, 60)
+    rows = [(row, side, side) for row, side in zip(matrix, matrix @ planted, strict=True)]
+    given = {"start": planted} if way == "start" else {"borrow": lambda: planted}
+    found = searched(Case([(0, 1)] * 60, rows, [1] * 60), target=60, **given)
+    assert (found.point == planted).all()
 
 
 def test_a_square_has_its_minimum_between_the_vertices():

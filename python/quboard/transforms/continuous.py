@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -51,15 +51,18 @@ class _Row:
     upper: Bound
 
 
-def all_integers(model: Model, steps: Mapping[str, float]) -> AllIntegers:
-    """The model without continuous variables. Only those on the grid of ``steps`` lose values."""
+def all_integers(model: Model, steps: Mapping[str, float], spare_terms: int = 0) -> AllIntegers:
+    """The model without continuous variables. Only those on the grid of ``steps`` lose values.
+
+    Long sums are copied into other rows too, until they have added ``spare_terms`` terms.
+    """
     size = len(model.variables)
     if model.variables.integer.all():
         same = Decoding(
             np.zeros(size), sparse.eye_array(size, format="csr"), source=np.arange(size)
         )
         return AllIntegers(model.variables, whole_rows(model), model.objective, same)
-    elimination = _Elimination(model)
+    elimination = _Elimination(model, spare_terms)
     elimination.fix_constants()
     slacks = elimination.absorb_slacks()
     elimination.follow_equalities()
@@ -80,23 +83,32 @@ def all_integers(model: Model, steps: Mapping[str, float]) -> AllIntegers:
     )
 
 
-def needing_grids(model: Model) -> Array:
-    """Which variables are continuous, and neither constant, nor slacks, nor set by equalities."""
-    needing = np.zeros(len(model.variables), bool)
-    if not model.variables.integer.all():
-        elimination = _Elimination(model)
-        elimination.fix_constants()
-        elimination.absorb_slacks()
-        elimination.follow_equalities()
-        needing[list(elimination.waiting)] = True
-    return needing
+def needing_grids(model: Model) -> tuple[Array, Array]:
+    """Which variables are continuous, and neither constant, nor slacks, nor set by equalities.
+
+    Also flags a part of them that is enough, since equalities then set the rest. Those in most
+    inequalities are taken first, so that production is on a grid and the stock follows.
+    """
+    elimination = _Elimination(model)
+    elimination.fix_constants()
+    elimination.absorb_slacks()
+    rows, waiting = elimination.rows, elimination.waiting
+
+    def inequalities(variable: int) -> int:
+        return sum(rows[k].lower != rows[k].upper for k in elimination.rows_of[variable])
+
+    def left_by(given: Iterable[int]) -> Array:
+        left = waiting - elimination.defining_rows(given).keys()
+        return np.isin(np.arange(len(model.variables)), list(left))
+
+    return left_by([]), left_by(sorted(sorted(waiting), key=inequalities, reverse=True))
 
 
 class _Elimination:
     """Writes one continuous variable after another as a sum over integers."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, spare_terms: int = 0) -> None:
+        self.model, self.spare_terms = model, spare_terms
         continuous = ~model.variables.integer
         self.lower = np.where(continuous, 0, model.variables.lower)
         self.upper = np.where(continuous, 0, model.variables.upper)
@@ -180,32 +192,48 @@ class _Elimination:
 
     def follow_equalities(self) -> None:
         """Solve each equality that has one continuous variable left for that variable."""
+        for variable, index in self.defining_rows().items():
+            self._solve(self.rows[index], variable)
+
+    def defining_rows(self, given: Iterable[int] = ()) -> dict[int, int]:
+        """The equality that sets each variable, in the order in which they can be solved.
+
+        Whenever no equality has just one unknown, the next of the ``given`` counts as known.
+        """
         unknowns = {
             index: self.waiting.intersection(row.terms)
             for index, row in self.rows.items()
             if row.lower == row.upper
         }
-        ready = [index for index, variables in unknowns.items() if len(variables) == 1]
-        for index in ready:
-            if not unknowns[index]:
+        ready = deque(index for index, variables in unknowns.items() if len(variables) == 1)
+        defining: dict[int, int] = {}
+        choices = deque(given)
+        while ready or choices:
+            if not ready:
+                variable = choices.popleft()
+            elif unknowns[index := ready.popleft()]:
+                (variable,) = unknowns[index]
+                defining[variable] = index
+            else:
                 continue
-            (variable,) = unknowns[index]
-            self._solve(self.rows[index], variable)
             for other in self.rows_of[variable]:
-                if other in unknowns:
-                    unknowns[other].discard(variable)
+                if variable in unknowns.get(other, ()):
+                    unknowns[other].remove(variable)
                     if len(unknowns[other]) == 1:
                         ready.append(other)
+        return defining
 
     def _solve(self, row: _Row, variable: int) -> None:
         own = row.terms[variable]
         value = self._expanded({k: -c / own for k, c in row.terms.items() if k != variable})
         value[_CONSTANT] = value.get(_CONSTANT, Fraction()) + Fraction(row.lower) / own
-        if len(value) > _LONGEST_SUM and len(self.rows_of[variable]) > 1:
+        copied = len(value) * (len(self.rows_of[variable]) - 1) if len(value) > _LONGEST_SUM else 0
+        if copied > self.spare_terms:
             origin = value.pop(_CONSTANT)
             step = common_step(value.values())
             self._count_steps(variable, origin % step, step)
             return
+        self.spare_terms -= copied
         self._settle(variable, value)
         # The equality now holds by itself, and its place goes to the variable's bounds.
         row.terms = {variable: Fraction(1)}

@@ -10,7 +10,6 @@ corrected by a linear program.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,6 +31,8 @@ _COARSE_STEPS, _FINE_STEPS = 3, 1000
 """A variable's typical size has at least so many steps, and fewer than ten times as many."""
 _MOST_STEPS = 1e8
 """How far such a grid reaches from zero, or from the bound that is nearest to zero."""
+_MOST_FOLLOWERS = 1000
+"""Replacing more variables by their sums takes seconds."""
 _DIGITS = 4
 """The decimals of a step that a row with two limits keeps in its coefficients."""
 
@@ -39,46 +40,52 @@ _DIGITS = 4
 def on_grids(model: Model) -> list[Transform[Model]]:
     """Forms of the model that count steps of each continuous variable that presolve would leave.
 
-    There is none if it would leave none, and one if a grid is known to keep the optimum. Otherwise
-    there are two, which keep only some solutions, and whose points may miss a row by a step.
+    There is none if it would leave none. Grids that keep the optimum give one form, and a second
+    if equalities can set some of the variables from the others. Other grids give a coarse and a
+    fine form, whose points may miss a row by a step.
     """
-    moving = needing_grids(model)
+    if model.variables.integer.all():
+        return []
+    moving, leading = needing_grids(model)
     if not moving.any():
         return []
-    given, implied = model.variables, tightened(model).variables
-    bounded = given if (implied.lower > implied.upper).any() else implied
-    origin = np.clip(0, bounded.lower, bounded.upper)
-    sizes = np.minimum(_typical_sizes(model, moving), bounded.upper - bounded.lower)
-    sizes = np.maximum(np.where(sizes > 0, sizes, 1), np.abs(origin) / _MOST_STEPS)
-    known = np.where(moving, _vertex_steps(model), 1)
+    origin, sizes = _origins_and_sizes(model, moving)
+    known = _vertex_steps(model)
     is_rough = moving & (sizes > known * _MOST_STEPS)
+    if not is_rough.any():
+        has_followers = 0 < moving.sum() - leading.sum() <= _MOST_FOLLOWERS
+        choices = [moving, leading] if has_followers else [moving]
+        return [_in_steps(model, chosen, known) for chosen in choices]
 
-    def on_grid(least_steps: int, *, relaxed: bool) -> Transform[Model]:
-        steps = np.where(is_rough, _power_of_ten(sizes / least_steps), known)
-        counted, back = _in_steps(model, steps)
-        middle, reach = np.rint(origin / steps), np.where(is_rough, _MOST_STEPS, np.inf)
-        lower = np.maximum(np.rint(given.lower / steps), middle - reach)
-        upper = np.minimum(np.rint(given.upper / steps), middle + reach)
-        variables = replace(
-            given,
-            lower=np.where(moving, lower, given.lower),
-            upper=np.where(moving, upper, given.upper),
-            integer=given.integer | moving,
-        )
-        return Rewriting(
-            "grids",
-            _widened(replace(counted, variables=variables), is_rough, relaxed),
-            back=back,
-            forward=lambda point: np.where(moving, np.rint(point / steps), point),
-            keeps="some" if is_rough.any() else "optimum",
-        )
+    def rough_grid(steps: Array, loose: Array, *, all_rows: bool) -> Transform[Model]:
+        grid = _in_steps(_near(model, origin, loose, steps * _MOST_STEPS), moving, steps)
+        return replace(grid, model=_widened(grid.model, loose, all_rows), keeps="some")
 
-    fine = on_grid(_FINE_STEPS, relaxed=False)
-    return [on_grid(_COARSE_STEPS, relaxed=True), fine] if is_rough.any() else [fine]
+    fine = np.where(is_rough, _power_of_ten(sizes / _FINE_STEPS), known)
+    # Flows with side constraints are best counted in the unit that they would have without.
+    flows = np.where(is_rough, _steps_of_equalities(model), known)
+    has_no_unit = is_rough & ((flows < fine) | (flows > sizes))
+    coarse = np.where(has_no_unit, _power_of_ten(sizes / _COARSE_STEPS), flows)
+    return [
+        rough_grid(coarse, has_no_unit, all_rows=True),
+        rough_grid(fine, is_rough, all_rows=False),
+    ]
 
 
-def _in_steps(model: Model, steps: Array) -> tuple[Model, Callable[[Array], Array]]:
-    """The model with its rows and its objective in steps, and the way from steps to values."""
+def _near(model: Model, origin: Array, chosen: Array, reach: Array) -> Model:
+    """The model with the chosen variables held within reach of their origin."""
+    given, reach = model.variables, np.where(chosen, reach, np.inf)
+    lower, upper = np.maximum(given.lower, origin - reach), np.minimum(given.upper, origin + reach)
+    return replace(model, variables=replace(given, lower=lower, upper=upper))
+
+
+def _in_steps(model: Model, chosen: Array, steps: Array) -> Rewriting[Model]:
+    """The model with a count of steps for each chosen variable, within its nearest whole bounds."""
+    given, steps = model.variables, np.where(chosen, steps, 1)
+
+    def counted(values: Array) -> Array:
+        return np.where(chosen, np.rint(values / steps), values)
+
     numerators, denominators = (each.astype(object) for each in ratios(steps))
     size, divisor = len(steps), math.lcm(*set(denominators))
     factors = numerators * (divisor // denominators)
@@ -88,8 +95,20 @@ def _in_steps(model: Model, steps: Array) -> tuple[Model, Callable[[Array], Arra
     # Dividing last gives 0.3 for three steps of 0.1.
     over, under, matrix = numerators.astype(float), denominators.astype(float), model.matrix.copy()
     matrix.data = matrix.data * over[matrix.indices] / under[matrix.indices]
-    counted = replace(model, matrix=matrix, objective=substituted(model.objective, scaling))
-    return counted, lambda point: point * over / under
+    variables = replace(
+        given,
+        lower=counted(given.lower),
+        upper=counted(given.upper),
+        integer=given.integer | chosen,
+    )
+    objective = substituted(model.objective, scaling)
+    return Rewriting(
+        "grids",
+        replace(model, variables=variables, matrix=matrix, objective=objective),
+        back=lambda point: point * over / under,
+        forward=counted,
+        keeps="optimum",
+    )
 
 
 def _power_of_ten(numbers: Array) -> Array:
@@ -103,6 +122,15 @@ def _largest(matrix: sparse.csr_array) -> Array:
 
 def _finite(numbers: Array) -> Array:
     return np.where(np.isfinite(numbers), numbers, 0)
+
+
+def _origins_and_sizes(model: Model, moving: Array) -> tuple[Array, Array]:
+    """Each variable's value nearest to zero, and by how much it can be expected to vary."""
+    implied = tightened(model).variables
+    bounded = model.variables if (implied.lower > implied.upper).any() else implied
+    origin = np.clip(0, bounded.lower, bounded.upper)
+    sizes = np.minimum(_typical_sizes(model, moving), bounded.upper - bounded.lower)
+    return origin, np.maximum(np.where(sizes > 0, sizes, 1), np.abs(origin) / _MOST_STEPS)
 
 
 def _typical_sizes(model: Model, moving: Array) -> Array:
@@ -157,6 +185,14 @@ def _vertex_steps(model: Model) -> Array:
     return steps
 
 
+def _steps_of_equalities(model: Model) -> Array:
+    """The vertex steps of the equalities alone, and 0 for a variable that is in none."""
+    rows = model.lower == model.upper
+    matrix, sides = model.matrix[rows], model.lower[rows]
+    steps = _vertex_steps(replace(model, matrix=matrix, lower=sides, upper=sides))
+    return np.where(abs(matrix).sum(axis=0) > 0, steps, 0)
+
+
 def _spoils_network(signs: sparse.csr_array) -> Array:
     """Which rows keep a matrix of ±1 from being a network's, with a row for each arc.
 
@@ -175,10 +211,10 @@ def _spoils_network(signs: sparse.csr_array) -> Array:
     return spoils
 
 
-def _widened(model: Model, is_rough: Array, relaxed: bool) -> Model:
-    """Let every row miss by half a rough step, or else only narrow rows, and by a whole step."""
-    step, width = _largest(model.matrix[:, is_rough]), model.upper - model.lower
-    margin = step / 2 if relaxed else np.where(width < step, step, 0)
+def _widened(model: Model, loose: Array, all_rows: bool) -> Model:
+    """Let all rows miss by half a step of a ``loose`` variable, or narrow ones by a whole step."""
+    step, width = _largest(model.matrix[:, loose]), model.upper - model.lower
+    margin = step / 2 if all_rows else np.where(width < step, step, 0)
     # Whole coefficients of a few digits keep sums exact in floats. Presolve sees to one-sided rows.
     is_rounded = np.isfinite(width) & (step > 0)
     scale = np.ones(len(step))

@@ -64,7 +64,12 @@ class IntegerProgram:
 
 
 def integer_program(
-    model: Model, steps: Mapping[str, float], *, need_bounds: bool, rounds: int = ROUNDS
+    model: Model,
+    steps: Mapping[str, float],
+    *,
+    need_bounds: bool,
+    rounds: int = ROUNDS,
+    spare_terms: int = 0,
 ) -> IntegerProgram:
     """Presolve a model. Every valid point stays, but for those that the ``notes`` speak of.
 
@@ -74,10 +79,11 @@ def integer_program(
         steps: The grids of continuous variables: by name, by group or for ``all``.
         need_bounds: Refuse a variable for which no bound is given and none can be derived.
         rounds: How often at most a derived bound is used to derive more.
+        spare_terms: How many terms may be added so that long sums replace continuous variables.
     """
     if steps:
         require_known("variable", steps, names_and_groups([model.variables.family]))
-    whole, matrix = all_integers(model, steps), model.matrix
+    whole, matrix = all_integers(model, steps, spare_terms), model.matrix
     continuous = ~model.variables.integer[matrix.indices]
     full_precision = has_full_precision(matrix.data, continuous, matrix.indptr)
     rows = small_rows.exact_rows(whole.rows, whole.variables)

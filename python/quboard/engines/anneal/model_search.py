@@ -43,11 +43,22 @@ def solve(model: Model, settings: Settings) -> Outcome:
     )
 
     def search(incumbent: Incumbent[Candidate], effort: Effort) -> None:
+        def take(point: Array | None) -> None:
+            if point is not None and program.is_feasible(point):
+                incumbent.offer(
+                    Candidate(point.astype(float), "a given point"), program.value(point)
+                )
+
+        def pause() -> bool:
+            take(settings.borrow())
+            return effort.pause()
+
+        take(settings.start)
         # A cover or a packing has an answer at a corner, long before a large search is set up.
         for corner in (variables.lower, variables.upper):
             if np.isfinite(corner).all() and program.is_feasible(corner):
                 incumbent.offer(Candidate(corner, "trying the bounds"), program.value(corner))
-        constrained.minimise(program, incumbent, effort)
+        constrained.minimise(program, incumbent, replace(effort, pause=pause))
 
     return _search(search, lambda point: Outcome("feasible", point=point), settings, unit, constant)
 
