@@ -9,8 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from quboard import Batch, Outcome
+from quboard import Batch, InputError, Outcome
 from quboard.engines.highs import solve as honest
+
+
+def lent_point(settings):
+    """The start, or else the first point that can be borrowed."""
+    point = settings.start
+    while point is None:
+        time.sleep(0.01)
+        point = settings.borrow()
+    return point
 
 
 def solve(model, settings):
@@ -36,8 +45,8 @@ def solve(model, settings):
                 ),
                 settings,
             )
-        case "needs-a-start" if settings.start is not None:
-            return honest(model, settings)
+        case "needs-a-start":
+            return honest(model, replace(settings, start=lent_point(settings)))
         case "denies-a-start" if settings.start is not None:
             return Outcome("infeasible")
         case "relapses":
@@ -49,12 +58,20 @@ def solve(model, settings):
             raise ZeroDivisionError("division\nby zero")
         case "crashes":
             os.kill(os.getpid(), signal.SIGKILL)
-        case "crashes-with-a-start" if settings.start is not None:
+        case "crashes-with-a-start":
+            lent_point(settings)
             os.kill(os.getpid(), signal.SIGKILL)
         case "crashes-after-an-answer":
             best = honest(model, replace(settings, report=lambda _: None))
             settings.report(replace(best, status="feasible", bound=None))
             os.kill(os.getpid(), signal.SIGKILL)
+        case "stalls-at-zero":
+            settings.report(Outcome("feasible", point=np.zeros(size), value=0.0))
+        case "refuses":
+            raise InputError("It takes no such model.")
+        case "refuses-a-start":
+            lent_point(settings)
+            raise InputError("It takes no such model.")
         case "chatters":
             os.write(1, b"noise\n")
             return honest(model, settings)

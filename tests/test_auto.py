@@ -11,7 +11,7 @@ from quboard import Outcome
 from quboard.engines import registry
 from quboard.formats.assembly import Assembly
 from quboard.problems.model import ModelProblem
-from quboard.runs import portfolio
+from quboard.runs import half
 from quboard.runs.combine import combined
 from quboard.runs.execute import Trail, execute
 from quboard.runs.run import Run
@@ -85,7 +85,7 @@ def test_a_bound_is_held_against_the_other_halfs_point(monkeypatch, bound, kept)
         facts = {"problem": run.problem, "solver": "highs", "seed": 0, "bound": bound}
         return quboard.Result(status="unknown", stop="time_limit", **facts)
 
-    monkeypatch.setattr(portfolio, "execute", with_a_bound)
+    monkeypatch.setattr(half, "execute", with_a_bound)
     result = quboard.solve(knapsack())
     assert (result.status, result.objective, result.bound) == ("feasible", 23, kept)
     assert ("no solution is better than 22" in result.detail) == (kept is None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +12,12 @@ from scipy import sparse
 
 from quboard.core.clock import Clock
 from quboard.core.model import Array, Model
-from quboard.core.solver import Outcome, Settings, ignore
+from quboard.core.solver import Outcome, Settings, ignore, no_point
 from quboard.engines.highs_threads import use_threads
 from quboard.engines.milp import Options, Reporter, conclude, highs_options, require_linear, start
 from quboard.errors import SolverError
 
-__all__ = ["Options", "solve", "start"]
+__all__ = ["Options", "solve", "solve_part", "start"]
 
 _Status = highspy.HighsModelStatus
 _ENDINGS = {
@@ -30,20 +31,45 @@ _ENDINGS = {
     _Status.kSolveError: "precision",
     _Status.kUnknown: "precision",
 }
+_FOR_PARTS = {
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_find_analytic_centre": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
+}
+"""These leave out the work that pays only in a long solve."""
+_SECONDS_BETWEEN_LOANS, _LOAN_SHARE = 0.1, 0.05
+"""How often HiGHS asks for another solver's point, and the most of its time that this may take."""
 
 
 def solve(model: Model, settings: Settings) -> Outcome:
     """Solve a model as it is, in HiGHS's floats: a linear one, or a convex one without integers."""
+    return _solve(model, settings, {})
+
+
+def solve_part(model: Model, settings: Settings, cutoff: float = math.inf) -> Outcome:
+    """Solve one of many small models to minimise. Only points below the cutoff are looked for."""
+    return _solve(model, settings, {**_FOR_PARTS, "objective_bound": cutoff})
+
+
+def _solve(model: Model, settings: Settings, options: dict[str, Any]) -> Outcome:
     if model.variables.integer.any():
         require_linear(model)
     clock = Clock(settings.time_limit)
-    highs = _build(model, settings)
+    highs = _build(model, {**highs_options(model, settings), **options})
     build_seconds = clock.spent
     if not clock.left:
         return conclude("time_limit", None, build_seconds, 0.0)
     if (point := _whole_start(model, settings.within(clock))) is not None:
         highs.setSolution(len(point), np.arange(len(point), dtype=np.int32), point.astype(float))
     _subscribe(highs, Reporter(model, settings))
+    if settings.borrow is not no_point:
+        _subscribe_to_borrow(highs, model, settings, clock)
     use_threads(settings.threads)
     highs.setOptionValue("time_limit", clock.left)
     highs.run()
@@ -57,9 +83,9 @@ def solve(model: Model, settings: Settings) -> Outcome:
     return conclude(ending, values, build_seconds, clock.spent - build_seconds, bound=bound)
 
 
-def _build(model: Model, settings: Settings) -> Any:
+def _build(model: Model, options: dict[str, Any]) -> Any:
     highs, matrix, variables = highspy.Highs(), model.matrix, model.variables
-    for option, value in {"output_flag": False, **highs_options(model, settings)}.items():
+    for option, value in {"output_flag": False, **options}.items():
         if highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:
             raise SolverError(f"does not know the HiGHS option {option}. Upgrade highspy.")
     loaded = highs.passModel(
@@ -99,7 +125,8 @@ def _whole_start(model: Model, settings: Settings) -> Array | None:
     lower, upper = variables.lower.copy(), variables.upper.copy()
     lower[: len(start)] = upper[: len(start)] = start
     rest = replace(model, variables=replace(variables, lower=lower, upper=upper))
-    return solve(rest, replace(settings, start=None, target=None, report=ignore)).point
+    alone = replace(settings, start=None, borrow=no_point, target=None, report=ignore)
+    return solve(rest, alone).point
 
 
 def _subscribe(highs: Any, reporter: Reporter) -> None:
@@ -111,3 +138,20 @@ def _subscribe(highs: Any, reporter: Reporter) -> None:
     if reporter.wanted:
         highs.cbMipImprovingSolution.subscribe(on_point)
         highs.cbMipInterrupt.subscribe(lambda event: reporter.bound(event.data_out.mip_dual_bound))
+
+
+def _subscribe_to_borrow(highs: Any, model: Model, settings: Settings, clock: Clock) -> None:
+    """Hand HiGHS the better points of a solver beside it. It checks them as it does its own."""
+    wait = Clock()
+
+    def on_request(event: Any) -> None:
+        nonlocal wait
+        if wait.left:
+            return
+        taken = Clock()
+        lent = replace(settings.within(clock), start=settings.borrow())
+        if (point := _whole_start(model, lent)) is not None:
+            event.data_in.setSolution(point.astype(float))
+        wait = Clock(max(_SECONDS_BETWEEN_LOANS, taken.spent / _LOAN_SHARE))
+
+    highs.cbMipUserSolution.subscribe(on_request)

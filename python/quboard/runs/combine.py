@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from quboard.core.incumbent import Incumbent, Number
 from quboard.core.problem import Problem
@@ -19,17 +20,19 @@ Leg = tuple[float, Result]
 def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
     """One record under ``name``. A lone run keeps its own.
 
+    A run that had another solver find its answer names that one in its ``solved_by``.
+
     Raises:
         FalseProof: One run's solution refutes another's proof or bound.
     """
     results = [result for _, result in legs]
-    if len(results) == 1:
+    if len(results) == 1 and "solved_by" not in results[0].info:
         return replace(results[0], time_limit=time_limit)
     problem = results[0].problem
     proof = next((result for result in results if result.status in PROOFS), None)
     bounding = proof or _best_bound(results, problem.sign)
     record = replace(
-        bounding or results[-1],
+        bounding or next((each for each in results if each.stop == "precision"), results[-1]),
         solver=name,
         seconds=max(began + result.seconds for began, result in legs),
         startup_seconds=results[0].startup_seconds,
@@ -37,7 +40,7 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         solve_seconds=None,
         time_limit=time_limit,
         versions={package: v for result in results for package, v in result.versions.items()},
-        info={} if bounding is None else {"bound_by": bounding.solver},
+        info={} if bounding is None else {"bound_by": bounding.solver, **_how_proved(bounding)},
     )
     ends = [(t + (r.seconds_to_best or 0), r.exact_objective or 0, r) for t, r in legs if r.checked]
     steps = [(t + seconds, value, r) for t, r in legs for seconds, value in r.history]
@@ -46,8 +49,8 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         return record
     for result in results:
         _require_unrefuted(result, best)
-    method = best.info.get("found_by")
-    info = {"found_by": f"{best.solver} ({method})" if method else best.solver, **record.info}
+    finder, method = best.info.get("solved_by", best.solver), best.info.get("found_by")
+    info = {"found_by": f"{finder} ({method})" if method else finder, **record.info}
     return replace(
         record,
         status="feasible" if proof is None else "solved",
@@ -59,6 +62,10 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         seconds_to_best=leader.seconds_to_best,
         info={"ran": best.info["ran"], **info} if "ran" in best.info else info,
     )
+
+
+def _how_proved(result: Result) -> dict[str, Any]:
+    return {key: result.info[key] for key in ("transforms", "confirmed_by") if key in result.info}
 
 
 def _best_bound(results: list[Result], sign: int) -> Result | None:

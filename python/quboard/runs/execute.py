@@ -81,6 +81,7 @@ def execute(
     trail: Trail | None = None,
     cancel: threading.Event | None = None,
     keep_answer: bool = False,
+    job: Callable[[Run], Outcome] = work,
 ) -> Result:
     """Run a solver for one answer.
 
@@ -90,6 +91,7 @@ def execute(
         cancel: Ends the run as its deadline would.
         keep_answer: If the solver fails after it has reported an answer, give that, with the stop
             ``failed``. An answer that was paid for is always kept.
+        job: What the worker does with the run.
     """
     trail = trail or Trail(run)
     if run.method == "full" and run.route != "problem":
@@ -97,9 +99,9 @@ def execute(
     clock = Clock()
     try:
         with listening(trail.add, Started, Update):
-            finished = launch(run, work, cancel=cancel)
+            finished = launch(run, job, cancel=cancel)
     except FoundPaid as found:
-        return execute(replace(run, solver=found.solver), trail=trail, cancel=cancel)
+        return execute(replace(run, solver=found.solver), trail=trail, cancel=cancel, job=job)
     except (SolverError, NoVerdict) as error:
         if not ((keep_answer or run.paid) and trail.latest.has_answer):
             raise

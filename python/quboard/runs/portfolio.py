@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import contextvars
 import math
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import Any
 
 from quboard.core.clock import Clock
 from quboard.core.incumbent import Incumbent
-from quboard.core.model import Array
-from quboard.core.solver import PROOFS
-from quboard.errors import FalseProof, InputError, NoVerdict, SolverError, one_line
+from quboard.errors import FalseProof
 from quboard.runs.combine import combined, without_claims
-from quboard.runs.execute import Trail, execute
+from quboard.runs.half import Half
 from quboard.runs.result import Result
 from quboard.runs.run import Run
 
@@ -24,8 +21,6 @@ _HEAD_START_SHARE, _HEAD_START_SECONDS = 0.05, 0.5
 """The exact solver runs alone for this share of the time, or these seconds if they are less."""
 _HEAD_START_NONZEROS = 1_000_000
 """A larger model is not settled at once, and takes each worker seconds to load."""
-_HAND_OVER_SHARE, _HAND_OVER_SECONDS = 0.2, 3.0
-"""After this share, or these seconds, the exact solver gets the heuristic's best point."""
 _HOPELESS_PRODUCTS = 1000
 _POLL_SECONDS = 0.02
 _OUT_OF_REACH = "A proof is far out of reach. To search for longer, give --time-limit."
@@ -37,54 +32,6 @@ class Patience:
 
     seconds: float = 5.0
     gap: float = 0.1
-
-
-class _Half:
-    """A run in a thread of its own, which can be watched and called off."""
-
-    def __init__(self, run: Run, pool: ThreadPoolExecutor, began: float) -> None:
-        self.run, self.began = run, began
-        self.trail, self.cancel = Trail(run), threading.Event()
-        self.future: Future[Result] = pool.submit(
-            contextvars.copy_context().run,
-            execute,
-            run,
-            trail=self.trail,
-            cancel=self.cancel,
-            keep_answer=True,
-        )
-
-    def has_started(self) -> bool:
-        return self.trail.started or self.future.done()
-
-    @property
-    def result(self) -> Result | None:
-        """None while it runs, if it does not take the model, or if it failed with no answer."""
-        if not self.future.done():
-            return None
-        try:
-            return self.future.result()
-        except (InputError, SolverError, NoVerdict):
-            return None
-
-    @property
-    def failure(self) -> str | None:
-        """Why it has died, if it has."""
-        if result := self.result:
-            return result.detail if result.stop == "failed" else None
-        error = self.future.exception() if self.future.done() else None
-        return one_line(error) if isinstance(error, SolverError | NoVerdict) else None
-
-    @property
-    def dropped_out(self) -> bool:
-        """Whether it has died, or does not take this kind of model."""
-        return self.future.done() and (self.result is None or self.failure is not None)
-
-    @property
-    def settles(self) -> bool:
-        """Whether it has ended with a proof, or at the target."""
-        result = self.result
-        return result is not None and (result.status in PROOFS or result.stop == "target")
 
 
 class Portfolio:
@@ -100,7 +47,7 @@ class Portfolio:
         self._exact, self._heuristic, self._cancel = exact, heuristic, cancel
         self._patience = patience or Patience()
         self._problem, self._clock = exact.problem, Clock(exact.settings.time_limit)
-        self._halves: list[_Half] = []
+        self._halves: list[Half] = []
         self._pool = ThreadPoolExecutor(3)
         self._gave_up = False
 
@@ -125,6 +72,12 @@ class Portfolio:
             failures.append(str(error))
             legs = [(began, without_claims(each)) for began, each in legs]
             result = replace(combined(name, legs, self._clock.limit), stop="failed")
+        if len(self._halves) > 1:
+            halves = {
+                "exact_half" if each.run.solver.proves else "heuristic_half": each.account
+                for each in self._halves
+            }
+            result = replace(result, info={**result.info, **halves})
         if failures:
             stands = ["The other half's work stands."] if len(failures) < len(self._halves) else []
             said = dict.fromkeys([*failures, *stands, result.detail])
@@ -146,25 +99,13 @@ class Portfolio:
             return
         if cores == 1 and not exact.dropped_out:
             self._take_turns(exact)
-        else:
-            free = cores if exact.dropped_out else cores - 1
-            self._hand_over(exact, heuristic or self._enter(self._heuristic, threads=free))
+        elif heuristic is None:
+            self._enter(self._heuristic, threads=cores if exact.dropped_out else cores - 1)
         self._wait(lambda: all(each.future.done() for each in self._halves) or self._is_hopeless())
 
-    def _hand_over(self, exact: _Half, heuristic: _Half) -> None:
-        """Start the exact solver again from the heuristic's point, if that leads early on."""
-        self._wait(heuristic.has_started)
-        share = min(_HAND_OVER_SECONDS, _HAND_OVER_SHARE * self._clock.limit)
-        self._wait(heuristic.future.done, share)
-        is_early = self._clock.left > self._clock.limit / 2
-        leader = self._leader()
-        if is_early and leader is heuristic and not exact.future.done() and not self._settled():
-            exact.cancel.set()
-            self._enter(self._exact, start=self._point_of(leader))
-
-    def _take_turns(self, exact: _Half) -> None:
+    def _take_turns(self, exact: Half) -> None:
         if self._problem.has_continuous:
-            # The heuristic would most likely sit out, after the exact solver had lost its work.
+            # These are the exact solver's strength, and it would lose its work by stopping.
             self._wait(exact.future.done)
             if exact.failure and self._clock.left:
                 self._enter(self._heuristic)
@@ -177,20 +118,16 @@ class Portfolio:
             return
         used = heuristic.result.seconds if heuristic.result else 0.0
         began, leader = heuristic.began + used, self._leader()
-        start = None if leader is None else self._point_of(leader)
+        start = None if leader is None else leader.point
         self._enter(self._exact, time_limit=max(0.0, left - used), start=start).began = began
 
-    def _leader(self) -> _Half | None:
+    def _leader(self) -> Half | None:
         """Who has the best answer so far; of equals, the first to enter."""
-        leader = Incumbent[_Half](continuous=self._problem.has_continuous)
+        leader = Incumbent[Half](continuous=self._problem.has_continuous)
         for half in self._halves:
-            if half.trail.latest.has_answer and leader.is_improved_by(half.trail.best.value):
+            if half.trail.best.answer is not None and leader.is_improved_by(half.trail.best.value):
                 leader.offer(half, half.trail.best.value)
         return leader.answer
-
-    def _point_of(self, half: _Half) -> Array:
-        found = half.trail.latest
-        return self._problem.encode(found.solution) if found.point is None else found.point
 
     def _is_hopeless(self) -> bool:
         """Whether, with no time limit given, the heuristic is done and no proof will come."""
@@ -209,9 +146,9 @@ class Portfolio:
         )
         return self._gave_up
 
-    def _enter(self, run: Run, **changes: Any) -> _Half:
+    def _enter(self, run: Run, **changes: Any) -> Half:
         settings = replace(run.settings, **{"time_limit": self._clock.left, **changes})
-        half = _Half(replace(run, settings=settings), self._pool, self._clock.spent)
+        half = Half(replace(run, settings=settings), self._pool, self._clock.spent, self._leader)
         self._halves.append(half)
         return half
 

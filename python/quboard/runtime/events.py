@@ -1,7 +1,8 @@
 """What a job tells its caller while it runs.
 
 There is one channel. A job emits events of any class, such as its results so far, and they are
-emitted again in its caller, where each reaches the nearest listener for its kind.
+emitted again in its caller, where each reaches the nearest listener for its kind. A
+Question travels the same way, and the job waits for what that listener returns.
 """
 
 from __future__ import annotations
@@ -49,6 +50,10 @@ class Note:
     text: str
 
 
+class Question:
+    """An event that is sent with ``ask``."""
+
+
 def _log_notes(event: object) -> None:
     if isinstance(event, Note):
         import logging
@@ -64,6 +69,11 @@ _process_listener: Listener = _log_notes
 def emit(event: object) -> None:
     """Tell whoever listens. With no listener, a Note is logged and the rest is dropped."""
     (_listener.get() or _process_listener)(event)
+
+
+def ask(question: Question) -> Any:
+    """What the nearest listener returns for a question. With no listener, None."""
+    return (_listener.get() or _process_listener)(question)
 
 
 def listen_everywhere(listener: Listener) -> None:

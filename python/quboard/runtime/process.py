@@ -18,7 +18,7 @@ import cloudpickle
 from quboard.errors import InputError, SolverError, one_line
 from quboard.runtime import pool
 from quboard.runtime.budget import Budget, UnexpectedJob
-from quboard.runtime.events import Compiled, Compiling, Progress, Started, emit
+from quboard.runtime.events import Compiled, Compiling, Progress, Started, ask, emit
 
 T = TypeVar("T")
 
@@ -199,6 +199,8 @@ class _Exchange:
             self._value = payload
         elif kind == "paid jobs":
             self._decide_on(payload)
+        elif kind == "question":
+            self.send(ask(payload))
         else:
             self._on_event(payload)
 

@@ -13,11 +13,13 @@ import tempfile
 import threading
 import time
 import traceback
+from functools import partial
 from multiprocessing.connection import Connection
+from typing import Any
 
 from quboard.errors import QuboardError, SolverError, one_line
 from quboard.runtime import leap_gate
-from quboard.runtime.events import listen_everywhere
+from quboard.runtime.events import Question, listen_everywhere
 
 _ORPHAN_SECONDS = 3.0
 """How long a job whose caller is gone may take to withdraw what it has sent."""
@@ -85,16 +87,21 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list
         with sending:
             connection.send((kind, payload))
 
-    def permit(jobs: int) -> str | None:
+    def reply_to(kind: str, payload: object) -> Any:
         with sending:
-            connection.send(("paid jobs", jobs))
-            refusal: str | None = connection.recv()
-        return refusal
+            connection.send((kind, payload))
+            return connection.recv()
+
+    def pass_on(event: object) -> object:
+        if isinstance(event, Question):
+            return reply_to("question", event)
+        send("event", event)
+        return None
 
     leap_gate.install()
     for module in modules:
         importlib.import_module(module)
-    listen_everywhere(lambda event: send("event", event))
+    listen_everywhere(pass_on)
     while True:
         sys.path[:], folder, environment, is_paid, job = connection.recv()
         _follow_environment(inherited, environment)
@@ -106,7 +113,7 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list
 
                 # Before the job brings NumPy, whose libstdc++ can be too old for Julia.
                 session.package()
-            with leap_gate.opened(permit, is_paid):
+            with leap_gate.opened(partial(reply_to, "paid jobs"), is_paid):
                 job = pickle.loads(job)
                 value = job()
             send("value", value)
