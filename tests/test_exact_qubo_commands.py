@@ -2,6 +2,7 @@
 
 import itertools
 
+import dimod
 import networkx as nx
 import numpy as np
 import pytest
@@ -27,8 +28,19 @@ def test_auto_proves_a_dense_cut():
     assert result.info.get("bound_by", result.solver) == "exact-qubo"
 
 
-def test_auto_keeps_highs_where_there_are_constraints():
+def test_auto_keeps_highs_for_inequalities():
     assert auto.exact_choice(knapsack(), False)[0] == "highs"
+
+
+def test_auto_proves_a_choice_of_three_through_its_safe_qubo():
+    weights = np.triu(np.random.default_rng(0).integers(-9, 10, (34, 34)), 1)
+    model = dimod.ConstrainedQuadraticModel()
+    model.set_objective(dimod.BinaryQuadraticModel(weights, "BINARY"))
+    model.add_constraint_from_iterable([(k, 1) for k in range(34)], "==", 3)
+    least = min(weights[np.ix_(each, each)].sum() for each in itertools.combinations(range(34), 3))
+    result = quboard.solve(model, time_limit=600)
+    assert (result.status, result.objective) == ("solved", least)
+    assert result.info.get("bound_by", result.solver) == "exact-qubo"
 
 
 def test_a_maximum_has_its_bound_above_it_at_a_time_limit():

@@ -30,7 +30,9 @@ _MOST_PRODUCTS = 200_000
 """With more, a MILP solver does not finish the first relaxation of the linearised model."""
 _MOST_DENSE_PRODUCTS = 2_500_000
 """Up to here ``exact-qubo`` has a bound within seconds."""
-_FEW_VARIABLES = 300
+_LEAST_FOR_CHOICES = 30
+"""A smaller model with constraints is easy for HiGHS too."""
+_FEW_VARIABLES = 700
 """The annealer settles so few at once, and the proof can then have all cores."""
 _PROVABLE_VARIABLES, _QUBO_PATIENCE = 120, Patience(seconds=10, gap=0.01)
 """With more variables, ``exact-qubo`` does not close a wider gap within a minute."""
@@ -53,7 +55,7 @@ def exact_choice(problem: Problem, full: bool) -> tuple[str, str]:
 
 
 def suits_exact_qubo(problem: Problem) -> bool:
-    """Whether it is a quadratic objective over binaries and nothing else, and not too large."""
+    """Whether it is a quadratic objective over binaries, with no rows or just a few choices."""
     if isinstance(problem, Puzzle) or not 0 < problem.product_count <= _MOST_DENSE_PRODUCTS:
         return False
     if isinstance(problem, TwoValued):
@@ -61,7 +63,24 @@ def suits_exact_qubo(problem: Problem) -> bool:
     if problem.kind != "model":
         return False
     model = problem.model()
-    return bool(model.variables.binary.all()) and not model.others and not len(model.lower)
+    if model.others or not model.variables.binary.all():
+        return False
+    return not len(model.lower) or _is_dense_choice(model)
+
+
+def _is_dense_choice(model: Model) -> bool:
+    """Whether its rows each pick so many from a group of their own, under many products.
+
+    There the bound of the safe QUBO is far tighter than HiGHS's. On an assignment it is not.
+    """
+    size, rows = len(model.variables), model.matrix
+    return bool(
+        _LEAST_FOR_CHOICES <= size <= _PROVABLE_VARIABLES
+        and len(model.objective.products) >= 3 * size
+        and (model.lower == model.upper).all()
+        and (rows.data == 1).all()
+        and len(np.unique(rows.indices)) == rows.nnz
+    )
 
 
 def is_small_qubo(problem: Problem) -> bool:

@@ -91,7 +91,7 @@ def solve_as_described(
         recipe=recipe,
         options=auto.exact_options(options) if is_auto else options,
     )
-    if not recipe.is_default and not run.solver.takes_qubo:
+    if not recipe.is_default and (is_auto or not run.solver.takes_qubo):
         raise InputError(
             f"{solver if is_auto else run.solver.name} uses no QUBO. Drop the formulation, "
             "weights, encoding and step, or use anneal."
