@@ -11,7 +11,9 @@ from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.solver import Outcome, Settings
 from quboard.engines import highs, registry
 from quboard.problems.model import ModelProblem
+from quboard.runs.combine import combined
 from quboard.runs.exact import solve_exactly
+from quboard.runs.execute import execute
 from quboard.runs.neighbourhoods import has_neighbourhoods, search, turns
 from quboard.runs.neighbourhoods.parts import part_around
 from quboard.runs.neighbourhoods.rankings import Rankings
@@ -135,7 +137,15 @@ def test_a_part_that_is_the_whole_model_proves_nothing():
     assert result.objective == pytest.approx(best_profit()) and "highs failed" in result.detail
 
 
-def test_the_neighbourhoods_take_turns_while_the_annealer_runs(monkeypatch):
+def test_a_borrowed_point_is_credited_to_its_finder():
+    found = execute(Run.of(ModelProblem("plan", production()), "highs"))
+    found = replace(found, status="feasible", bound=None)
+    # A half's clock leaves out its start-up, so it can seem to have had the point first.
+    legs = [(9.0, found), (0.0, replace(found, solver="anneal"))]
+    assert combined("auto", legs, 60, borrowers=["anneal"]).info["found_by"] == "highs"
+
+
+def test_the_neighbourhoods_take_turns_with_the_annealer_and_lend_it_their_points(monkeypatch):
     problem, optimum = large_knapsack()
     run = Run.of(problem, "anneal", time_limit=600, options={"target": optimum})
 
@@ -143,12 +153,15 @@ def test_the_neighbourhoods_take_turns_while_the_annealer_runs(monkeypatch):
         settings.report(Outcome("feasible", point=np.zeros(40), value=0.0))
         while settings.pause():
             pass
-        return Outcome("unknown")
+        lent = settings.borrow()
+        assert problem.model().value(lent) == optimum and settings.borrow() is None
+        return Outcome("feasible", point=lent, value=optimum)
 
     monkeypatch.setattr(turns, "_LEAD_SECONDS", 0)
     monkeypatch.setattr(turns, "begin", lambda run: (None, run.settings))
     monkeypatch.setattr(turns, "solve_run", never_improves)
-    assert turns.Turns(run).solve().value == optimum
+    found = turns.Turns(run).solve()
+    assert found.value == optimum and found.info["turns"].startswith("anneal reached 0, and")
 
 
 def test_the_annealer_stops_when_its_pause_says_so():

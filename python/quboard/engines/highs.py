@@ -40,6 +40,9 @@ _FOR_PARTS = {
     "mip_heuristic_run_rens": False,
     "mip_heuristic_run_rins": False,
     "mip_heuristic_run_root_reduced_cost": False,
+    "mip_lp_age_limit": 1,
+    "mip_pool_age_limit": 1,
+    "mip_pool_soft_limit": 1,
     "mip_pscost_minreliable": 0,
 }
 """These leave out the work that pays only in a long solve."""

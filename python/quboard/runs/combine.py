@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -17,10 +17,13 @@ Leg = tuple[float, Result]
 """The seconds after which a run began, and its result."""
 
 
-def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
+def combined(
+    name: str, legs: list[Leg], time_limit: float, borrowers: Container[str] = ()
+) -> Result:
     """One record under ``name``. A lone run keeps its own.
 
-    A run that had another solver find its answer names that one in its ``solved_by``.
+    A run that had another solver find its answer names that one in its ``solved_by``. The
+    ``borrowers`` have their answers from another run, which gets the credit.
 
     Raises:
         FalseProof: One run's solution refutes another's proof or bound.
@@ -49,8 +52,10 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         return record
     for result in results:
         _require_unrefuted(result, best)
-    finder, method = best.info.get("solved_by", best.solver), best.info.get("found_by")
-    info = {"found_by": f"{finder} ({method})" if method else finder, **record.info}
+    own = [end for end in ends if end[2].solver not in borrowers]
+    finder = _in_order(problem, own).answer or best
+    solver, method = finder.info.get("solved_by", finder.solver), finder.info.get("found_by")
+    info = {"found_by": f"{solver} ({method})" if method else solver, **record.info}
     return replace(
         record,
         status="feasible" if proof is None else "solved",
@@ -60,7 +65,7 @@ def combined(name: str, legs: list[Leg], time_limit: float) -> Result:
         bound=record.bound if proof is None else best.objective,
         history=[(at, problem.sign * float(value)) for at, value in history],
         seconds_to_best=leader.seconds_to_best,
-        info={"ran": best.info["ran"], **info} if "ran" in best.info else info,
+        info={"ran": finder.info["ran"], **info} if "ran" in finder.info else info,
     )
 
 

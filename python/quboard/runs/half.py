@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import contextvars
-import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from quboard.core.incumbent import Number
+from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
 from quboard.core.solver import PROOFS
 from quboard.errors import InputError, NoVerdict, SolverError, one_line
@@ -41,7 +40,7 @@ class Half:
         self.run, self.began = run, began
         self.trail, self.cancel = Trail(run), threading.Event()
         self._leader = leader
-        self._borrowed: Number = math.inf
+        self._borrowed = Incumbent[Half](continuous=run.problem.has_continuous)
         self.future: Future[Result] = pool.submit(contextvars.copy_context().run, self._execute)
 
     def has_started(self) -> bool:
@@ -77,6 +76,10 @@ class Half:
         return result is not None and (result.status in PROOFS or result.stop == "target")
 
     @property
+    def has_borrowed_its_answer(self) -> bool:
+        return not self._borrowed.is_improved_by(self.trail.best.value)
+
+    @property
     def point(self) -> Array:
         """Its best answer so far, as a point of the Model."""
         found = self.trail.best.answer
@@ -106,7 +109,6 @@ class Half:
     def _loan(self) -> Array | None:
         """The leader's point, unless this half has found or borrowed one that is as good."""
         leader = self._leader()
-        if leader is None or leader.trail.best.value >= min(self.trail.best.value, self._borrowed):
+        if leader is None or not self.trail.best.is_improved_by(leader.trail.best.value):
             return None
-        self._borrowed = leader.trail.best.value
-        return leader.point
+        return leader.point if self._borrowed.offer(leader, leader.trail.best.value) else None

@@ -66,12 +66,13 @@ class Portfolio:
         ):
             # There is nothing to give but the exact solver's error.
             return self._halves[0].future.result()
+        borrowers = [each.run.solver.name for each in self._halves if each.has_borrowed_its_answer]
         try:
-            result = combined(name, legs, self._clock.limit)
+            result = combined(name, legs, self._clock.limit, borrowers)
         except FalseProof as error:
             failures.append(str(error))
             legs = [(began, without_claims(each)) for began, each in legs]
-            result = replace(combined(name, legs, self._clock.limit), stop="failed")
+            result = replace(combined(name, legs, self._clock.limit, borrowers), stop="failed")
         if len(self._halves) > 1:
             halves = {
                 "exact_half" if each.run.solver.proves else "heuristic_half": each.account

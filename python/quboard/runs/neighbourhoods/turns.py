@@ -23,6 +23,8 @@ _LEAD_SHARE, _LEAD_SECONDS = 0.05, 0.5
 """The annealer runs alone for this share of the time, or these seconds if they are less."""
 _FAVOUR = 4
 """The search that is ahead may go this many times as long without a gain as the other."""
+_LEAST_SHARE = 0.2
+"""The neighbourhoods get this much of the time even while the annealer keeps gaining."""
 _PATIENCE = 20
 """With no time limit given, the neighbourhoods stop after so many parts without a gain."""
 
@@ -46,9 +48,13 @@ class Turns:
         """The best of this half's own points."""
         self._arrivals: deque[Array] = deque(maxlen=2)
         """The last points of the annealer's threads and of the other half."""
+        self._last_lent: Array | None = None
+        self._outside = Incumbent[Array](continuous=run.problem.has_continuous)
+        """The best point that is not the annealer's."""
         self._search: NeighbourhoodSearch | None = None
-        self._borrowed_value, self._annealer_leads = math.inf, False
+        self._annealer_leads = False
         self._since_pause, self._annealer_idle, self._parts_idle = Clock(), 0.0, 0.0
+        self._parts_seconds = 0.0
         self._annealer_account = "anneal had no point"
 
     def solve(self) -> Outcome:
@@ -65,7 +71,7 @@ class Turns:
         settings = replace(
             self._settings.within(self._clock),
             report=self._note,
-            borrow=self._borrow,
+            borrow=self._lend,
             pause=self._pause,
         )
         try:
@@ -77,12 +83,25 @@ class Turns:
     def _note(self, found: Outcome) -> None:
         """Take the annealer's word."""
         if found.point is not None and found.value is not None:
+            if self._was_lent(found.value):
+                return
             self._annealer_account = f"anneal reached {found.value:.10g}"
             self._arrivals.append(found.point)
             if self._keep(found, found.value):
                 self._annealer_idle, self._annealer_leads = 0.0, True
         elif found.stop == "gave_up":
             self._annealer_account = "anneal gave up with no point"
+
+    def _lend(self) -> Array | None:
+        """The best point from elsewhere, if the annealer has not had it yet."""
+        self._borrow()
+        if self._outside.answer is self._last_lent:
+            return None
+        self._last_lent = self._outside.answer
+        return self._last_lent
+
+    def _was_lent(self, value: float) -> bool:
+        return self._last_lent is not None and not self._outside.is_improved_by(self._sign * value)
 
     def _pause(self) -> bool:
         """Solve parts for as long as it is their turn. Returns whether the annealer is to go on."""
@@ -95,7 +114,8 @@ class Turns:
 
     def _is_turn_of_parts(self) -> bool:
         favour = 1 / _FAVOUR if self._annealer_leads else _FAVOUR
-        return self._parts_idle <= favour * self._annealer_idle
+        is_starved = self._parts_seconds < _LEAST_SHARE * self._clock.spent
+        return is_starved or self._parts_idle <= favour * self._annealer_idle
 
     def _has_parts_to_solve(self) -> bool:
         if not self._clock.left or self._best.has_reached_target or not (search := self._gather()):
@@ -117,7 +137,7 @@ class Turns:
     def _borrow(self) -> Array | None:
         point = self._settings.borrow()
         if point is not None:
-            self._borrowed_value = self._sign * float(self._model.value(point))
+            self._outside.offer(point, self._sign * float(self._model.value(point)))
             self._annealer_leads = False
             self._arrivals.append(point)
         return point
@@ -139,19 +159,22 @@ class Turns:
         clock = Clock()
         better = self._search.step()
         self._parts_idle += clock.spent
+        self._parts_seconds += clock.spent
         if better is not None and self._keep_from_highs(*better):
             self._parts_idle, self._annealer_leads = 0.0, False
 
     def _keep_from_highs(self, point: Array, method: str) -> bool:
         value, info = float(self._model.value(point)), {"solved_by": "highs", "found_by": method}
-        return self._keep(Outcome("feasible", "time_limit", point, value=value, info=info), value)
+        leads = self._keep(Outcome("feasible", "time_limit", point, value=value, info=info), value)
+        self._outside.offer(point, self._sign * value)
+        return leads
 
     def _keep(self, found: Outcome, value: float) -> bool:
         """Report a point that is this half's best. Returns whether it beats the other half too."""
         if not self._best.offer(found, self._sign * value):
             return False
         self._settings.report(self._with_account(found))
-        return self._sign * value < self._borrowed_value
+        return self._outside.is_improved_by(self._sign * value)
 
     def _with_account(self, outcome: Outcome) -> Outcome:
         """The outcome with what each search has done so far."""
