@@ -40,7 +40,8 @@ def test_the_annealers_point_goes_to_the_exact_solver(monkeypatch, threads):
 
 @pytest.mark.parametrize("build", NEED_KERNELS)
 def test_the_annealers_kernels_reach_the_optimum_without_the_exact_solver(monkeypatch, build):
-    replace_solver(monkeypatch, "highs", "raises")
+    for exact in ("highs", "exact-qubo"):
+        replace_solver(monkeypatch, exact, "raises")
     problem, optimum = build()
     result = quboard.solve(problem, threads=2, target=optimum)
     assert (result.objective, result.info["ran"]) == (optimum, "search of the model")
