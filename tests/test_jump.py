@@ -1,13 +1,19 @@
 """What is particular to the JuMP solvers, against real Julia."""
 
 import os
+from functools import partial
 
+import numpy as np
 import pytest
 import quboard
+from kind_cases import kind_case, model_of
+from model_files import parse
 from quboard import Magic, Queens
+from quboard.core.solver import Settings
+from quboard.engines import jump
 from quboard.runtime import pool, process
 from quboard.runtime.julia import session
-from support import DATA, ROOT, need, run, run_json
+from support import DATA, binary_model, need, run, run_json
 
 
 @pytest.fixture(autouse=True)
@@ -77,32 +83,56 @@ def test_magic_20():
     assert quboard.solve(Magic(20), "jump-highs").checked
 
 
-@pytest.mark.parametrize("name", ["roster", "mixed", "quadratic", "vector"])
-def test_a_julia_script_gives_the_model_that_jump_writes(name):
-    folder = DATA / "jump"
-    script, written = (
-        quboard.read("model", folder / f"{name}{end}") for end in (".jl", ".mof.json")
+@pytest.mark.parametrize("maximise", [True, False])
+def test_jump_highs_stops_at_the_target(maximise):
+    random, sign = np.random.default_rng(3), 1 if maximise else -1
+    weights = random.integers(1, 100, (5, 40))
+    names = [f"x{k}" for k in range(40)]
+    profits = sign * (weights.sum(axis=0) + random.integers(0, 10, 40))
+    rows = [
+        (f"c{r}", dict(zip(names, row.tolist(), strict=True)), -np.inf, 1000)
+        for r, row in enumerate(weights)
+    ]
+    costs = dict(zip(names, profits.tolist(), strict=True))
+    problem = binary_model("knapsack", dict.fromkeys(names), rows, costs, 10**6, maximise)
+    result = quboard.solve(problem, "jump-highs", target=10**6 + sign * 4000, time_limit=600)
+    assert (result.status, result.stop) == ("feasible", "target")
+    assert sign * (result.objective - 10**6) >= 4000
+
+
+def test_a_point_that_fails_the_last_check_of_highs_is_a_matter_of_precision():
+    model = parse(
+        "Minimize\n 6 x - 5 y - 7 z\nSubject To\n"
+        " a: -4e8 x - 10 y + 8e6 z = -0.0008\n b: 0.3 x + 3e4 y - 2e7 z <= 7e10\n"
+        "Bounds\n x <= 100\n y <= 1000\n -1e6 <= z <= 1e6\nGeneral\n x\nEnd\n"
     )
-    assert quboard.diff(script, written, time_limit=600).verdict == "same"
-
-
-def test_the_example_roster_is_the_same_in_jump_and_pyomo():
-    rosters = (quboard.read("model", ROOT / "examples" / f"roster.{end}") for end in ("jl", "py"))
-    assert quboard.diff(*rosters, time_limit=600).verdict == "same"
+    job = partial(jump.solve, model, Settings(600, backend="highs"))
+    outcome = process.run(job, 600, "julia").value
+    assert (outcome.status, outcome.stop, outcome.bound) == ("unknown", "precision", None)
 
 
 @pytest.mark.parametrize(
-    ("code", "message"),
-    [
-        ("x = 1", "leaves no JuMP model"),
-        ("using JuMP; a = Model(); b = Model(); nothing", "several models: a, b. Name one"),
-        ('x = 1\nerror("no data")', "line 2: no data"),
-    ],
+    ("solver", "kind"), [("jump-cbc", "sos1"), ("jump-cbc", "sos2"), ("jump-highs", "all")]
 )
-def test_a_julia_script_without_one_model_is_refused(tmp_path, code, message):
-    (tmp_path / "model.jl").write_text(code)
-    with pytest.raises(quboard.InputError, match=message):
-        quboard.read("model", tmp_path / "model.jl")
+def test_other_kinds_of_constraint_have_their_optimum(solver, kind):
+    for seed in range(20):
+        case = kind_case(kind, seed)
+        result, optimum = quboard.solve(model_of(case), solver, time_limit=600), case.optimum()
+        expected = ("infeasible", None) if optimum is None else ("solved", float(optimum))
+        assert (result.status, result.objective) == expected, seed
+
+
+def test_cbc_takes_an_ordered_set_that_has_no_big_m():
+    def solved(objective, rows):
+        sets = "SOS\n s: S1:: x:1 y:2\nEnd\n"
+        model = parse(f"{objective}\nSubject To\n{rows}\n{sets}")
+        result = quboard.solve(model, "jump-cbc", time_limit=600)
+        return result.status, result.objective
+
+    assert solved("Minimize\n x + y", " a: 2 x + y >= 4\n b: x + 3 y >= 6") == ("solved", 4)
+    # Only the set keeps this one bounded, and Cbc stops at its relaxation.
+    status, value = solved("Maximize\n x + 2 y", " a: x - y <= 1\n b: y - x <= 1")
+    assert status in ("unknown", "feasible") or value == 2
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])

@@ -34,14 +34,16 @@ include("linear.jl")
 include("exact.jl")
 include("proof.jl")
 include("binary.jl")
+include("refusals.jl")
 include("files.jl")
 include("answers.jl")
-include("script.jl")
 include("bridge.jl")
 
 PrecompileTools.@compile_workload begin
     warm_up()
-    write(IOBuffer(), named_copy(queens_model(4; pins = [(1, 2)])))
+    mktempdir() do folder
+        return write_model(queens_model(4; pins = [(1, 2)]), joinpath(folder, "queens.mof.json"))
+    end
 end
 
 end

@@ -10,6 +10,8 @@ const TERMINATIONS = Dict(
     DUAL_INFEASIBLE => "unbounded",
     INFEASIBLE_OR_UNBOUNDED => "infeasible_or_unbounded",
     TIME_LIMIT => "time_limit",
+    OBJECTIVE_LIMIT => "target",
+    NUMERICAL_ERROR => "precision",
 )
 
 function variable_bounds(x::VariableRef)
@@ -58,8 +60,9 @@ function claim_without_variables(model::Model)
 end
 
 # The first index runs fastest in Julia's arrays, and the last in NumPy's.
+# Any variables after those of the array are left out.
 function row_major(point::Vector{Float64}, shape::Dims)
-    return vec(permutedims(reshape(point, shape), length(shape):-1:1))
+    return vec(permutedims(reshape(point[1:prod(shape)], shape), length(shape):-1:1))
 end
 
 # Every ending runs the same code after the solver. A step that only a time limit reached would
@@ -67,14 +70,15 @@ end
 function bridge_solve(
     build::Function,
     solver::String,
-    seconds::Float64,
+    time_limit::Float64,
     seed::Int,
     presolve::Bool,
     threads::Int,
-    keep::Bool,
+    keep::Bool;
+    attributes::Vector{Pair{Any,Any}} = Pair{Any,Any}[],
 )
-    options = Options(; solver = Symbol(solver), time_limit = seconds, seed, presolve, threads)
-    deadline = clock() + seconds
+    options = Options(; solver = Symbol(solver), attributes, time_limit, seed, presolve, threads)
+    deadline = clock() + time_limit
     build_seconds = @elapsed model = build()
     solve_seconds = @elapsed claim = if num_variables(model) == 0
         claim_without_variables(model)
@@ -109,7 +113,10 @@ end
 
 magic_builder(n::Int, clues::Vector) = () -> magic_model(n; clues)
 
-"A linear minimisation, with its matrix as SciPy's CSR arrays, which count from 0."
+"""
+A linear minimisation, with its matrix as SciPy's CSR arrays, which count from 0. The members of its
+special ordered sets are laid out in the same way.
+"""
 struct ModelArrays
     start::Vector{Int}
     index::Vector{Int}
@@ -121,6 +128,23 @@ struct ModelArrays
     integer::Vector{Bool}
     costs::Vector{Float64}
     initial::Vector{Float64}
+    set_start::Vector{Int}
+    set_members::Vector{Int}
+    set_order::Vector{Int}
+end
+
+function add_ordered_sets!(model::Model, arrays::ModelArrays)
+    (; set_start, set_members, set_order) = arrays
+    for (k, order) in enumerate(set_order)
+        members = model[:x][set_members[(set_start[k]+1):set_start[k+1]].+1]
+        length(members) > order || continue
+        weights = collect(1.0:length(members))
+        set = order == 1 ? MOI.SOS1(weights) : MOI.SOS2(weights)
+        add_constraint(model, VectorConstraint(members, set))
+    end
+    # Cbc.jl warns of wrong answers for sets in a model that has no integer variable.
+    isempty(set_order) || any(arrays.integer) || @variable(model, binary = true)
+    return
 end
 
 function array_model(arrays::ModelArrays; named::Bool)
@@ -140,13 +164,17 @@ function array_model(arrays::ModelArrays; named::Bool)
         constraint = add_range!(model, total, row_lower[r], row_upper[r])
         named && set_name(constraint, "c[$r]")
     end
+    add_ordered_sets!(model, arrays)
     set_objective(model, MIN_SENSE, weighted_sum(arrays.costs, x))
     return model
 end
 
 array_builder(arrays::ModelArrays, named::Bool) = () -> array_model(arrays; named)
 
-"Minimise a linear model with a relative gap of 0. `initial` starts the first variables, if any."
+"""
+Minimise a linear model with a relative gap of 0. `initial` starts the first variables, if any.
+`settings` is a dictionary of the optimizer's own options.
+"""
 function bridge_model(
     start,
     index,
@@ -158,31 +186,18 @@ function bridge_model(
     integer,
     costs,
     initial,
+    set_start,
+    set_members,
+    set_order,
+    settings,
     options...,
 )
     constraints = start, index, data, row_lower, row_upper
-    arrays = ModelArrays(constraints..., col_lower, col_upper, integer, costs, initial)
+    sets = set_start, set_members, set_order
+    arrays = ModelArrays(constraints..., col_lower, col_upper, integer, costs, initial, sets...)
     keep = last(options)
-    return bridge_solve(array_builder(arrays, keep), options...)
-end
-
-"""
-    bridge_script(script, name, target) -> Vector{String}
-
-Run a script, and return the sorted names of its JuMP models. Write the one called `name`, or the
-only one if `name` is empty, to `target` as MathOptFormat; if there is no such model, write
-nothing. A model under several names is listed once, by `name` if that is one of them.
-"""
-function bridge_script(script::String, name::String, target::String)
-    models = script_models(script)
-    preferred = sort!(collect(keys(models)); by = label -> (label != name, label))
-    labels = sort!(unique(label -> objectid(models[label]), preferred))
-    chosen = isempty(name) && length(labels) == 1 ? only(labels) : name
-    if haskey(models, chosen)
-        # The script may have loaded packages whose sets the model uses.
-        Base.invokelatest(() -> write(target, named_copy(models[chosen])))
-    end
-    return labels
+    attributes = Pair{Any,Any}[settings...]
+    return bridge_solve(array_builder(arrays, keep), options...; attributes)
 end
 
 "Run every solving entry once, so that no solve is charged for compiling."
@@ -194,7 +209,12 @@ function warm_up()
         matrix = [0, 2, 4, 6, 8], repeat([0, 1], 4), [1.0, 1.0, 1.0, 2.0, 2.0, 1.0, 3.0, 1.0]
         limits = [1.0, 0.0, -Inf, 0.0], [1.0, 2.0, 2.0, Inf]
         domains = [0.0, 0.0], [1.0, 1.0], [true, false]
-        bridge_model(matrix..., limits..., domains..., [1.0, 2.0], [0.0, 1.0], options...)
+        settings = solver == "highs" ? Dict("objective_target" => 0.0) : Dict()
+        linear = matrix..., limits..., domains..., [1.0, 2.0], [0.0, 1.0]
+        bridge_model(linear..., [0], Int[], Int[], settings, options...)
     end
+    rows, amounts = ([0], Int[], Float64[], Float64[], Float64[]), (zeros(3), ones(3), falses(3))
+    sets, options = ([0, 3, 6], repeat(0:2, 2), [1, 2]), ("cbc", 3600.0, 0, true, 0, false)
+    bridge_model(rows..., amounts..., -ones(3), Float64[], sets..., Dict(), options...)
     return
 end

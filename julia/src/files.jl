@@ -47,17 +47,28 @@ function drop_infinite_bounds!(file::MOI.ModelLike, ::Type{F}, ::Type{S}) where 
     return
 end
 
+"These sets need both limits, so write an infinite one as 1e30, which solvers read as no limit."
+function cap_infinite_limits!(file::MOI.ModelLike, ::Type{F}, ::Type{S}) where {F,S}
+    for constraint in MOI.get(file, MOI.ListOfConstraintIndices{F,S}())
+        (; lower, upper) = MOI.get(file, MOI.ConstraintSet(), constraint)
+        MOI.set(file, MOI.ConstraintSet(), constraint, S(max.(lower, -1e30), min.(upper, 1e30)))
+    end
+    return
+end
+
 const BoundSet = Union{MOI.LessThan,MOI.GreaterThan,MOI.EqualTo,MOI.Interval}
+const RangeSet = Union{MOI.Semicontinuous,MOI.Semiinteger,MOI.HyperRectangle}
 
 "A MathOptFormat copy of the model, with [`distinct_names`](@ref)."
 function named_copy(model::Model)
     file = MOI.FileFormats.MOF.Model()
-    copied = MOI.copy_to(file, model)
+    copied = MOI.copy_to(file, backend(model))
     for (x, label) in zip(all_variables(model), distinct_names(model))
         MOI.set(file, MOI.VariableName(), copied[index(x)], label)
     end
     for (F, S) in MOI.get(file, MOI.ListOfConstraintTypesPresent())
         S <: BoundSet && drop_infinite_bounds!(file, F, S)
+        S <: RangeSet && cap_infinite_limits!(file, F, S)
     end
     return file
 end
@@ -67,7 +78,8 @@ end
 
 Write `model` for Quboard as MathOptFormat. `path` ends in `.mof.json` or `.mof.json.gz`.
 Anonymous variables and those that share a name get distinct names in the file, which
-[`load_answer!`](@ref) knows. The model is not changed.
+[`load_answer!`](@ref) knows. The model is not changed. A part that the file cannot hold, such as
+a lazy-constraint callback or an optimize hook, throws an `ArgumentError`.
 
 ```julia
 write_model(model, "roster.mof.json")
@@ -75,12 +87,13 @@ run(`quboard solve model roster.mof.json -o answer.txt`)
 answer = load_answer!(model, "answer.txt")
 ```
 """
-function write_model(model::Model, path::AbstractString)
+function write_model(model::AbstractModel, path::AbstractString)
     if !endswith(path, r"\.mof\.json(\.gz)?")
         throw(ArgumentError(
             "Quboard would not know $path for MathOptFormat. Give a name that ends in .mof.json.",
         ))
     end
+    require_portable(model)
     MOI.write_to_file(named_copy(model), String(path))
     return path
 end

@@ -159,8 +159,20 @@ function run_optimizer!(model::Model, options::Options, deadline::Float64)
     return read_claim(model; late = clock() >= deadline)
 end
 
+lost_precision(::MOI.ModelLike) = false
+
+"HiGHS ends in these ways when its own last check of a point fails."
+function lost_precision(optimizer::HiGHS.Optimizer)
+    status = HiGHS.Highs_getModelStatus(optimizer)
+    if status == HiGHS.kHighsModelStatusOptimal
+        return MOI.get(optimizer, MOI.PrimalStatus()) != FEASIBLE_POINT
+    end
+    return status in (HiGHS.kHighsModelStatusSolveError, HiGHS.kHighsModelStatusUnknown)
+end
+
 function read_claim(model::Model; late::Bool)
-    termination = termination_status(model)
+    imprecise = lost_precision(unsafe_backend(model))
+    termination = imprecise ? NUMERICAL_ERROR : termination_status(model)
     if termination in NO_OPTIMUM
         # An "infeasible" that comes at the time limit may only mean that a step was cut short.
         return Claim(termination = late ? TIME_LIMIT : termination)
@@ -169,7 +181,7 @@ function read_claim(model::Model; late::Bool)
     if primal_status(model) == FEASIBLE_POINT
         point = Float64[value(x) for x in all_variables(model)]
     end
-    return Claim(; termination, point, bound = read_bound(model))
+    return Claim(; termination, point, bound = imprecise ? -Inf : read_bound(model))
 end
 
 searched_to_the_end(::MOI.ModelLike) = false

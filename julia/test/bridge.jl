@@ -1,10 +1,21 @@
 # The entries that Python calls.
 
-function bridge_model(A, lower, upper, domains, costs, options; initial = Float64[])
+function bridge_model(
+    A,
+    lower,
+    upper,
+    domains,
+    costs,
+    options;
+    initial = Float64[],
+    sets = ([0], Int[], Int[]),
+    settings = Dict(),
+)
     by_row = sparse(transpose(Float64.(A)))
     # Views stand for Python's arrays, which are not Vectors either.
     arrays = (by_row.colptr .- 1, by_row.rowval .- 1, by_row.nzval, lower, upper, domains..., costs)
-    return Quboard.bridge_model((view(a, :) for a in arrays)..., initial, options...)
+    views = (view(a, :) for a in arrays)
+    return Quboard.bridge_model(views..., initial, sets..., settings, options...)
 end
 
 @testset "$solver" for solver in ("highs", "cbc")
@@ -79,41 +90,22 @@ end
     end
 end
 
-@testset "scripts" begin
-    folder = mktempdir()
-    target = joinpath(folder, "out.mof.json")
-    function run_script(text, name = "")
-        rm(target; force = true)
-        script = joinpath(folder, "script.jl")
-        write(script, "using JuMP\nbuild(x) = (m = Model(); @variable(m, base_name = x); m)\n$text")
-        names = Quboard.bridge_script(script, name, target)
-        written = isfile(target) ? JuMP.name(only(all_variables(read_from_file(target)))) : nothing
-        return names, written
+@testset "HiGHS stops at a target" begin
+    random = Xoshiro(3)
+    A, bits = rand(random, 1:99, 5, 40), (zeros(40), ones(40), trues(40))
+    costs = -vec(sum(A; dims = 1)) .- rand(random, 0:9, 40)
+    knapsack = A, fill(-Inf, 5), fill(1000.0, 5), bits, costs
+    options = "highs", 300.0, 0, true, 0, false
+    settings = Dict("objective_target" => -4000.0)
+    termination, point, bound = bridge_model(knapsack..., options; settings)
+    @test termination == "target" && costs' * point <= -4000 && !(bound >= costs' * point)
+end
+
+@testset "Cbc takes ordered sets" begin
+    amounts = [1 1 1], [-Inf], [9], (zeros(3), ones(3), falses(3)), [-3, -1, -2]
+    options = "cbc", 300.0, 0, true, 0, false
+    for (order, best) in (1 => [1, 0, 0], 2 => [1, 1, 0])
+        termination, point = bridge_model(amounts..., options; sets = ([0, 3], [0, 1, 2], [order]))
+        @test termination == "optimal" && point ≈ best
     end
-
-    @test run_script("model = build(\"x\"); 1") == (["model"], "x")
-    @test run_script("count = 1") == ([], nothing)
-    @test run_script("build(\"x\")") == (["ans"], "x")
-    two = "const b = build(\"y\"); a = build(\"x\")"
-    @test run_script(two) == (["a", "b"], nothing)
-    @test run_script(two, "b") == (["a", "b"], "y")
-    @test run_script(two, "c") == (["a", "b"], nothing)
-    @test run_script("a = b = build(\"x\")") == (["a"], "x")
-    @test run_script("a = b = build(\"x\")", "b") == (["b"], "x")
-
-    write(joinpath(folder, "name.txt"), "beside")
-    write(joinpath(folder, "part.jl"), "label = read(joinpath(@__DIR__, \"name.txt\"), String)")
-    @test run_script("include(\"part.jl\"); model = build(label)") == (["model"], "beside")
-    @test_throws ["script.jl, line 4", "missing_name"] run_script("\nmissing_name + 1")
-    @test run_script("model = build(pwd())") == (["model"], pwd())
-    @refuses "There is no script" Quboard.bridge_script(joinpath(folder, "none.jl"), "", target)
-
-    noisy = "println(1); display(2); ccall(:puts, Cint, (Cstring,), \"3\"); build(\"x\")"
-    printed = joinpath(folder, "printed.txt")
-    redirect_stdio(stdout = printed) do
-        run_script(noisy)
-        Libc.flush_cstdio()
-        return print("after")
-    end
-    @test read(printed, String) == "after"
 end

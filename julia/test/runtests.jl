@@ -14,7 +14,8 @@ macro refuses(cause, expression)
 end
 
 @testset "Quboard" verbose = true begin
-    @testset "$part" for part in ("puzzles", "solvers", "exact", "binary", "files", "bridge")
+    parts = "files", "refusals", "script", "bridge", "puzzles", "solvers", "exact", "binary"
+    @testset "$part" for part in parts
         include("$part.jl")
     end
 end

@@ -8,9 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from quboard.core.kinds import OrderedSets
+from quboard.core.kinds.terms import starts
 from quboard.core.model import Array, Family, Model, Rows, Variables
 from quboard.core.solver import Outcome, Settings
-from quboard.engines.milp import Options, conclude, presolves, require_linear, wants_presolve
+from quboard.engines.milp import (
+    Options,
+    conclude,
+    highs_options,
+    presolves,
+    require_linear,
+    wants_presolve,
+)
+from quboard.errors import SolverError
 from quboard.problems.magic import Magic
 from quboard.problems.queens import Queens
 from quboard.runtime.julia import session
@@ -24,7 +34,7 @@ def start(backend: str) -> None:
     settings = Settings(3600, backend=backend, read_back=True)
     for puzzle in (Queens(4, [(1, 2)]), Magic(1)):
         solve_problem(puzzle, settings)
-    solve(Queens(4).model(), Settings(3600, backend=backend))
+    solve(Queens(4).model(), Settings(3600, backend=backend, target=0.0))
 
 
 def _vector(values: Array, kind: type) -> Any:
@@ -43,9 +53,34 @@ def _options(settings: Settings, *, presolve: bool) -> tuple[Any, ...]:
     )
 
 
+def _solver_options(model: Model, settings: Settings) -> dict[str, Any]:
+    """The options that ``highs`` sets, for an objective that is minimised and has no constant."""
+    if settings.backend != "highs":
+        return {}
+    if settings.target is not None:
+        objective = model.objective
+        target = objective.sign * (settings.target - float(objective.constant))
+        settings = replace(settings, target=target)
+    return highs_options(model, settings)
+
+
+def _ordered_sets(model: Model) -> list[Array]:
+    """Where each set's members start, the members, and each set's order."""
+    lengths, members, orders = ([np.empty(0, np.int64)] for _ in range(3))
+    for group in model.others:
+        if not isinstance(group, OrderedSets):
+            raise SolverError(f"takes no {group.kind} as they are. Call it through solve_exactly.")
+        lengths.append(np.diff(group.terms.start))
+        members.append(group.terms.factors)
+        orders.append(group.order)
+    return [starts(np.concatenate(lengths)), np.concatenate(members), np.concatenate(orders)]
+
+
 def solve(model: Model, settings: Settings) -> Outcome:
     require_linear(model)
     matrix, variables, objective = model.matrix.sorted_indices(), model.variables, model.objective
+    # Cbc completes a start by an LP, which knows nothing of ordered sets.
+    start = np.empty(0) if settings.start is None or model.others else settings.start
     returned = session.package().bridge_model(
         _vector(matrix.indptr, np.int64),
         _vector(matrix.indices, np.int64),
@@ -56,7 +91,9 @@ def solve(model: Model, settings: Settings) -> Outcome:
         _vector(variables.upper, np.float64),
         _vector(variables.integer, np.bool_),
         _vector(objective.sign * objective.linear, np.float64),
-        _vector(np.empty(0) if settings.start is None else settings.start, np.float64),
+        _vector(start, np.float64),
+        *(_vector(part, np.int64) for part in _ordered_sets(model)),
+        _solver_options(model, settings),
         *_options(replace(settings, read_back=False), presolve=wants_presolve(model)),
     )
     found = outcome(*returned)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from quboard.core.kinds import QUADRATIC, SOFT
+from quboard.core.kinds import QUADRATIC, SOFT, SOS
 from quboard.core.solver import Solver, Takes
 from quboard.engines import readiness
 from quboard.engines.milp import TAKES
@@ -32,7 +32,7 @@ def _pyomo(backend: str, title: str, *packages: str, **more: Any) -> Solver:
     return _engine(name, engine, "milp", "pyomo_milp", backend=backend, **facts, **more)
 
 
-def _jump(backend: str, title: str) -> Solver:
+def _jump(backend: str, title: str, *kinds: str) -> Solver:
     return _engine(
         f"jump-{backend}",
         f"JuMP with {title}",
@@ -40,7 +40,7 @@ def _jump(backend: str, title: str) -> Solver:
         "jump",
         backend=backend,
         missing=readiness.julia,
-        takes=replace(TAKES[backend], problems=_PUZZLES),
+        takes=replace(TAKES[backend], problems=_PUZZLES, kinds=kinds),
         runtime="julia",
         modelling="JuMP",
         packages=("juliacall",),
@@ -66,8 +66,9 @@ _BUILT_IN = (
     _pyomo("cbc", "Cbc", missing=partial(readiness.program, "cbc", "coinor-cbc", "cbc")),
     _pyomo("glpk", "GLPK", missing=partial(readiness.program, "glpsol", "glpk-utils", "glpk")),
     _pyomo("gurobi", "Gurobi", "gurobipy", missing=readiness.gurobi),
+    # HiGHS has semi-continuous variables, but stops them at 100,000 and calls that proved.
     _jump("highs", "HiGHS"),
-    _jump("cbc", "Cbc"),
+    _jump("cbc", "Cbc", SOS),
     _extra("cp-sat", "OR-Tools CP-SAT", "milp", "cp_sat", "ortools", takes=TAKES["cp-sat"]),
     _extra("scip", "SCIP", "milp", "scip", "pyscipopt", takes=TAKES["scip"]),
     _engine(

@@ -1,4 +1,4 @@
-# An indicator constraint, which Quboard refuses.
+# An indicator constraint.
 
 using JuMP
 

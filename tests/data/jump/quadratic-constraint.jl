@@ -1,4 +1,4 @@
-# A quadratic constraint, which Quboard refuses.
+# A quadratic constraint.
 
 using JuMP
 

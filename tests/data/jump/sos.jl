@@ -1,4 +1,4 @@
-# A special ordered set, which Quboard refuses.
+# A special ordered set.
 
 using JuMP
 

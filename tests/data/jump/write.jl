@@ -15,6 +15,6 @@ end
 for name in ("roster", "mixed", "quadratic")
     write_fixture(name, ("mof.json", "lp", "mps"))
 end
-for name in ("vector", "indicator", "sos", "quadratic-constraint")
+for name in ("vector", "parameters", "indicator", "sos", "quadratic-constraint")
     write_fixture(name, ("mof.json",))
 end

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import tempfile
 import traceback
 from collections.abc import Callable, Collection
 from functools import partial
@@ -31,11 +30,10 @@ def from_script(path: str, name: str | None, convert: Callable[[Any], T]) -> T:
             if missing := environment.missing():
                 raise SolverUnavailable(f"needs Julia, and {missing}")
             job = partial(_run_julia, path, name, convert)
-            finished = process.run(job, limits.SECONDS, runtime="julia")
         else:
-            # A script may change anything in its process, so no other job gets that worker.
             job = partial(_run_python, code, path, name, convert)
-            finished = process.run(job, limits.SECONDS, reuse=False)
+        # A script may change its process or leave others running, so that worker ends with it.
+        finished = process.run(job, limits.SECONDS, reuse=False)
     assert finished.value is not None
     return finished.value
 
@@ -74,20 +72,15 @@ def _executed(code: bytes, path: str) -> dict[str, Any]:
 
 def _run_julia(path: str, name: str | None, convert: Callable[[Any], T]) -> T:
     from quboard.formats.models import parse_model
-    from quboard.runtime.julia import session
+    from quboard.runtime.julia import script
 
     emit(Started())
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder, "model.mof.json")
-        try:
-            found = session.package().bridge_script(
-                str(Path(path).resolve()), name or "", str(target)
-            )
-        except Exception as error:
-            raise InputError(f"{path}: {session.cause(error)}") from error
-        if not target.exists():
-            _chosen(path, name, [str(each) for each in found], "JuMP")
-        return convert(parse_model(target.read_bytes(), path))
+    name = name and name.removeprefix("Main.")
+    found, written = script.run(path, name)
+    if written is None:
+        _chosen(path, name, found, "JuMP")
+    assert written is not None
+    return convert(parse_model(written, path))
 
 
 def _chosen(path: str, name: str | None, found: Collection[str], tool: str) -> str:

@@ -37,7 +37,7 @@ def main() -> Any:
         Main.seval("path -> push!(LOAD_PATH, path)")(str(environment.shipped("julia")))
         Main.seval("import Quboard")
     except Exception as error:
-        why = cause(_printed_error() or error)
+        why = cause(printed_error() or error)
         raise SolverUnavailable(f"could not start Julia: {why} {remedy}") from error
     return Main
 
@@ -46,7 +46,7 @@ def package() -> Any:
     return main().Quboard
 
 
-def _printed_error() -> str | None:
+def printed_error() -> str | None:
     """The first error that Julia printed. One from precompiling says more than the exception."""
     output = Path(tempfile.gettempdir(), pool.OUTPUT).read_text(errors="replace")
     printed = re.search(r"^ERROR: (?:LoadError: )*(.+)", output, re.MULTILINE)
