@@ -110,6 +110,6 @@ def test_the_target_ends_both_and_the_history_only_improves():
 
 
 def test_without_a_time_limit_it_gives_up_on_a_hopeless_proof():
-    result = quboard.solve(nx.gnm_random_graph(200, 3000, seed=1))
+    result = quboard.solve(nx.gnm_random_graph(400, 6000, seed=1))
     assert (result.status, result.stop) == ("feasible", "finished")
-    assert "--time-limit" in result.detail and result.objective > 1800
+    assert "--time-limit" in result.detail and result.objective > 3600

@@ -113,20 +113,30 @@ def test_enumeration_with_all_four_groups(weights):
 
 @every_weight
 @pytest.mark.parametrize("relaxation", [CYCLES, SEMIDEFINITE])
-@pytest.mark.parametrize("rounds", [True, False], ids=["rounding", "no rounding"])
-def test_each_relaxation_proves_the_least_cut(only, monkeypatch, relaxation, weights, rounds):
+def test_each_relaxation_proves_the_least_cut(only, relaxation, weights):
     only(relaxation)
-    if not rounds:
-        # The best state must then come from a leaf, so a part that is cut off wrongly is missed.
-        offer = node.Effort.offer
-        monkeypatch.setattr(
-            node.Effort,
-            "offer",
-            lambda self, at, sides: len(sides) > 4 or offer(self, at, sides),
-        )
     for graph, edges, least in cases(weights):
         run, bounds = searched(graph)
         assert cut(edges, run.best.answer) == run.best.value == max(bounds) == least
+
+
+@every_weight
+@pytest.mark.parametrize("relaxation", [CYCLES, SEMIDEFINITE])
+def test_no_pruning_or_fixing_loses_a_state_that_is_just_better(
+    only, monkeypatch, relaxation, weights
+):
+    only(relaxation)
+    # Without rounding, the best state can come only from a leaf.
+    offer = node.Effort.offer
+    monkeypatch.setattr(
+        node.Effort, "offer", lambda self, at, sides: len(sides) > 4 or offer(self, at, sides)
+    )
+    for seed in range(GRAPHS):
+        size, edges = random_edges(weights, seed, size=12, density=1)
+        graph, least = graph_of(size, edges), least_cut(size, edges)
+        root, rival = node.Node(graph, graph.trivial_bound), np.zeros(size, bool)
+        left = subtree.explore(subtree.Dive(root, relaxation, rival, least + 1, 600, 600, seed))
+        assert cut(edges, left.sides) == left.energy == least
 
 
 @every_weight

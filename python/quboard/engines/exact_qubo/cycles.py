@@ -7,6 +7,8 @@ outside it: the inequality is violated if the cycle is shorter than 1 (Barahona 
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -26,7 +28,7 @@ class Separator:
     def __init__(self, graph: Graph, random: np.random.Generator) -> None:
         self._graph, self._random = graph, random
         numbered = graph.matrix(np.arange(1, len(graph.weights) + 1))
-        self._arcs = tuple(
+        self._arc_starts, self._heads, self._edges = (
             each.astype(np.int64) for each in (numbered.indptr, numbered.indices, numbered.data - 1)
         )
         # Of cycles that are equally violated, those with few and heavy edges raise the bound most.
@@ -52,7 +54,9 @@ class Separator:
         quota = 2 * (edges // size + 1)
         starts, terms = np.zeros(quota * size + 1, np.int64), np.empty(32 * edges, np.int64)
         count = _short_odd_cycles(
-            *self._arcs,
+            self._arc_starts,
+            self._heads,
+            self._edges,
             np.clip(values, 0, 1),
             tolls,
             self._random.permutation(size),
@@ -76,7 +80,7 @@ def limits(rows: sparse.csr_array) -> Array:
 
 
 @helper
-def _sift(heap: Array, places: Array, keys: Array, count: int, node: int, place: int) -> None:
+def _sift(heap: Array, places: Array, keys: Array, count: Any, node: int, place: Any) -> None:
     """Put a node in a binary heap, starting from a place that is free."""
     while place and keys[heap[(place - 1) // 2]] > keys[node]:
         heap[place] = heap[(place - 1) // 2]

@@ -112,7 +112,8 @@ class Graph:
     def cutoff(self, energy: Fraction) -> float:
         """About the bound on the shares above which no state has less than this energy."""
         steps = math.ceil((energy - self.constant) / self.unit / self.step) - 1
-        return float(np.clip(Fraction(steps * self.step, self.largest), -1e100, 1e100))
+        furthest = 10**100 * self.largest
+        return max(-furthest, min(steps * self.step, furthest)) / self.largest
 
     def matrix(self, amounts: Array) -> sparse.csr_array:
         """The symmetric matrix with an amount for each edge."""

@@ -17,7 +17,8 @@ from quboard.engines.exact_qubo.graph import EPSILON, Graph
 
 _MOST_NODES = 6000
 """The certificate is a dense matrix, of 290 MB at this size. A larger graph is cut into blocks."""
-_TOLERANCE = 5e-4
+_TOLERANCE = 4e-4
+"""The share of the bound that the eigenvalue may cost. The shift adds half as much again."""
 _STEPS = 40
 _DENSE_SHARE = 0.1
 
@@ -60,7 +61,7 @@ def _bound(graph: Graph, needed: float, clock: Clock, random: np.random.Generato
         allowed = _TOLERANCE * max(abs(estimate), abs(duals.sum()) / 4)
         if graph.size * shift / 4 <= allowed or rounds >= 25 or not clock.left:
             break
-    proof = certified(costs.toarray, duals, 1.1 * shift + allowed / graph.size)
+    proof = certified(costs.toarray, duals, 1.1 * shift + 2 * allowed / graph.size)
     if proof is None:
         return -math.inf
     return half + proof.bound / 4 - 2 * EPSILON * (abs(half) + abs(proof.bound))

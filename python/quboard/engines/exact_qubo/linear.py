@@ -67,7 +67,7 @@ def split(node: Node, effort: Effort) -> list[Node]:
             return [replace(node, start=program.state())]
         gain = bounds[-1] - bounds[-1 - _WINDOW] if len(bounds) > _WINDOW else math.inf
         # The larger the graph, the less one branching gains.
-        hope = _HOPE if node.depth else _HOPE * max(1, node.graph.size / 1000) ** 3
+        hope = _HOPE if node.depth else _HOPE * max(1, node.graph.size / 600) ** 4
         if effort.cutoff(node) - bounds[-1] > hope * gain or gain <= 0:
             break
         has_new_rows = program.renew_rows()

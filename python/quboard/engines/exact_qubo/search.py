@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -150,6 +151,9 @@ class Search:
         """Branch and bound. Each time that it has run twice as long, the heuristic gets a turn."""
         while clock.left and tree.can_go_on and not self._is_over():
             turn = Clock(max(_FIRST_PAUSE_SECONDS, self.clock.spent))
-            tree.search(clock, workers, lambda turn=turn: not turn.left or self._is_over())
+            tree.search(clock, workers, partial(self._should_pause, turn))
             if clock.left:
                 self._improve(tree, _HEURISTIC_SHARE * turn.spent, use_all_time=True)
+
+    def _should_pause(self, turn: Clock) -> bool:
+        return not turn.left or self._is_over()

@@ -54,7 +54,7 @@ class Start:
         vectors = (self.vectors * turns[:, None])[first[present >= 0]]
         members = np.where(self.cliques.signs, labels[self.cliques.members], 0).astype(np.int32)
         cliques = Cliques(members, self.cliques.signs * turns[self.cliques.members])
-        whole = (members >= 0).all(axis=1)
+        whole = np.flatnonzero((members >= 0).all(axis=1))
         return Start(vectors, cliques[whole], self.multipliers[whole])
 
 
@@ -145,7 +145,7 @@ class _Relaxation:
             has_stalled = gap > hope * (estimates[-1] - estimates[-1 - _WINDOW])
             if rounds >= next_try and (is_close or (has_stalled and self._is_narrow(gap))):
                 doubt, next_try, pause = self._try_to_prune(), rounds + pause, min(2 * pause, 8)
-            elif self._size > _SLOW_SIZE and not self.node.depth and rounds in (16, 32, 64, 128):
+            elif self._size > _SLOW_SIZE and not self.node.depth and rounds in (24, 96):
                 self._prove(self._minimise(_FINAL_PENALTY, 2 * _FINAL_STEPS))
             if effort.prunes(self.node) or self.has_shrunk:
                 return
@@ -225,8 +225,8 @@ class _Relaxation:
 
     def _force_pairs(self, never_equal: Array, never_apart: Array) -> None:
         apart, together = (np.argwhere(np.triu(never, 1)) for never in (never_equal, never_apart))
-        pairs = np.vstack([apart, together])
-        forced = Merging.of(self._size, *pairs.T, np.arange(len(pairs)) < len(apart))
+        first, second = np.vstack([apart, together]).T
+        forced = Merging.of(self._size, first, second, np.arange(len(first)) < len(apart))
         if forced is None or (self.forced and forced.size < self.forced.size):
             self.forced = forced
 
