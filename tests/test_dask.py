@@ -48,6 +48,11 @@ def test_the_commands_take_an_address(client):
     )
 
 
+def test_solve_takes_a_client(client):
+    result = quboard.solve(quboard.MaxCut([(1, 2), (2, 3), (1, 3)]), scheduler=client)
+    assert (result.objective, result.options) == (2, {"scheduler": client.scheduler.address})
+
+
 def test_no_scheduler():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -18,6 +18,7 @@ from quboard.core.recipe import Recipe
 from quboard.core.solver import Kind, Method, Settings, Solver
 from quboard.engines import registry
 from quboard.errors import InputError
+from quboard.formats.libraries import is_instance
 from quboard.runtime.budget import Budget
 
 if TYPE_CHECKING:
@@ -153,7 +154,9 @@ def options_for(solver: str, options: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(f"The option {key} is for {owner}, which does not run. Leave it out.")
         if name in chosen:
             raise InputError(f"The option {name} is given twice. Keep one.")
-        chosen[name] = value
+        # A worker makes a Dask Client of its own.
+        is_client = is_instance(value, "distributed", "Client")
+        chosen[name] = value.scheduler.address if is_client else value
     return chosen
 
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Self, cast
 
 import numpy as np
 
@@ -20,7 +18,6 @@ from quboard.core.solver import Outcome, Settings
 from quboard.engines.compiled import count_compiling_as_start_up
 from quboard.engines.exact_qubo.energy import bits_of, graph_of, sides_of
 from quboard.engines.exact_qubo.search import Search
-from quboard.formats.libraries import is_instance
 from quboard.runtime.tasks import workers
 
 _TOO_LARGE = "The graph is too large for the search to go further."
@@ -31,13 +28,6 @@ _PENALISED = "Penalties can make a proof slow. The solver highs takes constraint
 class Options(options.Options):
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers take the open subtrees."""
-
-    @classmethod
-    def parse(cls, solver: str, given: Mapping[str, Any]) -> Self:
-        if is_instance(client := given.get("scheduler"), "distributed", "Client"):
-            # The solver's own process makes a Client of its own.
-            given = {**given, "scheduler": cast(Any, client).scheduler.address}
-        return super().parse(solver, given)
 
 
 def start(backend: str) -> None:
