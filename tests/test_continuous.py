@@ -115,6 +115,15 @@ def test_totals_that_agree_up_to_rounding_are_feasible(size):
         assert solved_by("highs", model_of(transport(amounts))).status == "solved"
 
 
+def test_shares_that_a_file_has_cut_short_still_add_up():
+    shares = np.random.default_rng(1).dirichlet(np.ones(30)).round(10)
+    assert Fraction(f"{shares.sum():.10f}") != 1
+    rows = [([-share] + [int(j == k) for j in range(30)], 0, 0) for k, share in enumerate(shares)]
+    rows.append(([-1] + [1] * 30, 0, 0))
+    case = Case([(0, 8)] + [NATURAL] * 30, rows, [1] + [0] * 30, maximise=True, continuous=31)
+    assert solved_by("highs", model_of(case)).value == pytest.approx(8)
+
+
 def test_shares_that_are_set_by_constraints_count_as_rounded():
     rows = [([int(j == k) for j in range(3)], 0.33333333, 0.33333333) for k in range(3)]
     case = Case([NATURAL] * 3, [*rows, ([1, 1, 1], 1, 1)], [1, 1, 1], continuous=3)

@@ -22,6 +22,7 @@ _DROPPED = 2e-9
 _FAINT, _STRONG = 1e-5, 1e6
 _LARGE_VALUE = 1e8
 _WIDE_RANGE = 1e4
+_MANY = 20
 
 
 class Doubt(IntEnum):
@@ -58,7 +59,10 @@ def _look_rounded(numbers: Array, digits: int) -> Array:
 
 def has_float_noise(model: Model) -> bool:
     """Whether its numbers were computed in floats, so that shares need not add up to exactly 1."""
-    return bool(_look_rounded(np.concatenate(_numbers(model)), 11).any())
+    numbers = np.concatenate(_numbers(model))
+    # MPS files cut such numbers to twelve characters. A few of that length may be meant.
+    cut_short = numbers[has_more_digits(numbers, 7) & has_more_decimals(numbers, 8)]
+    return bool(_look_rounded(numbers, 11).any()) or len(np.unique(cut_short)) >= _MANY
 
 
 def has_rounded_limits(model: Model) -> bool:
