@@ -93,7 +93,7 @@ class Qubo:
 
     def are_valid(self, states: Array) -> Array:
         """Which states keep every row, or stand for a solution in spite of their auxiliary bits."""
-        valid = ~self.penalties.misses(states).any(axis=1)
+        valid = np.asarray(~self.penalties.misses(states).any(axis=1))
         if self.added_variables and self.problem is not None:
             valid[~valid] = list(map(self.problem.model().admits, self.back(states[~valid])))
         return valid

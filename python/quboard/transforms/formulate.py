@@ -27,7 +27,7 @@ from quboard.transforms.weights import PER_CONSTRAINT, just_above, named_weights
 FORMULATIONS = ("penalty", "slack-free")
 """The default comes first."""
 
-TAKES = Takes(products=True, kinds=frozenset({HIGHER_TERMS, POLYNOMIAL, QUADRATIC, SOFT}))
+TAKES = Takes(products=True, kinds=(HIGHER_TERMS, POLYNOMIAL, QUADRATIC, SOFT))
 """What can be written over bits as it is."""
 
 _ROUNDED_SIZES = (2**24, 2**20, 2**16, 2**12)

@@ -59,7 +59,7 @@ class _Greedy:
     def __init__(self, monomials: list[Monomial]) -> None:
         self.splits: dict[Monomial, Split] = {}
         self._monomials = monomials
-        self._factors = [[(bit,) for bit in each] for each in monomials]
+        self._factors: list[list[Monomial]] = [[(bit,) for bit in each] for each in monomials]
         self._holders: dict[Split, set[int]] = defaultdict(set)
         for index, factors in enumerate(self._factors):
             for pair in combinations(factors, 2):

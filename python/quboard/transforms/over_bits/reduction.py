@@ -152,7 +152,8 @@ def _costs(
 
 
 def _total(parts: Sequence[tuple[Polynomial, Fraction]]) -> tuple[Polynomial, Fraction]:
-    step, total = common_step(abs(own) for _, own in parts), {}
+    step = common_step(abs(own) for _, own in parts)
+    total: Polynomial = {}
     for terms, own in parts:
         add_to(total, terms, int(own / step))
     whole, unit = in_whole_steps(total)
