@@ -163,9 +163,9 @@ def test_slack_free_is_judged_by_its_ground_states(weight):
         assert found.counterexample.energy == pytest.approx(energies.min())
 
 
-def test_a_model_without_constraints_is_safe_without_its_optimum():
+def test_a_model_without_constraints_is_safe_at_any_weight():
     found = quboard.audit(replace(tour(8), rows=[]).model())
-    assert (found.verdict, found.smallest_safe_weight, found.optimum_energy) == ("safe", 0, None)
+    assert (found.verdict, found.smallest_safe_weight, found.optimum_energy) == ("safe", 0, 0)
 
 
 def test_the_puzzles():

@@ -204,7 +204,8 @@ def test_too_many_couplers_are_refused_naming_anneal():
 def test_gurobi_reaches_the_expected_minimum():
     need("gurobi-ising")
     result = quboard.solve(Queens(8), "gurobi-ising")
-    assert result.checked and result.info == {"expected_minimum": -1264, "obtained_minimum": -1264}
+    assert result.checked
+    assert (result.info["expected_minimum"], result.info["obtained_minimum"]) == (-1264, -1264)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -212,7 +213,7 @@ def test_gurobi_says_when_weak_weights_put_the_minimum_below_a_solution(seed):
     need("gurobi-ising")
     weak = {"formulation": "reward", "weights": {"all": 0.4}}
     result = quboard.solve(Queens(4), "gurobi-ising", seed=seed, **weak)
-    assert result.info == {"expected_minimum": -8, "obtained_minimum": -8.2}
+    assert (result.info["expected_minimum"], result.info["obtained_minimum"]) == (-8, -8.2)
     assert "ground state is no solution" in result.detail
     # Gurobi may pass a solution on its way down, and that one is kept.
     assert result.status in ("solved", "unknown")
