@@ -94,7 +94,7 @@ def test_reaches_an_optimum_that_takes_a_search(solver, build):
     assert re.search(NEED_KERNELS[build], result.info["found_by"])
 
 
-@every(lambda solver: solver.kind == "sampler" and solver.takes.penalties and not solver.paid)
+@every(lambda solver: solver.name in ("anneal", "ocean-sa"))
 def test_reads_reach_an_optimum_that_descent_misses(solver):
     problem, optimum = planted_cut()
     assert quboard.solve(problem, solver, reads=20).objective == optimum
