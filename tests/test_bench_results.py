@@ -15,7 +15,7 @@ from bench_support import count_rows, pick_one, script, write_graph
 from quboard import InputError
 from quboard.cli.main import main
 from quboard.report.bench_charts import median_curve, performance_ratios
-from quboard.studies.bench.figures import expected_time
+from quboard.studies.bench.series import expected_time
 
 FAILED, NOTHING = {"status": "failed", "seconds": 0.01}, {"status": "unknown", "seconds": 10.0}
 

@@ -19,7 +19,7 @@ from quboard.studies.bench.tables import allowance_text, short_percent, short_se
 
 if TYPE_CHECKING:
     from quboard.studies.bench.benchmark import Benchmark
-    from quboard.studies.bench.figures import Series, Summary
+    from quboard.studies.bench.series import Series, Summary
     from quboard.studies.generate import InstanceFolder
 
 _SHOWN_SERIES, _SHOWN_NOTES = 200, 20

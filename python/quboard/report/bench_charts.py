@@ -11,11 +11,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 
 from quboard.core.model import Array
 from quboard.report.bench import solver_names
-from quboard.studies.bench.figures import by_entrant, by_instance
+from quboard.studies.bench.series import by_entrant, by_instance
 
 if TYPE_CHECKING:
     from quboard.studies.bench.benchmark import Benchmark
-    from quboard.studies.bench.figures import Series
+    from quboard.studies.bench.series import Series
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's, which colour-blind readers can tell apart."""

@@ -17,8 +17,8 @@ from quboard.formats.files import PathLike, made_folder, require_outputs, writin
 from quboard.report import bench_charts
 from quboard.report.bench_charts import Rows
 from quboard.report.bench_scaling_charts import draw_efforts, draw_scaling
-from quboard.studies.bench.figures import by_family
 from quboard.studies.bench.record import versions_of
+from quboard.studies.bench.series import by_family
 from quboard.studies.bench.tables import csv_text
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from quboard.formats.files import PathLike, require_writable
 from quboard.report import bench, bench_charts, pages
 from quboard.report.bench_scaling_charts import draw_scaling
 from quboard.studies.bench.benchmark import Benchmark
-from quboard.studies.bench.figures import Series
+from quboard.studies.bench.series import Series
 from quboard.studies.bench.tables import settings_text, value_text
 
 _QUALITY_CHARTS = 12

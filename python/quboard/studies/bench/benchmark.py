@@ -15,12 +15,12 @@ from quboard.formats.files import PathLike, require_writable, writing
 from quboard.studies.bench import qoblib, tables
 from quboard.studies.bench.efforts import ladders_of
 from quboard.studies.bench.entrants import Entrant
-from quboard.studies.bench.figures import Series, Summary, by_entrant, by_family, by_instance
 from quboard.studies.bench.findings import Finding, findings
 from quboard.studies.bench.instances import Instance, ReferenceValue, input_files, solution_files
 from quboard.studies.bench.record import RunRecord, best_of, hardware, unpacked_solution
 from quboard.studies.bench.recorded import RecordedProblem
 from quboard.studies.bench.scaling import Scaling, are_related, scaling_of
+from quboard.studies.bench.series import Series, Summary, by_entrant, by_family, by_instance
 from quboard.studies.bench.store import Store
 from quboard.studies.bench.trial import Conditions
 

@@ -12,8 +12,8 @@ from quboard.errors import InputError
 from quboard.formats.files import PathLike
 from quboard.problems import registry
 from quboard.studies.bench.best_known import BestEntry, read_entries, with_entries
-from quboard.studies.bench.figures import grouped
 from quboard.studies.bench.instances import Instance
+from quboard.studies.bench.series import grouped
 from quboard.studies.generate import ANSWERS, kind_of
 
 Reader = Callable[[str], Problem]

@@ -17,7 +17,6 @@ from quboard.runtime.events import Note, emit
 from quboard.studies.bench.benchmark import Benchmark, collect
 from quboard.studies.bench.best_known import matching_entries, with_entries
 from quboard.studies.bench.entrants import Entrant
-from quboard.studies.bench.figures import grouped
 from quboard.studies.bench.folders import with_folders_read
 from quboard.studies.bench.identity import digest
 from quboard.studies.bench.instances import (
@@ -28,6 +27,7 @@ from quboard.studies.bench.instances import (
 )
 from quboard.studies.bench.record import RunRecord
 from quboard.studies.bench.recorded import RecordedProblem, problem_of
+from quboard.studies.bench.series import grouped
 from quboard.studies.bench.store import Store, opened_to_read
 from quboard.studies.bench.tables import settings_text
 from quboard.studies.bench.trial import Conditions

@@ -14,10 +14,10 @@ from quboard.core.kinds import OrderedSets, SemiContinuous
 from quboard.core.problem import Problem
 from quboard.errors import counted
 from quboard.formats.files import without_compression
-from quboard.studies.bench.figures import Series, seconds_to_best
 from quboard.studies.bench.instances import Instance, ReferenceValue, file_of
 from quboard.studies.bench.record import RunRecord, best_of, hardware
 from quboard.studies.bench.recorded import RecordedProblem
+from quboard.studies.bench.series import Series, seconds_to_best
 from quboard.studies.bench.tables import settings_text
 
 _NONE = "N/A"

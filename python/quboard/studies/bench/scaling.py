@@ -10,7 +10,6 @@ import numpy as np
 
 from quboard.core.model import Array
 from quboard.studies.bench.efforts import Ladder, ladders_of
-from quboard.studies.bench.figures import Series, by_entrant, grouped
 from quboard.studies.bench.quantiles import (
     finite,
     percentile_interval,
@@ -19,6 +18,7 @@ from quboard.studies.bench.quantiles import (
     seconds_to_solution,
     slopes,
 )
+from quboard.studies.bench.series import Series, by_entrant, grouped
 
 MEDIAN = 0.5
 _LEVELS = {0.25: 1, MEDIAN: 1, 0.75: 1, 0.9: 30}

@@ -23,9 +23,9 @@ from quboard.core.problem import Problem, Solution
 from quboard.errors import InputError, one_line
 from quboard.formats.files import PathLike, json_bytes
 from quboard.problems.registry import kinds, problem_from_record
-from quboard.studies.bench.figures import grouped
 from quboard.studies.bench.instances import Instance, ReferenceValue
 from quboard.studies.bench.record import RunRecord, unpacked_solution
+from quboard.studies.bench.series import grouped
 from quboard.studies.bench.trial import Done
 
 FORMAT, VERSION = "quboard-bench", 1

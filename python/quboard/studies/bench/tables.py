@@ -9,8 +9,8 @@ from typing import Any
 
 from quboard.errors import InputError, counted, printable
 from quboard.formats.files import json_bytes
-from quboard.studies.bench.figures import Series, Summary, as_number, seconds_to_target
 from quboard.studies.bench.record import RunRecord, hardware, versions_of
+from quboard.studies.bench.series import Series, Summary, as_number, seconds_to_target
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _LATEX_ESCAPES = str.maketrans(
