@@ -11,6 +11,7 @@ import quboard
 from bench_support import pick_one, script, write_graph
 from quboard import InputError
 from quboard.cli.main import main
+from quboard.runs.run import software_versions
 from support import DATA, FAULTS
 
 
@@ -51,6 +52,17 @@ def test_its_solutions_need_the_problems(store):
         quboard.load_bench(store, [quboard.Queens(5)])
 
 
+def test_this_release_adds_its_own_runs_to_a_store_of_0_2_0(store, monkeypatch):
+    shutil.copy(DATA / "bench-v1.db", store)
+    versions = software_versions(())
+    script(monkeypatch, lambda _: {"value": 14, "versions": versions})
+    problem = quboard.read("model", FAULTS / "small-knapsack.lp")
+    assert quboard.bench(problem, "highs", store=store).new_runs == 1
+    study = quboard.load_bench(store, [problem])
+    runs = {each.solver: each.runs for each in study.summaries if "highs" in each.solver}
+    assert runs == {"highs (0.2.0)": 2, f"highs ({versions['quboard']})": 1}
+
+
 def test_the_command_runs_nothing_and_spares_the_store(store, monkeypatch, capsys):
     def command(*words):
         monkeypatch.setattr(sys, "argv", ["quboard", "bench", "--load", *map(str, words)])
@@ -87,6 +99,32 @@ def test_a_renamed_file_counts_once(store, tmp_path, monkeypatch):
     for name in ("old.txt", "new.txt"):
         quboard.bench(quboard.read("maxcut", write_graph(tmp_path / name)), store=store)
     assert [each.name for each in quboard.load_bench(store).instances] == ["new.txt"]
+
+
+def test_a_files_name_need_not_be_utf_8(store, tmp_path, monkeypatch):
+    script(monkeypatch, lambda _: {"value": 1})
+    problem = quboard.read("maxcut", write_graph(tmp_path / "g.txt"))
+    problem.source = "K\udcf6ln.txt"
+    quboard.bench(problem, store=store)
+    assert quboard.load_bench(store).instances[0].problem.kind == "maxcut"
+
+
+def test_efforts_are_found_within_each_family(store, monkeypatch):
+    script(monkeypatch, lambda _: {"value": 1})
+    solvers = {"a": ("ocean-sa", {"sweeps": 1}), "b": ("ocean-sa", {"sweeps": 9})}
+    quboard.bench(pick_one(1, 2), solvers, store=store)
+    quboard.bench(quboard.Queens(4), "ocean-sa", sweeps=1, reads=3, store=store)
+    assert [each.solvers for each in quboard.load_bench(store).scaling] == [["ocean-sa@best"]]
+
+
+def test_an_instance_of_unknown_size_is_left_out_of_a_fit(store, tmp_path, monkeypatch):
+    script(
+        monkeypatch, lambda t: {"status": "infeasible"} if t.instance.name == "a" else {"value": 1}
+    )
+    quboard.bench({"a": pick_one(1, 2), "b": pick_one(1, 2, 3)}, "highs", store=store)
+    without_problems(store)
+    (tmp_path / "best.csv").write_text("file,family\na,f\nb,f\n")
+    assert quboard.load_bench(store, best=tmp_path / "best.csv").scaling[0].fits == []
 
 
 def test_runs_under_other_conditions_or_versions_are_not_pooled(store, monkeypatch):

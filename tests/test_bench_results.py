@@ -8,13 +8,16 @@ import shlex
 import sys
 from html.parser import HTMLParser
 
+import matplotlib
 import numpy as np
 import pytest
 import quboard
 from bench_support import count_rows, pick_one, script, write_graph
 from quboard import InputError
 from quboard.cli.main import main
-from quboard.report.bench_charts import median_curve, performance_ratios
+from quboard.report.bench_charts import median_curve, pens_of, performance_ratios
+from quboard.runtime.events import Note, listening
+from quboard.studies.bench.best_known import read_entries
 from quboard.studies.bench.series import expected_time
 
 FAILED, NOTHING = {"status": "failed", "seconds": 0.01}, {"status": "unknown", "seconds": 10.0}
@@ -121,9 +124,9 @@ def test_a_best_known_value_is_exact_unless_it_is_a_long_decimal(study_of, known
 
 @pytest.fixture
 def best_known(study_of, tmp_path):
-    def read(text):
+    def read(text, weight=1):
         (tmp_path / "best.csv").write_bytes(text.encode())
-        problem = quboard.read("maxcut", write_graph(tmp_path / "G 1.txt"))
+        problem = quboard.read("maxcut", write_graph(tmp_path / "G 1.txt", weight))
         study = study_of({"a": [NOTHING]}, problem, best=tmp_path / "best.csv")
         return study.summaries[0].reference
 
@@ -152,6 +155,13 @@ def test_tables_of_best_values_as_users_save_them(best_known, text):
         ("file,best\nG 1.txt,many\n", "line 2: 'many' is not a number"),
         ("file,best\nG 1.txt,11,624\n", "line 2"),
         ('file,best\nG 1.txt,"11,624"\n', "decimals or thousands"),
+        (
+            "file;best\nG 1.txt;-59.215\n",
+            "line 2: the point in '-59.215' may mark decimals or thou",
+        ),
+        ("file;best\nG 1.txt;12.000\nG2;750\n", "has only whole values"),
+        ("file;best\nG 1.txt;11,624\n", "the comma in '11,624'"),
+        ("file\tbest\nG 1.txt\t11.624\n", "has only whole values"),
         ("file,best\nG 1.txt,2\nG 1.txt,3\n", "line 3: G 1.txt has a second best value"),
         ("file,sense,best\nG 1.txt,min,2\n", "it was read as max"),
     ],
@@ -159,6 +169,29 @@ def test_tables_of_best_values_as_users_save_them(best_known, text):
 def test_a_table_of_best_values_is_not_guessed_at(best_known, text, cause):
     with pytest.raises(InputError, match=cause):
         best_known(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "weight", "value", "noted"),
+    [
+        ("file,best\nG 1.txt,12.000\n", 1, 12, False),
+        ("file;best\nG 1.txt;12,000\n", 1, 12, False),
+        ("file;best\nG 1.txt;12.000\nG2;1234.000\n", 1, 12, False),
+        ("file,best\nG 1.txt,59.215\n", 0.5, 59.215, False),
+        ("file;best\nG 1.txt;59,215\n", 0.5, 59.215, False),
+        ("file;best\nG 1.txt;59.215\n", 0.5, 59.215, True),
+    ],
+)
+def test_three_decimals_are_not_refused(best_known, text, weight, value, noted):
+    notes = []
+    with listening(notes.append, Note):
+        assert best_known(text, weight) == value
+    assert len(notes) == noted
+
+
+def test_a_size_with_a_mark_for_thousands_is_not_read_as_a_small_one(tmp_path):
+    (tmp_path / "best.csv").write_text("file;family;size\na;f;1.000\nb;f;12.0\n")
+    assert [each.size for each in read_entries(tmp_path / "best.csv")] == [None, 12]
 
 
 def test_files_with_one_name_are_told_apart_by_their_paths(study_of, tmp_path):
@@ -198,8 +231,18 @@ def test_names_stay_text_in_latex(awkward):
     ) in awkward.to_latex()
 
 
+def test_names_stay_text_in_a_picture_whatever_the_users_settings(study_of):
+    study = study_of({"_child$_$": [steps((1, 1))]})
+    with matplotlib.rc_context({"text.usetex": True}):
+        figures = [quboard.plot(study), quboard.figures(study)["profile"]]
+    for figure in figures:
+        (text,) = figure.axes[0].get_legend().get_texts()
+        assert text.get_text() == "_child$_$" and not (text.get_usetex() or text.get_parse_math())
+
+
 def test_the_page_is_self_contained_and_names_stay_text(awkward, tmp_path):
-    quboard.write_report(awkward, tmp_path / "page.html")
+    with matplotlib.rc_context({"text.usetex": True}):
+        quboard.write_report(awkward, tmp_path / "page.html")
     tags, texts, parser = [], [], HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.handle_data = texts.append
@@ -253,6 +296,12 @@ def test_the_qoblib_sheet_has_bare_names_and_calls_no_simulation_hardware(monkey
     study = quboard.bench(quboard.read("maxcut", tmp_path / "l0.05.txt.xz"), "dwave-sim")
     (row,) = csv.DictReader(io.StringIO(study.to_qoblib()))
     assert (row["Problem"], row["Paradigm"]) == ("l0.05", "Quantum Simulator")
+
+
+def test_a_solver_that_calls_a_simulation_is_marked_as_one(study_of):
+    study = study_of({"a": [{"value": 1, "info": {"simulated": True}}]})
+    assert "a (simulation)" in str(study) and "Quantum Simulator" in study.to_qoblib()
+    assert pens_of(study)["a"].name == "a (simulation)"
 
 
 def test_the_dataframes(awkward):

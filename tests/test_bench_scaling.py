@@ -141,6 +141,12 @@ def test_a_best_effort_at_the_edge_is_warned_of(study_of, efforts, size):
     assert f"at size {size}, the best sweeps of ocean-sa is at the edge" in text
 
 
+def test_labels_that_differ_in_their_reads_each_have_a_best_effort(study_of):
+    solvers = {"few": ("ocean-sa", {"reads": 1}), "many": ("ocean-sa", {"reads": 9})}
+    (scaling,) = study_of(valley, [10], solvers=solvers, effort={"sweeps": [1, 10]}).scaling
+    assert scaling.solvers == ["few@best", "many@best"]
+
+
 def test_an_effort_that_never_succeeds_does_not_widen_the_interval_of_the_best(study_of):
     def run(size, _, trial):
         sweeps = trial.entrant.settings["sweeps"]

@@ -77,7 +77,9 @@ def instance_folder(written: InstanceFolder) -> View:
 
 def solver_names(study: Benchmark) -> dict[str, str]:
     """By label, marked where they only imitate hardware. A solver's single efforts come last."""
-    simulated = {each.label: each.option_taker.simulated for each in study.entrants}
+    simulated = {
+        own[0].entrant.label: any(each.simulated for each in own) for own in study.by_entrant()
+    }
     rungs: set[str] = set()
     for ladder in (each for scaling in study.scaling for each in scaling.ladders):
         simulated[ladder.label] = simulated[min(ladder.efforts)]
@@ -144,8 +146,7 @@ def instance_heading(group: Sequence[Series]) -> str:
 
 def label(series: Series) -> str:
     """A solver's label, marked if it only imitates hardware."""
-    simulated = series.entrant.option_taker.simulated
-    return words.solver_name(series.entrant.label, {"simulated": simulated})
+    return words.solver_name(series.entrant.label, {"simulated": series.simulated})
 
 
 def methods(group: Sequence[Series]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,6 +18,7 @@ from quboard.formats.files import PathLike, made_folder, require_outputs, writin
 from quboard.report import bench_charts
 from quboard.report.bench_charts import Rows
 from quboard.report.bench_scaling_charts import draw_efforts, draw_scaling
+from quboard.report.pictures import WITHOUT_TEX
 from quboard.studies.bench.record import versions_of
 from quboard.studies.bench.series import by_family
 from quboard.studies.bench.tables import csv_text
@@ -26,10 +28,13 @@ if TYPE_CHECKING:
 
 _CHARTS = ("scaling", "effort", "successes", "profile", "quality")
 _EXPONENTS = "exponents.csv"
-_WIDTH, _PANEL_HEIGHT, _LEGEND_ROW = 3.375, 2.3, 0.16
+_WIDTH, _PANEL_HEIGHT, _TEXT_LINE = 3.375, 2.3, 0.16
 """Inches. The width is that of a column in the Physical Review."""
 _LEGEND_CHARACTERS = 60
+_TITLE_CHARACTERS = 38
+"""What fits beside the law of a fit."""
 _STYLE: Any = {
+    **WITHOUT_TEX,
     "font.size": 8,
     "axes.titlesize": 8,
     "axes.linewidth": 0.6,
@@ -103,18 +108,19 @@ def _figure(panels: list[_Panel]) -> tuple[Figure, Rows]:
         bench_charts.tidy(axes)
         rows += [{"family": panel.family, **row} for row in panel.draw(axes)]
         letter = f"({chr(ord('a') + k)}) " if 1 < len(panels) <= 26 else ""
-        axes.set_title(letter + printable(panel.title), loc="left", parse_math=False)
-        height += _LEGEND_ROW * _legend(axes)
+        title = textwrap.fill(letter + printable(panel.title), _TITLE_CHARACTERS)
+        axes.set_title(title, loc="left", parse_math=False)
+        height += _TEXT_LINE * (title.count("\n") + _legend(axes))
     figure.set_size_inches(_WIDTH, height)
     return figure, rows
 
 
 def _legend(axes: Any) -> int:
-    """Put a legend under the panel, where it hides no data, and tell its number of rows."""
+    """Put a legend under the panel, where it hides no data, and tell its number of lines."""
     handles: dict[str, tuple[Any, ...]] = {}
     for line in axes.lines:
         # Matplotlib names a line without a label so. A user's own may begin with an underscore.
-        if not (label := line.get_label()).startswith("_child"):
+        if not re.fullmatch(r"_child\d+", label := line.get_label()):
             handles[label] = (*handles.get(label, ()), line)
     labels = sorted(handles, key=lambda label: not len(handles[label][0].get_xdata()))
     columns = max(1, _LEGEND_CHARACTERS // (max(map(len, labels)) + 7))
@@ -132,7 +138,8 @@ def _legend(axes: Any) -> int:
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=textwrap.fill(label, _LEGEND_CHARACTERS - 15), parse_math=False)
-    return -(-len(labels) // columns)
+    wrapped = sum(text.get_text().count("\n") for text in legend.get_texts())
+    return -(-(len(labels) + wrapped) // columns)
 
 
 def _write(folder: Path, drawn: dict[str, tuple[Figure, Rows]], study: Benchmark) -> None:

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import matplotlib
 from matplotlib.figure import Figure
 
 from quboard.formats.files import PathLike, writing
+from quboard.report.pictures import WITHOUT_TEX
 
 
 def beside(name: str) -> str:
@@ -22,6 +24,7 @@ def write(path: PathLike, template: str, **values: Any) -> None:
         stream.write(page.render(values).encode(errors="replace"))
 
 
+@matplotlib.rc_context(WITHOUT_TEX)
 def picture(draw: Callable[[Any], None], width: float, height: float, **saving: Any) -> str:
     """What is drawn on new axes, in base 64. ``saving`` goes to ``savefig``."""
     figure, image = Figure(figsize=(width, height), layout="constrained"), io.BytesIO()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import matplotlib
 import numpy as np
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 _GROUND, _BAR = "#d62728", "#4c78a8"
 _PIXELS = 400
+WITHOUT_TEX: Any = {"text.usetex": False}
+"""Settings for Matplotlib. If a user's own asked for TeX, it would run their names as code."""
 
 
 def require_plottable(problem: Problem, path: PathLike) -> None:
@@ -46,6 +49,7 @@ def require_picture_file(path: PathLike, *inputs: PathLike | None) -> None:
     require_writable(path, *inputs)
 
 
+@matplotlib.rc_context(WITHOUT_TEX)
 def plot(
     result: Result | Comparison | SampleResult | Study | Explanation | Benchmark | Embeddings,
     path: PathLike | None = None,

@@ -71,12 +71,11 @@ class Benchmark(Printable):
     @cached_property
     def scaling(self) -> list[Scaling]:
         """For each family that a table names, a puzzle's sizes, and a solver's several efforts."""
-        has_efforts = bool(ladders_of(self.entrants))
         return [
             scaling_of(own)
             for own in by_family(self.series)
-            if has_efforts
-            or own[0].instance.family
+            if own[0].instance.family
+            or ladders_of([each[0].entrant for each in by_entrant(own)])
             or (are_related(own) and len(by_instance(own)) > 1)
         ]
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from quboard import limits
+from quboard.core.problem import Problem
 from quboard.errors import InputError, printable
 from quboard.formats.capacity import Capacity
 from quboard.formats.files import (
@@ -22,10 +26,12 @@ from quboard.formats.files import (
 from quboard.formats.tables import Numbers, Row, Table, quoted, whole_number
 from quboard.runtime.events import Note, emit
 from quboard.studies.bench.instances import Instance, ReferenceValue, file_of
+from quboard.studies.bench.recorded import RecordedProblem
 
 _NAME_COLUMNS, _VALUE_COLUMNS = ("file", "instance"), ("best", "optimum")
 _NO_VALUE = ("", "-", "?", "na", "n/a", "nan", "none", "null", "unknown", "infeasible", "unbounded")
 _HEADER_LINES, _MOST_COLUMNS = 30, 100
+_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,10 @@ class BestEntry:
     sense: str = ""
     family: str = ""
     size: float | None = None
+    doubt: str = ""
+    """The value as it is written, if its point or comma may mark thousands."""
+    is_unusual: bool = False
+    """Whether that is a point between semicolons, where decimals usually have a comma."""
 
 
 def with_best_known(
@@ -113,6 +123,8 @@ def with_entries(instance: Instance, entries: list[BestEntry]) -> Instance:
         return instance
     sense = "max" if instance.problem.maximise else "min"
     for entry in valued:
+        if entry.doubt:
+            _settle_doubt(instance, entry)
         if entry.value != valued[0].value:
             raise InputError(f"{entry.place}: {instance.name} has a second best value. Keep one.")
         if entry.sense in ("min", "max") and entry.sense != sense:
@@ -123,12 +135,35 @@ def with_entries(instance: Instance, entries: list[BestEntry]) -> Instance:
     return replace(instance, best_known=ReferenceValue.typed(valued[0].value or 0, "best known"))
 
 
+def _settle_doubt(instance: Instance, entry: BestEntry) -> None:
+    """A value such as 59.215 is a decimal only if the instance can have such a value."""
+    doubt = f"{entry.place}: the {'point' if '.' in entry.doubt else 'comma'} in "
+    doubt += f"{quoted(entry.doubt)} may mark decimals or thousands"
+    has_decimals = not float(entry.value or 0).is_integer()
+    if (has_decimals or entry.is_unusual) and _has_whole_values(instance.problem):
+        raise InputError(
+            f"{doubt}, and {instance.name} has only whole values. Write the number with no mark."
+        )
+    if entry.is_unusual:
+        emit(Note(f"{doubt}. It is read as decimals; for thousands, leave it out."))
+
+
+def _has_whole_values(problem: Problem) -> bool:
+    """Whether its variables and all its numbers are known to be whole."""
+    if isinstance(problem, RecordedProblem) or problem.has_continuous:
+        return False
+    return all(
+        (np.mod(each[np.isfinite(each)], 1) == 0).all() for each in problem.defining_arrays()
+    )
+
+
 def read_entries(path: PathLike) -> list[BestEntry]:
     capacity = Capacity.of_table("a table of best values", limits.RUNS, _MOST_COLUMNS)
     table = Table.of(read_input(path, capacity), shown_name(path))
     header, columns = _header(table)
     rows = [row for row in table.after(header).rows() if row.cells != header.cells]
     width, reader, entries = len(header.cells), Numbers(table), []
+    shows_decimals = False
     for row in rows:
         if len(row.cells) > width:
             table.require_width(row, width, f"the header's {width}")
@@ -139,17 +174,25 @@ def read_entries(path: PathLike) -> list[BestEntry]:
             reader.add(written, row.line)
         place = f"{table.name}, line {row.line}"
         entry = BestEntry(name, None, place, cells.get("sense", "").lower()[:3])
+        if _THOUSANDS.fullmatch(written):
+            is_unusual = table.separator == ";" and "." in written
+            entry = replace(entry, doubt=written, is_unusual=is_unusual)
+        elif "." in written or "," in written:
+            shows_decimals = True
         entries.append((_placed(entry, cells.get("family", ""), cells.get("size")), has_value))
     values = iter(reader.array().tolist())
-    return [replace(each, value=next(values)) if valued else each for each, valued in entries]
+    read = [replace(each, value=next(values)) if valued else each for each, valued in entries]
+    # One value such as 0.5 or 1234.567 shows what the mark means in all.
+    return [replace(each, doubt="") for each in read] if shows_decimals else read
 
 
 def _placed(entry: BestEntry, family: str, size: str | None) -> BestEntry:
     if not family or size is None:
         return replace(entry, family=family)
-    number = whole_number(size)
+    number = None if _THOUSANDS.fullmatch(size) else whole_number(size)
     if number is None or number <= 0:
-        emit(Note(f"{entry.place}: the size {quoted(size)} is no count, so the family is unused."))
+        fault = f"the size {quoted(size)} is not a plain whole number above 0"
+        emit(Note(f"{entry.place}: {fault}, so the family is unused."))
         return entry
     return replace(entry, family=family, size=number)
 

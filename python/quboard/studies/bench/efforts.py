@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 
 from quboard.core.json_data import for_the_record
 from quboard.errors import InputError
 from quboard.studies.bench.entrants import Entrant, takers_of
 from quboard.studies.bench.identity import digest
+from quboard.studies.bench.series import grouped
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,23 @@ def at_each_effort(entrants: list[Entrant], effort: Mapping[str, Sequence[float]
 
 
 def ladders_of(entrants: Sequence[Entrant]) -> list[Ladder]:
+    ladders: list[Ladder] = []
+    taken = {each.label for each in entrants}
+    for setting, rungs in _rungs(entrants):
+        efforts = {each.label: each.settings[setting] for each in rungs}
+        if len(set(efforts.values())) == len(rungs) > 1:
+            stems = {_stem(each, setting) for each in rungs}
+            solver = stems.pop() if len(stems) == 1 else rungs[0].name
+            label = f"{solver}@best"
+            if label in taken:
+                label += f" {setting} of {', '.join(efforts)}"
+            taken.add(label)
+            ladders.append(Ladder(label, solver, setting, efforts))
+    return ladders
+
+
+def _rungs(entrants: Sequence[Entrant]) -> Iterator[tuple[str, list[Entrant]]]:
+    """Entrants that are alike but for one number and their reads, with that number's name."""
     alike: defaultdict[tuple[str, str], list[Entrant]] = defaultdict(list)
     for each in entrants:
         for setting, value in each.settings.items():
@@ -63,16 +82,15 @@ def ladders_of(entrants: Sequence[Entrant]) -> list[Ladder]:
             if is_amount and setting != "reads":
                 rest = {k: v for k, v in each.settings.items() if k not in (setting, "reads")}
                 alike[setting, digest([each.name, each.variant, for_the_record(rest)])].append(each)
-    ladders: list[Ladder] = []
-    taken = {each.label for each in entrants}
     for (setting, _), rungs in alike.items():
-        efforts = {each.label: each.settings[setting] for each in rungs}
-        if len(set(efforts.values())) == len(rungs) > 1:
-            stems = {each.label.replace(f"@{efforts[each.label]:.15g}", "") for each in rungs}
-            solver = stems.pop() if len(stems) == 1 else rungs[0].name
-            label = f"{solver}@best"
-            if label in taken:
-                label += f" {setting} of {', '.join(efforts)}"
-            taken.add(label)
-            ladders.append(Ladder(label, solver, setting, efforts))
-    return ladders
+        if len({each.settings[setting] for each in rungs}) == len(rungs):
+            yield setting, rungs
+        else:
+            # A value comes twice where two labels, which differ in their reads, each have efforts.
+            by_stem = grouped(rungs, partial(_stem, setting=setting))
+            yield from ((setting, own) for own in by_stem.values())
+
+
+def _stem(entrant: Entrant, setting: str) -> str:
+    """Its label without its effort."""
+    return entrant.label.replace(f"@{entrant.settings[setting]:.15g}", "")

@@ -43,6 +43,8 @@ def rows(by_instance: list[list[Series]]) -> list[dict[str, Any]]:
 def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
     summary, records, entrant = series.summary, series.records, series.entrant
     problem, first = series.instance.problem, records[0]
+    # A run whose worker died has no versions.
+    versions = next((record.versions for record in records if record.versions), {})
     seconds = statistics.fmean(record.seconds for record in records)
     access = [r.info["access_seconds"] for r in records if "access_seconds" in r.info]
     sent = any({"paid_jobs", "problem_ids"} & record.info.keys() for record in records)
@@ -53,8 +55,7 @@ def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
     workflow = f"quboard bench with {entrant.name} {settings_text(first.options)}".strip()
     machines = sorted({hardware(record.machine) for record in records if record.machine})
     successes = _successes(series)
-    simulated = entrant.option_taker.simulated or any(r.info.get("simulated") for r in records)
-    paradigm = "Quantum Hardware" if paid else "Quantum Simulator" if simulated else "Classical"
+    unpaid = "Quantum Simulator" if series.simulated else "Classical"
     approach = problem.kind + (f", as a QUBO ({formulation})" if formulation else "")
     return {
         "Problem": _bare_name(series.instance),
@@ -71,7 +72,7 @@ def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
         "Algorithm Type": "Deterministic"
         if entrant.solver and entrant.solver.proves
         else "Stochastic",
-        "Paradigm": paradigm,
+        "Paradigm": "Quantum Hardware" if paid else unpaid,
         "# Runs": summary.runs,
         "# Feasible Runs": summary.valid,
         "# Successful Runs": len(successes),
@@ -87,8 +88,8 @@ def _row(series: Series, model_facts: dict[str, Any]) -> dict[str, Any]:
         "Other HW Runtime": _NONE if on_chip else remote,
         "Remarks": f"Label {entrant.label}. Mean wall-clock seconds on "
         f"{counted(first.threads, 'core')}, without start-up, with a limit of "
-        f"{first.time_limit:g} s. Sizes are those of the model as read. "
-        + settings_text(first.versions),
+        f"{first.time_limit:g} s. Sizes are those of the model as read, with spins as binaries. "
+        + settings_text(versions),
     }
 
 

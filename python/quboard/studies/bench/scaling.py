@@ -181,7 +181,8 @@ def _at_best_effort(
 
 
 def _fits(curve: dict[float, _Measured]) -> Iterator[ScalingFit]:
-    known = [each for each in curve.values() if each.points[MEDIAN].seconds is not None]
+    # The size is 0 where a store lacks the problem, and has no solution that would show it.
+    known = [at for size, at in curve.items() if size and at.points[MEDIAN].seconds is not None]
     if len(known) < 2:
         return
     medians = [each.points[MEDIAN] for each in known]

@@ -1,4 +1,4 @@
-"""The figures of one solver on one instance, over its seeds."""
+"""The runs of one solver on one instance, and their statistics over its seeds."""
 
 from __future__ import annotations
 
@@ -80,6 +80,12 @@ class Series:
     target: ReferenceValue | None
     """What its time to target is measured to."""
     packed_best: bytes | None = field(repr=False)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether its solver, or one that this calls, only imitates hardware."""
+        reported = any(record.info.get("simulated") for record in self.records)
+        return self.entrant.option_taker.simulated or reported
 
     @cached_property
     def summary(self) -> Summary:

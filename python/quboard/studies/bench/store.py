@@ -20,7 +20,7 @@ import pydantic
 
 from quboard.core.abilities import Stored
 from quboard.core.problem import Problem, Solution
-from quboard.errors import InputError, one_line
+from quboard.errors import InputError, one_line, printable
 from quboard.formats.files import PathLike, json_bytes
 from quboard.problems.registry import kinds, problem_from_record
 from quboard.studies.bench.instances import Instance, ReferenceValue
@@ -307,7 +307,7 @@ def _instance_row(instance: Instance) -> tuple[str, str, str, bytes] | None:
     except InputError:
         return None
     facts = {
-        "source": problem.source,
+        "source": problem.source and printable(problem.source),
         "best": known and (known.value, known.rounding),
         "family": instance.family,
         "size": instance.size,

@@ -1,6 +1,6 @@
 """Questions for a MILP solver, each of the form: does a point of one model break this of the other?
 
-An answer is a witness, "no", "later" if time ran out, or a ``Unsettled``.
+An answer is a witness, "no", "later" if time ran out, or an ``Unsettled``.
 """
 
 from __future__ import annotations
