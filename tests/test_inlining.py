@@ -1,5 +1,6 @@
 """Helpers and kernels compute what the same code computes in Python."""
 
+from collections import namedtuple
 from typing import NamedTuple
 
 import numpy as np
@@ -45,3 +46,13 @@ def test_only_contiguous_arrays_of_one_type_are_copied():
     for source in (np.ones(3, np.float32), np.ones(6)[::2]):
         with pytest.raises(TypingError):
             copy(source, room)
+
+
+def test_tuples_of_one_name_keep_their_own_fields():
+    @helper
+    def width(span):
+        return span.high - span.low
+
+    rising, falling = namedtuple("Span", "low high"), namedtuple("Span", "high low")
+    widths = njit(lambda one, other: (width(one), width(other)))
+    assert widths(rising(1, 5), falling(7, 4)) == (4, 3)

@@ -87,6 +87,11 @@ class _TupleReference(types.Type):
         self.target = target
         super().__init__(f"&{target}")
 
+    @property
+    def key(self) -> Any:
+        # By default it is the name, which two tuples can share though their fields differ.
+        return self.target
+
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.safe if other == self.target else None
 
