@@ -97,6 +97,12 @@ def require_unrefuted(claimant: Result, best: Result) -> None:
         raise false_proof(f"it claims {claim}, yet {best.solver} found {best.objective:.15g}")
 
 
+def solved_if_no_objective(result: Result) -> Result:
+    """With no objective, a checked answer leaves nothing to prove, whoever has found it."""
+    is_all = result.checked and not result.problem.optimises and result.stop != "option"
+    return replace(result, status="solved", stop="finished") if is_all else result
+
+
 def without_claims(result: Result) -> Result:
     """What is left of a run whose proofs are not believed: its checked solution, if it has one."""
     status: Status = "feasible" if result.checked else "unknown"

@@ -12,6 +12,7 @@ from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
 from quboard.core.solver import PROOFS
 from quboard.errors import InputError, NoVerdict, SolverError, one_line
+from quboard.runs.combine import solved_if_no_objective
 from quboard.runs.execute import Trail, execute
 from quboard.runs.neighbourhoods import has_neighbourhoods, work_in_turns
 from quboard.runs.result import Result
@@ -52,12 +53,9 @@ class Half:
         if not self.future.done():
             return None
         try:
-            result = self.future.result()
+            return solved_if_no_objective(self.future.result())
         except (InputError, SolverError, NoVerdict):
             return None
-        # With no objective, a checked answer leaves nothing to prove.
-        is_all = result.checked and not self.run.problem.optimises and result.stop != "option"
-        return replace(result, status="solved", stop="finished") if is_all else result
 
     @property
     def failure(self) -> str | None:

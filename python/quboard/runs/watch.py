@@ -18,7 +18,7 @@ from quboard.core.incumbent import Incumbent
 from quboard.core.solver import PROOFS, Stop
 from quboard.errors import FalseProof, naming_solver
 from quboard.runs.check import checked_solution, exact_objective, passes_bound
-from quboard.runs.combine import require_unrefuted
+from quboard.runs.combine import require_unrefuted, solved_if_no_objective
 from quboard.runs.execute import Reported
 from quboard.runs.result import Result
 from quboard.runs.run import Run, software_versions
@@ -135,7 +135,7 @@ class Watch:
         assert best.answer is not None
         found = replace(best.answer, solver=self._name, stop=self._stop or best.answer.stop)
         if not problem.optimises:
-            return replace(found, status="solved", stop="finished")
+            return solved_if_no_objective(found)
         bound = problem.sign * float(best.bound) if math.isfinite(best.bound) else None
         if bound is not None and passes_bound(problem, found.objective or 0.0, bound):
             bound = None
