@@ -70,7 +70,9 @@ def cases(weights):
 def searched(graph, seconds=600, threads=1, scheduler=None):
     """The search's best, and each bound that it reported. It has no heuristic to lean on."""
     bounds = []
-    run = search.Search(graph, Settings(seconds), -math.inf, lambda s: bounds.append(s.best.bound))
+    run = search.GraphSearch(
+        graph, Settings(seconds), -math.inf, lambda s: bounds.append(s.best.bound)
+    )
     with workers(threads, scheduler) as team:
         run.run(None, team)
     return run, bounds

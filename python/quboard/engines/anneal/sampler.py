@@ -14,9 +14,9 @@ import numpy as np
 from scipy import sparse
 
 from quboard import limits
+from quboard.core.model import Array
 from quboard.core.solver import usable_cores
 from quboard.engines.anneal import spins
-from quboard.engines.anneal.spins.ising import Array
 from quboard.engines.batches import DEFAULT_SWEEPS
 from quboard.errors import InputError, shown
 

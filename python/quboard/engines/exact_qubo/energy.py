@@ -11,7 +11,7 @@ from quboard.core.model import Array
 from quboard.core.qubo import Qubo
 from quboard.engines.exact_qubo.graph import Graph, narrowest
 
-Products = tuple[Array, Array, Array]
+BitProducts = tuple[Array, Array, Array]
 """Pairs of bits and a whole coefficient for each. A bit that is paired with itself is linear."""
 
 
@@ -36,7 +36,7 @@ def graph_of(qubo: Qubo) -> Graph:
     return _as_cuts(qubo.size, (first, second, narrowest(whole)), constant, step)
 
 
-def _expanded(qubo: Qubo, row: int, roots: int, times: int) -> list[Products]:
+def _expanded(qubo: Qubo, row: int, roots: int, times: int) -> list[BitProducts]:
     """``times * a * (a - roots)`` for a row's sum a."""
     terms = qubo.penalties.terms
     span = slice(terms.indptr[row], terms.indptr[row + 1])
@@ -48,7 +48,7 @@ def _expanded(qubo: Qubo, row: int, roots: int, times: int) -> list[Products]:
     ]
 
 
-def _as_cuts(size: int, products: Products, constant: Fraction, step: Fraction) -> Graph:
+def _as_cuts(size: int, products: BitProducts, constant: Fraction, step: Fraction) -> Graph:
     """2xy is x + y less 1 if they differ, and a bit is 1 if it differs from the last node."""
     first, second, whole = products
     to_last = np.zeros(size, whole.dtype)

@@ -33,7 +33,7 @@ _STATUSES = {int(status): status for status in highspy.HighsBasisStatus.__member
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
+class LinearStart:
     """Each edge's bounds, the rows, and the statuses of columns and rows in a basis, if any."""
 
     lower: Array
@@ -45,7 +45,7 @@ class Start:
 def split(node: Node, context: NodeContext) -> list[Node]:
     """The nodes that are left of this one: none, a smaller one, two halves, or else itself."""
     context.relaxations.add(NAME)
-    program = _Program(node, context)
+    program = _LinearProgram(node, context)
     bounds: list[float] = []
     has_new_rows = True
     while has_new_rows:
@@ -81,14 +81,16 @@ def split(node: Node, context: NodeContext) -> list[Node]:
     return halves
 
 
-class _Program:
+class _LinearProgram:
     """A node's linear program in HiGHS, with its rows kept here as well."""
 
     def __init__(self, node: Node, context: NodeContext) -> None:
         self._graph, self._context = node.graph, context
         count, start = len(node.graph.weights), node.start
         if start is None:
-            start = Start(np.zeros(count, bool), np.ones(count, bool), sparse.csr_array((0, count)))
+            start = LinearStart(
+                np.zeros(count, bool), np.ones(count, bool), sparse.csr_array((0, count))
+            )
         self._lower, self._upper = start.lower.copy(), start.upper.copy()
         self._rows, self._idle = sparse.csr_array((0, count)), np.empty(0, int)
         self._separator = Separator(node.graph, context.random)
@@ -105,12 +107,14 @@ class _Program:
             )
             highs.setBasis(basis)
 
-    def state(self) -> Start:
+    def state(self) -> LinearStart:
         basis = self._highs.getBasis()
         columns, rows = (
             np.array(list(map(int, each)), np.int8) for each in (basis.col_status, basis.row_status)
         )
-        return Start(self._lower, self._upper, self._rows, (columns, rows) if basis.valid else None)
+        return LinearStart(
+            self._lower, self._upper, self._rows, (columns, rows) if basis.valid else None
+        )
 
     def solve(self) -> float:
         """A proved lower bound on the shares of a cut, however the simplex method ends."""

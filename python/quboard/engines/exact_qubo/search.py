@@ -30,7 +30,7 @@ _TRIAL_SHARE, _TRIAL_SECONDS = 0.1, 2.0
 """Before that, cycles get this long on a sparse graph. On a lattice they are far stronger."""
 
 
-class Search:
+class GraphSearch:
     """Its ``best`` has a state of the graph and a proved bound at all times.
 
     Args:
@@ -41,7 +41,11 @@ class Search:
     """
 
     def __init__(
-        self, graph: Graph, settings: Settings, target: Number, on_change: Callable[[Search], None]
+        self,
+        graph: Graph,
+        settings: Settings,
+        target: Number,
+        on_change: Callable[[GraphSearch], None],
     ) -> None:
         self._graph, self._settings, self._on_change = graph, settings, on_change
         self.clock, self._random = Clock(settings.time_limit), np.random.default_rng(settings.seed)

@@ -40,14 +40,14 @@ _QUICK_SIZE = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
+class SemidefiniteStart:
     """The rows of V, where X = VV', and the inequalities with their multipliers."""
 
     vectors: Array
     cliques: Cliques
     multipliers: Array
 
-    def after(self, step: Step) -> Start:
+    def after(self, step: Step) -> SemidefiniteStart:
         """The start for the graph that a step makes. A merged inequality still has an odd sum."""
         labels, turns = step.labels, np.where(step.flips, -1, 1).astype(np.int8)
         present, first = np.unique(labels, return_index=True)
@@ -55,7 +55,7 @@ class Start:
         members = np.where(self.cliques.signs, labels[self.cliques.members], 0).astype(np.int32)
         cliques = Cliques(members, self.cliques.signs * turns[self.cliques.members])
         whole = np.flatnonzero((members >= 0).all(axis=1))
-        return Start(vectors, cliques[whole], self.multipliers[whole])
+        return SemidefiniteStart(vectors, cliques[whole], self.multipliers[whole])
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class _Iterate:
 def split(node: Node, context: NodeContext) -> list[Node]:
     """The nodes that are left of this one: none, a smaller one, two halves, or else itself."""
     context.relaxations.add(NAME)
-    relaxation = _Relaxation(node, context)
+    relaxation = _SemidefiniteProgram(node, context)
     relaxation.tighten()
     node, start, forced = relaxation.node, relaxation.state, relaxation.forced
     if context.prunes(node) or forced is None:
@@ -98,14 +98,14 @@ def split(node: Node, context: NodeContext) -> list[Node]:
     return halves
 
 
-def _merged(node: Node, merging: Merging, start: Start, context: NodeContext) -> Node:
+def _merged(node: Node, merging: Merging, start: SemidefiniteStart, context: NodeContext) -> Node:
     smaller = node.merged(merging, context.clock)
     for step in smaller.steps[len(node.steps) :]:
         start = start.after(step)
     return replace(smaller, start=start)
 
 
-class _Relaxation:
+class _SemidefiniteProgram:
     """A node's relaxation. C is scaled so that its rows have a length of about 1."""
 
     def __init__(self, node: Node, context: NodeContext) -> None:
@@ -119,10 +119,10 @@ class _Relaxation:
         self._half = math.fsum(graph.shares) / 2
         self.forced: Merging | None = Merging(np.arange(self._size), np.zeros(self._size, bool))
         """What holds in every better state, or None if there is no such state."""
-        self.state: Start = node.start
+        self.state: SemidefiniteStart = node.start
         if node.start is None:
             vectors = context.random.normal(size=(self._size, _FIRST_RANK)) / math.sqrt(_FIRST_RANK)
-            self.state = Start(vectors, Cliques.none(), np.empty(0))
+            self.state = SemidefiniteStart(vectors, Cliques.none(), np.empty(0))
 
     @property
     def has_shrunk(self) -> bool:
@@ -235,7 +235,7 @@ class _Relaxation:
         cliques = self.state.cliques[is_tight]
         new = violated(iterate.gram, cliques, most, self._context.random)
         multipliers = np.append(iterate.multipliers[is_tight], np.zeros(len(new)))
-        self.state = Start(self.state.vectors, cliques + new, multipliers)
+        self.state = SemidefiniteStart(self.state.vectors, cliques + new, multipliers)
 
     def _round(self, gram: Array) -> None:
         """Offer the best of the cuts that some rows of V make as hyperplanes."""

@@ -17,7 +17,7 @@ from quboard.core.qubo import Qubo
 from quboard.core.solver import Outcome, Settings
 from quboard.engines.compiled import count_compiling_as_start_up
 from quboard.engines.exact_qubo.energy import bits_of, graph_of, sides_of
-from quboard.engines.exact_qubo.search import Search
+from quboard.engines.exact_qubo.search import GraphSearch
 from quboard.runtime.tasks import workers
 
 _TOO_LARGE = "The graph is too large for the search to go further."
@@ -38,7 +38,7 @@ def minimise(qubo: Qubo, settings: Settings) -> Outcome:
     """Find a ground state and prove it, or bound its energy."""
     clock, reported = Clock(settings.time_limit), None
 
-    def report(search: Search) -> None:
+    def report(search: GraphSearch) -> None:
         nonlocal reported
         is_new, reported = search.best.answer is not reported, search.best.answer
         settings.report(_so_far(qubo, search, with_point=is_new))
@@ -46,7 +46,7 @@ def minimise(qubo: Qubo, settings: Settings) -> Outcome:
     graph = graph_of(qubo)
     build_seconds = clock.spent
     with workers(settings.cores, settings.options.scheduler) as team:
-        search = Search(graph, settings.within(clock), _target(qubo, settings), report)
+        search = GraphSearch(graph, settings.within(clock), _target(qubo, settings), report)
         search.run(_start(qubo, settings.start), team)
     outcome = _verdict(qubo, search)
     return replace(outcome, build_seconds=build_seconds, solve_seconds=clock.spent - build_seconds)
@@ -69,7 +69,7 @@ def _start(qubo: Qubo, point: Array | None) -> Array | None:
     return sides_of(qubo.penalties.with_slack(padded[None])[0])
 
 
-def _so_far(qubo: Qubo, search: Search, *, with_point: bool = True) -> Outcome:
+def _so_far(qubo: Qubo, search: GraphSearch, *, with_point: bool = True) -> Outcome:
     """The best state if it is a solution, and the bound if the QUBO has all solutions."""
     assert search.best.answer is not None
     bits = bits_of(search.best.answer)
@@ -91,7 +91,7 @@ def _float_below(bound: Number) -> float | None:
     return near if Fraction(near) <= bound else math.nextafter(near, -math.inf)
 
 
-def _verdict(qubo: Qubo, search: Search) -> Outcome:
+def _verdict(qubo: Qubo, search: GraphSearch) -> Outcome:
     found, best = _so_far(qubo, search), search.best
     all_are_equal = qubo.objective.is_constant or qubo.valid_energy is not None
     if found.has_answer and not qubo.notes and (best.is_proved or all_are_equal):

@@ -107,7 +107,7 @@ def explore(dive: Dive, on_bound: Callable[[Fraction], None] = lambda bound: Non
 
 def _split(node: Node, relaxation: str, context: NodeContext) -> list[Node]:
     """Where cycles leave a root open, the relaxation with the higher bound gets the tree."""
-    if relaxation == SEMIDEFINITE or isinstance(node.start, semidefinite.Start):
+    if relaxation == SEMIDEFINITE or isinstance(node.start, semidefinite.SemidefiniteStart):
         return semidefinite.split(node, context)
     halves = linear.split(node, context)
     if node.depth or len(halves) < 2 or node.graph.size > MOST_FOR_BOTH:

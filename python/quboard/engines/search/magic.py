@@ -13,7 +13,7 @@ from quboard.engines.streams import uniform
 from quboard.problems.magic import Magic
 
 
-class _State(NamedTuple):
+class _SquareState(NamedTuple):
     lines: Array
     through: Array
     square: Array
@@ -33,7 +33,7 @@ def magic_walk(puzzle: Magic, rng: np.random.Generator | None = None) -> Walk:
     square, lines, cells = puzzle.clues(), puzzle.lines(), puzzle.n**2
     used = np.zeros(cells + 1, bool)
     used[square] = True
-    state = _State(
+    state = _SquareState(
         np.ascontiguousarray(lines),
         puzzle.lines_through() % (len(lines) + 1),
         square,
@@ -81,7 +81,7 @@ def _tightest(
 
 
 @allocating_kernel
-def _step(state: _State, cursor: Array, nodes: int, found: Array) -> int:
+def _step(state: _SquareState, cursor: Array, nodes: int, found: Array) -> int:
     lines, through, square, used, need, empty, cell, options, untried, stream = state
     size, nowhere, depth, count = len(square), len(lines), cursor[DEPTH], 0
     values, sums, rank = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64), np.zeros(size)

@@ -16,7 +16,7 @@ _NONE = 1 << 62
 _SCALE = 2.0**36
 
 
-class _State(NamedTuple):
+class _BoardState(NamedTuple):
     lines: Array
     """Each open cell's row, column and two diagonals. The 2n rows and columns come first."""
     start: Array
@@ -42,7 +42,7 @@ def queens_walk(puzzle: Queens, rng: np.random.Generator | None = None) -> Walk:
     members = np.argsort(lines.ravel(), kind="stable") // 4
     failures = np.ones(2 * n) if rng is None else 1 + rng.random(2 * n) / 100
     # Unsigned indices spare Numba its test for negative ones.
-    state = _State(
+    state = _BoardState(
         lines.astype(np.uint32),
         np.append(0, sizes.cumsum()).astype(np.uint32),
         members.astype(np.uint32),
@@ -58,7 +58,7 @@ def queens_walk(puzzle: Queens, rng: np.random.Generator | None = None) -> Walk:
 
 
 @kernel
-def _step(state: _State, cursor: Array, nodes: int, found: Array) -> int:
+def _step(state: _BoardState, cursor: Array, nodes: int, found: Array) -> int:
     lines, start, members, alive, room, failures, ease, trail, mark, chosen = state
     n, depth, killed, count = len(room) // 2, cursor[DEPTH], cursor[TRAIL], 0
     while nodes > 0 and count < len(found) and not cursor[DONE]:

@@ -73,18 +73,22 @@ class NeighbourhoodSearch:
         self._kinds = [
             Neighbourhood("constraints", rankings.by_constraints),
             Neighbourhood("a window of values", rankings.by_window),
-            Neighbourhood("constraints, with all zeros free", rankings.by_constraints, True),
+            Neighbourhood(
+                "constraints, with all zeros free", rankings.by_constraints, frees_zeros=True
+            ),
             Neighbourhood("chance", rankings.at_random),
             Neighbourhood("costs", rankings.by_costs),
-            Neighbourhood("chance, with all zeros free", rankings.at_random, True),
+            Neighbourhood("chance, with all zeros free", rankings.at_random, frees_zeros=True),
             Neighbourhood("differences", rankings.by_differences),
             Neighbourhood("the relaxation", rankings.by_relaxation),
         ]
         variables = model.variables
         if variables.binary.any() and (variables.integer & ~variables.binary).any():
             self._kinds += [
-                Neighbourhood("constraints, among binaries", rankings.by_constraints, False, True),
-                Neighbourhood("chance, among binaries", rankings.at_random, False, True),
+                Neighbourhood(
+                    "constraints, among binaries", rankings.by_constraints, frees_amounts=True
+                ),
+                Neighbourhood("chance, among binaries", rankings.at_random, frees_amounts=True),
             ]
         self._scheduler = Scheduler(len(self._kinds))
         # Where most integers cost nothing, many points tie, and gains lie beyond such plateaus.

@@ -60,10 +60,7 @@ STEP = np.dtype(
 LITERAL = np.dtype([("value", "i8"), ("side", "u4")], align=True)
 CLAUSE = np.dtype(
     [
-        (
-            "first",
-            "u4",
-        ),  # Its first two literals are watched, by watches 2c and 2c + 1.
+        ("first", "u4"),  # Its first two literals are watched, by watches 2c and 2c + 1.
         ("last", "u4"),
         ("levels", "u4"),  # How many it joined when it was learnt. Few make a good clause.
     ]
@@ -73,7 +70,7 @@ VARIABLE = np.dtype(
         ("activity", "f8"),  # Grows with each conflict that it takes part in.
         ("bump", "f8"),
         ("phase", "i8"),  # Its last value, which is tried first.
-        ("guide", "i8"),  # In every other series of runs this is, which is from the best point.
+        ("guide", "i8"),  # From the best point. Every other series of runs tries this first.
         ("place", "i8"),  # In the heap.
     ]
 )

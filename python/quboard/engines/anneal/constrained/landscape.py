@@ -10,7 +10,7 @@ import numpy as np
 from quboard.core.model import Array
 from quboard.engines.anneal.constrained import annealing, groups
 from quboard.engines.anneal.constrained.annealing import ONE_COOLING, Schedule
-from quboard.engines.anneal.constrained.followers import NOBODY
+from quboard.engines.anneal.constrained.followers import NOBODY, Followers, find_followers
 from quboard.engines.anneal.constrained.layout import Layout, lay_out, without_assignment
 from quboard.engines.anneal.constrained.program import Program, by_row
 from quboard.engines.anneal.constrained.walker import Walker, at_origin
@@ -33,7 +33,11 @@ class Landscape:
 
 
 def structured_landscape(
-    program: Program, prices: Array | None, *, swaps: bool = True, follow: bool = False
+    program: Program,
+    prices: Array | None,
+    *,
+    swaps: bool = True,
+    followers: Followers | None = None,
 ) -> Landscape:
     """The landscape for swaps, chains and adaptive prices.
 
@@ -42,7 +46,7 @@ def structured_landscape(
         prices: Those of the penalty QUBO, which must be safe. With none, only feasible
             points count.
         swaps: Whether an assignment is to be kept by swaps, or treated as any other constraints.
-        follow: Whether the variables that others determine are to follow them.
+        followers: The program's, if they are to follow the variables that determine them.
     """
     one_hot = groups.one_hot_rows(program)
     family = groups.disjoint_family(program, one_hot)
@@ -53,7 +57,10 @@ def structured_landscape(
         floor -= family.cheapest(program.linear).sum()
         program, table, source = without_assignment(program, assignment)
         prices = None if prices is None else prices[source]
-    layout = lay_out(program, table, follow=follow)
+        if followers is not None:
+            # The rows have changed, and what swaps move cannot follow.
+            followers = find_followers(program, ~np.isin(np.arange(program.size), table))
+    layout = lay_out(program, table, followers)
     origin = at_origin(program, layout, prices)
     rows = origin.rows
     rows["urgency"] += program.is_counting & (rows["high"] == 1) & (rows["low"] == 1)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from quboard.core.kinds.terms import starts
 from quboard.core.model import Array
-from quboard.engines.anneal.constrained.followers import Followers, find_followers
+from quboard.engines.anneal.constrained.followers import Followers
 from quboard.engines.anneal.constrained.groups import HOLE, Assignment
 from quboard.engines.anneal.constrained.products import product_entries, with_empty_rows
 from quboard.engines.anneal.constrained.program import Program
@@ -54,7 +54,9 @@ class Layout(NamedTuple):
     """Each follower's entries in its defining constraints."""
 
 
-def lay_out(program: Program, table: Array | None = None, *, follow: bool = False) -> Layout:
+def lay_out(
+    program: Program, table: Array | None = None, followers: Followers | None = None
+) -> Layout:
     """The kernels' form of a program, and of the assignment that was taken out of it."""
     columns, factors = product_entries(program)
     couplers = sparse.csr_array(program.quadratic + program.quadratic.T)
@@ -62,12 +64,13 @@ def lay_out(program: Program, table: Array | None = None, *, follow: bool = Fals
     is_dense = couplers.nnz and program.size**2 <= max(_ALWAYS_DENSE**2, 8 * couplers.nnz)
     if table is None:
         table = np.zeros((0, 0), np.int32)
+    if followers is None:
+        followers = Followers.none()
     is_loose = np.ones(program.size, bool)
     is_loose[table] = False
     # Only chains and followers go from an entry to its variable.
     lengths = np.diff(columns.indptr) if is_loose.any() else 0
     entry_variable = np.repeat(np.arange(program.size, dtype=np.uint32), lengths)
-    followers = find_followers(program, is_loose) if follow else Followers.none()
     is_loose[followers.variables], defining = False, np.zeros(0, int)
     if len(followers.variables):
         defined = followers.definitions["follower"][columns.indices]

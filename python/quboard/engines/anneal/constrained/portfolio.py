@@ -21,7 +21,6 @@ from quboard.engines.anneal.constrained import (
 )
 from quboard.engines.anneal.constrained.annealing import Schedule
 from quboard.engines.anneal.constrained.diver import diver_for
-from quboard.engines.anneal.constrained.followers import find_followers
 from quboard.engines.anneal.constrained.landscape import Landscape
 from quboard.engines.anneal.constrained.reduction import presolve
 from quboard.engines.anneal.constrained.rerouting import reroute
@@ -198,8 +197,7 @@ def _general(task: Task, random: np.random.Generator) -> list[Search]:
 def _anneal_with_followers(task: Task, random: np.random.Generator) -> Search:
     program = task.program
     yield 200.0 * program.nonzeros
-    followers = find_followers(program, np.ones(program.size, bool))
-    if len(followers.variables) >= _FEWEST_FOLLOWERS * program.size:
+    if len(task.followers.variables) >= _FEWEST_FOLLOWERS * program.size:
         yield from _anneal_whole(task.with_followers, task, random, " and followers")
 
 

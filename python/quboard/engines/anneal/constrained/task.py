@@ -13,6 +13,7 @@ import numpy as np
 from quboard.core.incumbent import Incumbent
 from quboard.core.model import Array
 from quboard.engines.anneal.anytime import Candidate
+from quboard.engines.anneal.constrained.followers import Followers, find_followers
 from quboard.engines.anneal.constrained.landscape import Landscape, structured_landscape
 from quboard.engines.anneal.constrained.program import Program
 from quboard.engines.anneal.constrained.reduction import Reduction
@@ -76,8 +77,12 @@ class Task:
         return structured_landscape(self.program, prices=None)
 
     @cached_property
+    def followers(self) -> Followers:
+        return find_followers(self.program, np.ones(self.program.size, bool))
+
+    @cached_property
     def with_followers(self) -> Landscape:
-        return structured_landscape(self.program, prices=None, follow=True)
+        return structured_landscape(self.program, prices=None, followers=self.followers)
 
     @cached_property
     def without_swaps(self) -> Landscape:

@@ -7,22 +7,20 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from quboard.core.exact import are_whole
+from quboard.core.model import Array
 from quboard.core.objective import Objective
 from quboard.core.units import common_unit
 from quboard.engines.compiled import kernel
 from quboard.errors import InputError
 
-Array = NDArray[Any]
-
 # Rounding can make a cycle of flips look downhill all the way round.
 MOST_DESCENT_SWEEPS = 100
 
 
-class Graph(NamedTuple):
+class Adjacency(NamedTuple):
     """Fields and couplers as kernels take them. Spin i has the couplers starts[i]:starts[i + 1]."""
 
     starts: Array
@@ -138,9 +136,9 @@ class Ising:
         return Ising(np.rint(self.fields / unit), sparse.csr_array(whole, couplers.shape)), unit
 
     @cached_property
-    def graph(self) -> Graph:
+    def graph(self) -> Adjacency:
         """The arrays in one set of types, so that each kernel is compiled once."""
-        return Graph(
+        return Adjacency(
             # Unsigned indices spare Numba its test for counting from the end.
             starts=self.couplers.indptr.astype(np.uint64),
             neighbours=np.require(self.couplers.indices, np.int32, ["C", "W"]).view(np.uint32),
@@ -177,7 +175,7 @@ def random_states(random: np.random.Generator, *shape: int) -> Array:
 
 
 @kernel
-def _flip_downhill(graph: Graph, state: Array, local_fields: Array) -> bool:
+def _flip_downhill(graph: Adjacency, state: Array, local_fields: Array) -> bool:
     """One sweep that flips each spin whose flip lowers the energy. Tells whether any did."""
     flipped = False
     for spin in range(len(state)):

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from quboard.engines.anneal.spins.ising import Array, Ising
+from quboard.core.model import Array
+from quboard.engines.anneal.spins.ising import Ising
 from quboard.engines.anneal.spins.reduction import contract, eliminate
 from quboard.engines.anneal.spins.replicas import Annealer, Halted
 

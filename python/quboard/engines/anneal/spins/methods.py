@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from quboard.core.incumbent import Incumbent
+from quboard.core.model import Array
 from quboard.engines.anneal.anytime import Candidate
-from quboard.engines.anneal.spins.ising import Array
 from quboard.engines.anneal.spins.merging import GROUP, merge, merge_work
 from quboard.engines.anneal.spins.replicas import LANES, Annealer, Halted, Replicas, SingleReplica
 from quboard.engines.anneal.spins.tabu import tabu_walks

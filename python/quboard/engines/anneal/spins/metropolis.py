@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from quboard.engines.anneal.spins.ising import Array, Graph
+from quboard.core.model import Array
+from quboard.engines.anneal.spins.ising import Adjacency
 from quboard.engines.anneal.spins.vectors import (
     VECTOR_BYTES,
     Vector,
@@ -57,7 +58,7 @@ def _tabulate(thresholds: Array, variates: Array, temperature: float, largest: f
 
 
 @helper
-def _local_fields(graph: Graph, down: Array, spin: int) -> Vector:
+def _local_fields(graph: Adjacency, down: Array, spin: int) -> Vector:
     """The field on one spin in every lane, summed afresh from its neighbours.
 
     The graph holds the field with all spins up, and what each neighbour takes off when down.
@@ -72,7 +73,7 @@ def _local_fields(graph: Graph, down: Array, spin: int) -> Vector:
 
 @kernel
 def sweep_lanes(
-    graph: Graph,
+    graph: Adjacency,
     down: Array,
     first: int,
     last: int,
@@ -104,7 +105,7 @@ def sweep_lanes(
 
 @kernel
 def add_lane_energies(
-    graph: Graph, own_fields: Array, down: Array, scratch: Array, energies: Array
+    graph: Adjacency, own_fields: Array, down: Array, scratch: Array, energies: Array
 ) -> None:
     """Add each lane's energy, without the offset. `own_fields` is the model's h."""
     lanes = lane_count(down)
@@ -177,7 +178,7 @@ def sweep_dense(
 
 @kernel
 def sweep_single(
-    graph: Graph,
+    graph: Adjacency,
     down: Array,
     local_fields: Array,
     temperatures: Array,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.ising import Array, Ising
+from quboard.core.model import Array
+from quboard.engines.anneal.spins.ising import Ising
 
 # In single precision a local field is right to about 1e-7 of the strongest. That leaves two
 # digits for a temperature this far below it.

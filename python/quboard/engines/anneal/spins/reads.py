@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from quboard.engines.anneal.spins.ising import Array, Ising
+from quboard.core.model import Array
+from quboard.engines.anneal.spins.ising import Ising
 from quboard.engines.anneal.spins.replicas import Annealer
 from quboard.engines.anneal.spins.temperatures import Temperatures
 from quboard.errors import InputError

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from quboard.core.model import Array
 from quboard.core.transform import Keeps, Rewriting, Transform
-from quboard.engines.anneal.spins.ising import Array, Ising
+from quboard.engines.anneal.spins.ising import Ising
 
 # The states of three neighbours, up to a flip of all three.
 _CORNERS = np.array([[1, 1, 1], [1, 1, -1], [1, -1, 1], [1, -1, -1]], dtype=np.float64)

@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from quboard.core.model import Array
 from quboard.engines.anneal.spins import metropolis
 from quboard.engines.anneal.spins.ising import (
     MOST_DESCENT_SWEEPS,
-    Array,
-    Graph,
+    Adjacency,
     Ising,
     random_states,
 )
@@ -69,7 +69,7 @@ class Annealer:
         return self.replicas(random, random_states(random, self.ising.size, reads).T)
 
     @cached_property
-    def lane_graph(self) -> Graph:
+    def lane_graph(self) -> Adjacency:
         """The field on each spin with all spins up, and twice each coupler."""
         graph = self.ising.graph
         # Twice an integer may wrap around, but the sums that it enters wrap back.

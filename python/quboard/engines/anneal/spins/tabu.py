@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.ising import Array, Graph, Ising, random_states
+from quboard.core.model import Array
+from quboard.engines.anneal.spins.ising import Adjacency, Ising, random_states
 from quboard.engines.anneal.spins.replicas import WORK_PER_CALL
 from quboard.engines.anneal.spins.vectors import VECTOR_BYTES, load, minimum, store
 from quboard.engines.compiled import copy_into, helper, kernel
@@ -39,7 +40,7 @@ class Fourfold(NamedTuple):
 _NO_FOURFOLD = Fourfold(np.zeros(1, np.int64), np.zeros((0, 3), np.uint32), np.zeros(0))
 
 
-class _Walk(NamedTuple):
+class _TabuWalker(NamedTuple):
     """Where the search stands."""
 
     state: Array
@@ -55,8 +56,9 @@ class _Walk(NamedTuple):
     scratch: Array
     fourfold: Fourfold
     signs: Array
-    """The state in floats, and below what a flip adds to each cost by the fourfold couplers."""
+    """The state in floats."""
     changes: Array
+    """Scratch for what a flip does to each cost through the fourfold couplers."""
 
 
 def tabu_walks(
@@ -83,7 +85,7 @@ def tabu_walks(
     members = 2 + int(walks**0.5 / 4)
     population = random_states(random, members, size) if starts is None else starts[:members].copy()
     energies = np.full(len(population), np.inf)
-    walk = _Walk(
+    walk = _TabuWalker(
         state=population[0].copy(),
         energy=np.zeros(1),
         local_fields=np.empty(size),
@@ -109,7 +111,7 @@ def tabu_walks(
 
 
 @helper
-def _flip_in_fours(walk: _Walk, spin: int) -> None:
+def _flip_in_fours(walk: _TabuWalker, spin: int) -> None:
     (starts, others, weights), signs, changes = walk.fourfold, walk.signs, walk.changes
     signs[spin] = -signs[spin]
     for coupler in range(np.uint64(starts[spin]), np.uint64(starts[spin + 1])):
@@ -126,7 +128,7 @@ def _flip_in_fours(walk: _Walk, spin: int) -> None:
 
 
 @helper
-def _flip(graph: Graph, walk: _Walk, spin: int) -> None:
+def _flip(graph: Adjacency, walk: _TabuWalker, spin: int) -> None:
     state, local_fields, costs = walk.state, walk.local_fields, walk.costs
     walk.energy[0] -= state[spin] * local_fields[spin]
     state[spin] = -state[spin]
@@ -141,7 +143,7 @@ def _flip(graph: Graph, walk: _Walk, spin: int) -> None:
 
 
 @helper
-def _go_to_child(graph: Graph, walk: _Walk, mother: Array, father: Array) -> None:
+def _go_to_child(graph: Adjacency, walk: _TabuWalker, mother: Array, father: Array) -> None:
     """Take each spin from either parent, and flip a few at random."""
     for spin in range(len(mother)):
         if walk.state[spin] != (mother[spin] if below(walk.stream, 2) else father[spin]):
@@ -151,7 +153,7 @@ def _go_to_child(graph: Graph, walk: _Walk, mother: Array, father: Array) -> Non
 
 
 @helper
-def _free_all(walk: _Walk) -> None:
+def _free_all(walk: _TabuWalker) -> None:
     """Leave no spin tabu."""
     for place in range(_RING):
         walk.releases[place] = -1
@@ -177,7 +179,7 @@ def _cheapest(costs: Array, scratch: Array, origin: int) -> int:
 
 
 @helper
-def _forbid(walk: _Walk, spin: int, until: int) -> None:
+def _forbid(walk: _TabuWalker, spin: int, until: int) -> None:
     """Make a spin tabu until the first move from `until` on that frees no other."""
     while walk.releases[until % _RING] >= 0:
         until += 1
@@ -186,7 +188,7 @@ def _forbid(walk: _Walk, spin: int, until: int) -> None:
 
 
 @helper
-def _release(walk: _Walk, move: int) -> None:
+def _release(walk: _TabuWalker, move: int) -> None:
     spin = walk.releases[move % _RING]
     if spin >= 0:
         walk.releases[move % _RING] = -1
@@ -194,7 +196,7 @@ def _release(walk: _Walk, move: int) -> None:
 
 
 @helper
-def _take_walk(graph: Graph, walk: _Walk, longest_tenure: int, moves: int) -> float:
+def _take_walk(graph: Adjacency, walk: _TabuWalker, longest_tenure: int, moves: int) -> float:
     """Make the moves, and keep the best state on the way. Returns half its energy."""
     _free_all(walk)
     least = walk.energy[0]
@@ -238,7 +240,12 @@ def _worst(energies: Array) -> int:
 
 @kernel
 def _evolve(
-    graph: Graph, walk: _Walk, population: Array, energies: Array, tenures: Array, moves: int
+    graph: Adjacency,
+    walk: _TabuWalker,
+    population: Array,
+    energies: Array,
+    tenures: Array,
+    moves: int,
 ) -> None:
     """Take a walk for each tenure. Its best state, if new, may replace the population's worst."""
     for longest_tenure in tenures:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quboard.engines.anneal.spins.ising import Array, Ising, random_states
+from quboard.core.model import Array
+from quboard.engines.anneal.spins.ising import Ising, random_states
 
 # Thresholds are tabulated anew at each temperature, so a long anneal dwells on each.
 _MOST_TEMPERATURES = 128
