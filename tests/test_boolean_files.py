@@ -94,6 +94,8 @@ def test_sums_of_products_of_literals(seed):
         "p cnf 3 2\n1 -2 0\n2 3\n",
         "p cnf 2 1\n1 -2 0\n2 3 0\n",
         "h 1 -2 0\nh 2 3 0\n",
+        "h 1 -2 0\n% the second rule\nh 2 3 0\n%\n0\n",
+        "+1 x1 +1 ~x2 >= 1; * first rule; kept\n+1 x2 +1 * x3 >= 1;* second",
         "+1 x1 +1 ~x2 >= 1;\n1 x2 1 x3 >= +1 ;",
         "x1 + ~x2>=1; -x2 - 1*x3 <= -1;;\n",
         "* #variable= 3 #constraint= 2\nmin: ;\n2~x1 x2 == 0;\n1e+1 x2\n+10x3 ≥ 1e-1 ;\n",
@@ -136,6 +138,10 @@ def test_names_kinds_and_sense():
         ("a", "+1 x1 >= 1;\nmin: +1 x1;", "line 2: only the first statement"),
         ("a", "+1 x1 >= 1;\n+1,5 x1 >= 1;", r"line 2: \+1,5 is neither"),
         ("a", "+1 x1 >= 1;\n+1 000 x1 >= 1;", "line 2: the number 000 follows"),
+        ("a", "p cnf 2 2\n1 2 0\n%\n0\n", "declares 2 clauses, and has 1"),
+        ("a", "min: x1*3 + x2;", r"line 1: x1\*3 is neither"),
+        ("a", "min: x1 * 3 * x2;", r"line 1: \* is neither"),
+        ("a.opb", "min: +1 x1^2 -1 x1;", r"line 1: x1\^2 is neither"),
         ("a", "+1 x1 -\n+2 x2 >= 1;", "line 1: the sign - has no term"),
         ("a", "* #variable= 1 #constraint= 2\n+1 x1 >= 1;", "declares 2 constraints"),
         ("a", "soft: 6;\n[2] +1 x1 >= 1;", "WBO"),
@@ -176,6 +182,11 @@ def test_the_competitions_solution_lines(text, tmp_path):
     assert read_values(out, read_model(path).variables) == {"x1": 1, "x2": 0, "x3": 1}
     verdict = quboard.verify("model", str(path), out)
     assert verdict.valid and verdict.objective == 5
+
+
+def test_a_column_headed_v_is_no_line_of_literals(tmp_path):
+    (out := tmp_path / "out").write_text("v side\n1 0\n2 1\n")
+    assert quboard.verify(quboard.MaxCut([(1, 2)]), out).objective == 1
 
 
 def test_a_solver_s_output_without_a_solution(tmp_path):

@@ -101,6 +101,9 @@ COUNTS = {
     "count first": "shots,state\n3,0001\n2,1100\n",
     "uniq": "      3 0001\n      2 1100\n",
     "pandas": ",bitstring,count,probability\n0,0001,3,0.6\n1,1100,2,0.4\n",
+    "series": ",0\n0001,3\n1100,2\n",
+    "frame": ",0,1\n0,0001,3\n1,1100,2\n",
+    "spaced floats": "00 01,3.0\n11 00,2.0\n",
     "with energies": "state,energy,n\n0001,-1,3\n1100,-12,2\n",
     "spaced": "00 01 3\n11 00 2\n",
     "quoted": '"00 01";3\n"11 00";2\n',
@@ -125,6 +128,9 @@ def test_other_whole_numbers_are_not_taken_for_counts(tmp_path):
 
     assert energies("bitstring,cost\n0001,7\n1100,9\n") == [(-12, 1), (-1, 1)]
     assert energies("count,bitstring\n1000,0001\n") == [(-1, 1000)]
+    assert energies('"00 01"\n"11 00"\n') == [(-12, 1), (-1, 1)]
+    with pytest.raises(InputError, match=r"line 2: .* leading zeros"):
+        energies("state,count\n101,1\n110,1\n")
     for text in ("1,0001\n2,1100\n", "0001,3,4\n1100,2,5\n"):
         with pytest.raises(InputError, match=r"Head .*count"):
             energies(text)

@@ -10,7 +10,7 @@ import numpy as np
 
 from quboard.core.model import Array
 from quboard.errors import InputError, counted
-from quboard.formats.tables import Row, Table, quoted, whole_number
+from quboard.formats.tables import Row, Table, is_number, quoted, whole_number
 
 BIT_ORDERS = ("qiskit", "export")
 COUNT_HEADINGS = ("num_occurrences", "occurrences", "count", "counts", "shots", "frequency")
@@ -44,7 +44,7 @@ def strings_and_counts(given: Any, name: str) -> tuple[Array, Array]:
 def table_of_strings(table: Table, size: int) -> tuple[Array, Array | None]:
     """The same for a string a line. There are counts only if the table has them."""
     rows, headings = list(table.rows()), list[str]()
-    if len(rows) > 1 and not any(cell.isdecimal() for cell in rows[0].cells):
+    if len(rows) > 1 and _is_heading(rows[0]):
         headings = [cell.lower().replace(" ", "_") for cell in rows.pop(0).cells]
     if columns := _string_and_count_columns(table, rows, headings, size):
         width = len(rows[0].cells)
@@ -52,6 +52,8 @@ def table_of_strings(table: Table, size: int) -> tuple[Array, Array | None]:
             table.require_width(row, width, counted(width, "cell"))
         rows = [Row(row.line, [row.cells[k] for k in columns]) for row in rows]
     is_counted = len("".join(rows[0].cells).replace(" ", "")) > size
+    # Without its leading zeros, a string and its count may be as long as a whole string.
+    is_counted |= any(heading in COUNT_HEADINGS for heading in headings[1:]) and not columns
     strings, counts = [], []
     for row in rows:
         string = "".join(row.cells[:-1] if is_counted else row.cells).replace(" ", "")
@@ -59,7 +61,8 @@ def table_of_strings(table: Table, size: int) -> tuple[Array, Array | None]:
         if len(string) != size or string.strip("01") or count is None:
             then = ", and then its count" if is_counted else ""
             raise table.fault(
-                row.line, f"a read should be {size:,} digits, each 0 or 1{then}. Correct it."
+                row.line,
+                f"a read should be {size:,} digits, each 0 or 1{then}. Keep any leading zeros.",
             )
         strings.append(string)
         counts.append(count)
@@ -68,6 +71,11 @@ def table_of_strings(table: Table, size: int) -> tuple[Array, Array | None]:
 
 def is_bit_string(cell: str, size: int) -> bool:
     return len(cell.replace(" ", "")) == size and not cell.strip("01 ")
+
+
+def _is_heading(top: Row) -> bool:
+    """pandas leaves the corner empty, and numbers the columns that have no names."""
+    return not top.cells[0] or not any(is_number(cell.replace(" ", "")) for cell in top.cells)
 
 
 def _string_and_count_columns(

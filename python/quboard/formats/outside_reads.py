@@ -172,9 +172,12 @@ def _from_table(table: Table, names: list[str], bit_order: str | None) -> Column
 
 def _has_bit_strings(table: Table, size: int) -> bool:
     """Whether its first line, or the one under a heading, has the bits of a read run together."""
-    for row in table.head(2):
-        if len(row.cells) < size and any(is_bit_string(cell, size) for cell in row.cells):
-            return True
+    rows = table.head(2)
+    if any(
+        is_bit_string(cell, size) for row in rows if len(row.cells) < size for cell in row.cells
+    ):
+        return True
+    for row in rows:
         digits = "".join(row.cells).replace(" ", "")
         is_run_together = any(len(cell) > 1 for cell in row.cells[:-1] or row.cells)
         if digits[:size].isdecimal():

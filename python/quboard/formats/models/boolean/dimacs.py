@@ -25,24 +25,18 @@ from quboard.formats.models.draft import require_size
 from quboard.formats.models.sums import sparse_matrix
 from quboard.formats.models.words import Words, blocks, pieces, to_floats, word_starts
 
-_COMMENT = re.compile(rb"\n[ \t]*+[cC][^\n]*+")
+_COMMENT = re.compile(rb"\n[ \t]*+(?:%\s++0(?=\s*+\Z)|[cC%][^\n]*+)")
+"""SATLIB's files close with % and then a 0, which is no empty clause."""
 _START = re.compile(
     rb"\s*+(?:p[ \t]++w?cnf\b"
     rb"|(?:h|[-+]?[0-9.]++)(?:[ \t]++[-+]?[0-9]++)++(?:(?<=\s0)[ \t]*+\n|\Z))",
     re.IGNORECASE,
 )
-_END = re.compile(rb"\n[ \t]*+%")
-"""SATLIB's files go on after this, with a line that would be an empty clause."""
 _HEADER = re.compile(r"p (cnf [0-9]{1,18} [0-9]{1,18}|wcnf [0-9]{1,18} [0-9]{1,18}( [0-9]{1,99})?)")
 
 
 def without_comments(data: bytes, name: str) -> Iterator[bytes]:
-    for block in blocks(data, name):
-        text = _COMMENT.sub(b"\n", b"\n" + block)
-        if b"%" in text and (end := _END.search(text)):
-            yield text[1 : end.start() + 1]
-            return
-        yield text[1:]
+    return (_COMMENT.sub(b"\n", b"\n" + block)[1:] for block in blocks(data, name))
 
 
 def is_dimacs(head: bytes) -> bool:

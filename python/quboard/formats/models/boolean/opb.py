@@ -28,6 +28,7 @@ from quboard.formats.models.words import (
 )
 
 _COMMENT = re.compile(rb"\n[ \t]*+\*[^\n]*+")
+_CLOSING_COMMENT = re.compile(rb";[ \t]*+\*[^\n]*+")
 _HEADER = re.compile(rb"\*[ \t]*#variable= *([0-9]{1,18})[ \t]+#constraint= *([0-9]{1,18})")
 _START = re.compile(
     rb"\s*+(?:(?:min|max|soft)\s*+:|[-+0-9~x])[-+0-9~x.*<>=\s]*+(?:;|\Z)", re.IGNORECASE
@@ -36,7 +37,6 @@ _SPACINGS = (
     ("\N{GREATER-THAN OR EQUAL TO}", ">="),
     ("\N{LESS-THAN OR EQUAL TO}", "<="),
     ("\N{MINUS SIGN}", "-"),
-    ("*", " "),
     (";", " ; "),
     (":", " : "),
     ("+", " +"),
@@ -48,9 +48,11 @@ _SPACINGS = (
     ("< =", " <="),
 )
 """Replacements, in order, that give each sign of punctuation a word of its own."""
+_TIMES = re.compile(rb"\*(?=\s*+[~A-Za-z_])")
 _LONE_SIGN = re.compile(rb"([-+])[ \t]++")
 _EXPONENT = re.compile(rb"([eE])(?<=[0-9.][eE]) ([-+][0-9])")
-_NAME = r"[A-Za-z_][A-Za-z0-9_\[\]{}^]*+"
+_NAME = r"[A-Za-z_](?:[A-Za-z0-9_\[\]{}]++|\^(?![0-9]))*+"
+"""A name may have a caret, but x1^2 is more likely meant as a power."""
 _WORD = re.compile(
     rf"(?P<sign>[-+]?)(?P<number>[0-9]++(?:\.[0-9]*+)?)?(?P<literal>~?{_NAME})?",
 )
@@ -62,7 +64,9 @@ _SENSES = ("MIN", "MAX", "SOFT")
 
 
 def without_comments(data: bytes, name: str) -> Iterator[bytes]:
-    return (_COMMENT.sub(b"\n", b"\n" + block)[1:] for block in blocks(data, name))
+    for block in blocks(data, name):
+        block = _COMMENT.sub(b"\n", b"\n" + block)[1:]
+        yield _CLOSING_COMMENT.sub(b";", block) if b"*" in block else block
 
 
 def is_opb(head: bytes, text: bytes, name: str) -> bool:
@@ -98,6 +102,8 @@ def _require_small(data: bytes, name: str) -> None:
 
 
 def _spaced(block: bytes) -> bytes:
+    if b"*" in block:
+        block = _TIMES.sub(b" ", block)
     for old, new in _SPACINGS:
         if old.encode()[:1] in block:
             block = block.replace(old.encode(), new.encode())

@@ -16,7 +16,8 @@ _BITS = re.compile(r"[01]+")
 def competition_listing(lines: list[str], name: str, known: Container[str]) -> Listing | None:
     """What ``v 1 -2 0``, ``v x1 -x2`` or ``v 10`` lists, or None if these lines are no such."""
     statuses = [found[1] for line in lines if (found := _STATUS.fullmatch(line))]
-    if "v" in known and not statuses:
+    # A table of names and values may also have a line that begins with v.
+    if not statuses and ("v" in known or not all(line[0] in "cov" for line in lines if line)):
         return None
     values = [(k, line.split()[1:]) for k, line in enumerate(lines, 1) if _VALUES.fullmatch(line)]
     if lines[0] == "SAT" and len(lines) > 1 and _MINISAT_VALUES.fullmatch(lines[1]):
