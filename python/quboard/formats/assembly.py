@@ -21,7 +21,7 @@ from quboard.limits import INFINITE, LARGEST
 _LINEAR = None, 1
 
 
-class _Group:
+class _KindGroup:
     """Constraints of one kind, with the values of their class's own fields."""
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class Assembly:
         self._labels: list[Hashable] = []
         self._domains: list[tuple[float, float, bool]] = []
         self._derived: list[int] = []
-        self._groups: dict[tuple[Any, int], _Group] = defaultdict(_Group)
+        self._groups: dict[tuple[Any, int], _KindGroup] = defaultdict(_KindGroup)
         """By their class, and by their degree up to 3."""
 
     def add_variable(

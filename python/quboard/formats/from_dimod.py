@@ -55,7 +55,7 @@ def model_of_dimod(given: Any) -> tuple[Model, Array]:
 def _without_noise(offset: float, others: Iterable[float]) -> float:
     """A constraint's offset, without the 3e-13 that fixing a variable at a solver's value leaves.
 
-    It is meant as it stands if one of the constraint's ``others`` numbers has as many decimals.
+    It is meant as it stands if ``others``, the constraint's other numbers, have as many decimals.
     """
     short = round(offset, _DECIMALS)
     is_noisy = 0 < abs(offset - short) <= _TOLERANCE

@@ -50,7 +50,7 @@ def read_pyomo(block: Any) -> tuple[Model, Array]:
         raise InputError(f"The model has {len(goals)} active objectives. Deactivate all but one.")
 
     fixed = [variable for variable in _reachable(block, pyo.Var) if variable.fixed]
-    reader = _Reader(has_fixed=bool(fixed))
+    reader = _PyomoReader(has_fixed=bool(fixed))
     # As in Pyomo's writers: each full collection would walk all of a large model.
     with PauseGC(), _integers_rounded(fixed):
         reader.add_all(block)
@@ -86,7 +86,7 @@ def _active(block: Any, kind: Any) -> list[Any]:
     return list(block.component_data_objects(kind, active=True))
 
 
-class _Reader:
+class _PyomoReader:
     def __init__(self, *, has_fixed: bool) -> None:
         self.assembly = Assembly()
         self._terms = TermReader(self.assembly, has_fixed=has_fixed)

@@ -173,9 +173,8 @@ def _from_table(table: Table, names: list[str], bit_order: str | None) -> Column
 def _has_bit_strings(table: Table, size: int) -> bool:
     """Whether its first line, or the one under a heading, has the bits of a read run together."""
     rows = table.head(2)
-    if any(
-        is_bit_string(cell, size) for row in rows if len(row.cells) < size for cell in row.cells
-    ):
+    narrow = (row for row in rows if len(row.cells) < size)
+    if any(is_bit_string(cell, size) for row in narrow for cell in row.cells):
         return True
     for row in rows:
         digits = "".join(row.cells).replace(" ", "")

@@ -40,7 +40,7 @@ _PADDED = re.compile(rb"0(?<![0-9.eE+]0)(?<![eE]-0)[0-9]"), re.compile(rb"\+(?<!
 
 
 @dataclass(frozen=True)
-class _Columns:
+class _PairColumns:
     """Which cells of a line hold the two labels and the value."""
 
     width: int
@@ -49,7 +49,7 @@ class _Columns:
     value: int | None = None
 
     @classmethod
-    def in_order(cls, width: int, skipped: int = 0) -> _Columns:
+    def in_order(cls, width: int, skipped: int = 0) -> _PairColumns:
         return cls(width, skipped, skipped + 1, skipped + 2 if width > skipped + 2 else None)
 
 
@@ -78,7 +78,7 @@ def _listed_pairs(table: Table, certain: bool, valued: bool) -> tuple[Pairs, Tab
     if not cells[0] or not any(map(is_number, cells)):
         named, skipped = _columns_by_heading(cells), 0 if cells[0] else 1
         evident = named or _columns_by_kind(cells)
-        columns = evident or _Columns.in_order(len(cells), skipped)
+        columns = evident or _PairColumns.in_order(len(cells), skipped)
         if len(cells) < 2 + skipped or (not evident and len(cells) > 3 + skipped):
             raise _unclear_columns(table, top)
         if valued and columns.value is None:
@@ -92,7 +92,7 @@ def _listed_pairs(table: Table, certain: bool, valued: bool) -> tuple[Pairs, Tab
         table.require_width(top, 3, "two labels and a number")
     if len(top.cells) not in (2, 3):
         raise _unclear_columns(table, top)
-    columns = _columns_by_comment(table, top) or _Columns.in_order(len(top.cells))
+    columns = _columns_by_comment(table, top) or _PairColumns.in_order(len(top.cells))
     return _pairs(table, columns), table
 
 
@@ -110,7 +110,7 @@ def is_pair_heading(cells: list[str]) -> bool:
     return _columns_by_heading(cells) is not None
 
 
-def _columns_by_heading(cells: list[str]) -> _Columns | None:
+def _columns_by_heading(cells: list[str]) -> _PairColumns | None:
     words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
     first, second, value = (
         [k for k, word in enumerate(words) if pattern.fullmatch(word)]
@@ -122,10 +122,10 @@ def _columns_by_heading(cells: list[str]) -> _Columns | None:
     values = value or [k for k in others if k not in first + second]
     if len(values) > 1:
         return None
-    return _Columns(len(cells), first[0], second[0], values[0] if values else None)
+    return _PairColumns(len(cells), first[0], second[0], values[0] if values else None)
 
 
-def _columns_by_kind(cells: list[str]) -> _Columns | None:
+def _columns_by_kind(cells: list[str]) -> _PairColumns | None:
     """The columns under headings of the user's own, such as km, city1, city2."""
     words = [[word.lower() for word in _HEADING_WORD.findall(cell)] for cell in cells]
     used = [k for k, each in enumerate(words) if not _IGNORED.fullmatch("".join(each))]
@@ -138,11 +138,11 @@ def _columns_by_kind(cells: list[str]) -> _Columns | None:
         marks = _differences(words[first], words[second])
         are_ends = marks and _FIRST_MARK.fullmatch(marks[0]) and _SECOND_MARK.fullmatch(marks[1])
         if are_ends and not is_series:
-            return _Columns(len(cells), first, second, rest[0] if rest else None)
+            return _PairColumns(len(cells), first, second, rest[0] if rest else None)
     measures = [k for k in used if _is_measure(cells[k])]
     if len(used) == 3 and len(measures) == 1:
         first, second = (k for k in used if k not in measures)
-        return _Columns(len(cells), first, second, measures[0])
+        return _PairColumns(len(cells), first, second, measures[0])
     return None
 
 
@@ -160,7 +160,7 @@ def _differences(one: list[str], other: list[str]) -> tuple[str, str] | None:
     return differing[0] if len(differing) == 1 else None
 
 
-def _columns_by_comment(table: Table, top: Row) -> _Columns | None:
+def _columns_by_comment(table: Table, top: Row) -> _PairColumns | None:
     """The columns that a comment just above the first line names, as NumPy's savetxt has it."""
     above = table.data[table.start : top.end].rstrip(b"\n").rpartition(b"\n")[0]
     cells = table.comment_cells(above.rpartition(b"\n")[2])
@@ -211,7 +211,7 @@ def _refuse_commented_names(body: Table, pairs: Pairs) -> None:
 
 
 def _is_heading(
-    table: Table, top: Row, below: Pairs, columns: _Columns, *, named: bool, certain: bool
+    table: Table, top: Row, below: Pairs, columns: _PairColumns, *, named: bool, certain: bool
 ) -> bool:
     """Whether a first line without numbers names the columns, and is not a pair itself."""
     if columns.width > 3 or not top.cells[0] or columns.width != len(top.cells):
@@ -236,7 +236,7 @@ def _is_heading(
     )
 
 
-def _pairs(table: Table, columns: _Columns) -> Pairs:
+def _pairs(table: Table, columns: _PairColumns) -> Pairs:
     return (
         _numbered_pairs(table, columns)
         or _plainly_named_pairs(table, columns)
@@ -244,7 +244,7 @@ def _pairs(table: Table, columns: _Columns) -> Pairs:
     )
 
 
-def _numbered_pairs(table: Table, columns: _Columns) -> Pairs | None:
+def _numbered_pairs(table: Table, columns: _PairColumns) -> Pairs | None:
     """The pairs at NumPy's speed, if all labels are plain integers."""
     kinds = [float if k == columns.value else np.int64 for k in range(columns.width)]
     found = table.plain([(str(k), kind) for k, kind in enumerate(kinds)])
@@ -274,7 +274,7 @@ def _with_sorted_labels(ends: Array, values: Array) -> Pairs:
     return Pairs.of(labels, positions[: len(values)], positions[len(values) :], values)
 
 
-def _plainly_named_pairs(table: Table, columns: _Columns) -> Pairs | None:
+def _plainly_named_pairs(table: Table, columns: _PairColumns) -> Pairs | None:
     """The pairs split at NumPy's speed, if no line needs cleaning."""
     fields = [(str(k), float if k == columns.value else object) for k in range(columns.width)]
     position: dict[str, int] = defaultdict(itertools.count().__next__)
@@ -295,7 +295,7 @@ def _plainly_named_pairs(table: Table, columns: _Columns) -> Pairs | None:
     return _with_names(table, list(position), first, second, numbers)
 
 
-def _pairs_line_by_line(table: Table, columns: _Columns) -> Pairs:
+def _pairs_line_by_line(table: Table, columns: _PairColumns) -> Pairs:
     position: dict[str, int] = {}
     first, second, numbers = array.array("i"), array.array("i"), Numbers(table)
     needed = max(columns.first, columns.second, columns.value or 0) + 1
@@ -308,7 +308,7 @@ def _pairs_line_by_line(table: Table, columns: _Columns) -> Pairs:
         if not one or not other:
             raise table.fault(row.line, "a label is missing. Fill it in, or delete the line.")
         if CELL_ERROR.match(one) or CELL_ERROR.match(other):
-            raise table.fault(row.line, "a label is a spreadsheet's error. Mend its formula.")
+            raise table.fault(row.line, "a label is a spreadsheet's error. Correct its formula.")
         first.append(position.setdefault(one, len(position)))
         second.append(position.setdefault(other, len(position)))
         if len(position) > limits.NODES:

@@ -72,7 +72,9 @@ def real_numbers(given: Any) -> Array:
     if values.dtype.kind not in "biuf":
         for value in given if isinstance(given, list) and values.ndim == 1 else values.flat:
             if isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):
-                raise InputError(f"The coefficient {quoted(value)} is not a real number. Mend it.")
+                raise InputError(
+                    f"The coefficient {quoted(value)} is not a real number. Change it."
+                )
     with np.errstate(invalid="ignore"):
         if values.dtype.kind == "O":
             wrong = ~(np.abs(values) < EXACT)

@@ -19,7 +19,7 @@ from quboard.formats.polynomials import Algebra, Number, Polynomial, exact_numbe
 
 
 @dataclass(frozen=True)
-class Sum:
+class Expansion:
     """An expression, multiplied out."""
 
     constant: Number
@@ -69,7 +69,7 @@ class TermReader:
             self._assembly.add_constraint(boolean.name, [(position, 1)], lower, upper)
         return position
 
-    def read(self, where: str, expression: Any, *, is_objective: bool = False) -> Sum:
+    def read(self, where: str, expression: Any, *, is_objective: bool = False) -> Expansion:
         """A polynomial's terms, with its fixed variables among them wherever they can stay.
 
         Pyomo would add those to the constant in floats, which loses cents. ``explain`` could not
@@ -81,7 +81,7 @@ class TermReader:
             form = generate_standard_repn(expression, quadratic=True)
         linear, products = self._terms(form)
         if form.nonlinear_expr is None and not (fixed and products):
-            return Sum(exact_number(where, form.constant), linear, products)
+            return Expansion(exact_number(where, form.constant), linear, products)
 
         polynomial = self._polynomial(where, form)
         if form.nonlinear_expr is not None:
@@ -89,7 +89,7 @@ class TermReader:
         if fixed:
             terms = polynomial.items()
             polynomial = total(self._scaled(where, *term, is_objective) for term in terms)
-        return Sum(
+        return Expansion(
             polynomial.get((), 0),
             [(factors[0], float(a)) for factors, a in polynomial.items() if len(factors) == 1],
             [(float(a), factors) for factors, a in polynomial.items() if len(factors) > 1],

@@ -11,6 +11,9 @@ from quboard.core.exact import Array
 from quboard.core.kinds import OrderedSets, SemiContinuous
 from quboard.core.model import Model, Variables
 
+NO_BOUND = 1e30
+"""Stands for infinity in a semi-continuous range, which MPS and MathOptFormat give in numbers."""
+
 
 @dataclass(frozen=True, eq=False)
 class Domains:

@@ -21,7 +21,7 @@ from quboard.limits import LARGEST
 from quboard.runtime.events import Note, emit
 
 
-def require_size(name: str, count: int, what: str = "Nonzeros") -> None:
+def require_model_size(name: str, count: int, what: str = "Nonzeros") -> None:
     """Refuse a file that has been seen to hold too many nonzeros, variables or constraints."""
     limits.within(f"{what} counted in {name}", count, limits.NONZEROS, "Give a smaller model.")
 
@@ -37,9 +37,8 @@ def unsupported(what: str) -> str:
 def binary_bounds(lower: Array, upper: Array) -> tuple[Array, Array]:
     """Bounds cut to 0 and 1. A value fixed at a solver's 1.000001 is kept, to be rounded."""
     is_kept = (lower == upper) & (np.abs(lower - 0.5) <= 0.5 + limits.INTEGRALITY)
-    return np.where(is_kept, lower, np.maximum(lower, 0)), np.where(
-        is_kept, upper, np.minimum(upper, 1)
-    )
+    least, most = np.maximum(lower, 0), np.minimum(upper, 1)
+    return np.where(is_kept, lower, least), np.where(is_kept, upper, most)
 
 
 def distinct_rows(names: list[str], name: str) -> list[str]:
@@ -186,7 +185,7 @@ class Draft:
             objective=objective,
             others=(*of_rows, *others),
         )
-        require_size(name, model.nonzeros)
+        require_model_size(name, model.nonzeros)
         return model
 
     def _named(self, name: str) -> tuple[AnyRows, list[Constraints]]:

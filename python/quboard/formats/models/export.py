@@ -13,7 +13,7 @@ from quboard.core import kinds
 from quboard.core.exact import Array
 from quboard.core.model import Model
 from quboard.core.solver import Takes
-from quboard.formats.models.domains import Domains, set_weights
+from quboard.formats.models.domains import NO_BOUND, Domains, set_weights
 from quboard.formats.models.mps import NEGATED
 from quboard.formats.models.names import OBJECTIVE
 from quboard.formats.models.portable import Portable, portable
@@ -24,7 +24,6 @@ from quboard.runtime.events import Note, emit
 
 _TERMS_A_LINE = 4
 _LINES_A_WRITE = 10_000
-_NO_BOUND = 1e30
 
 
 def takes(model: Model) -> Takes:
@@ -262,7 +261,7 @@ def _mps_bounds(export: Portable) -> Iterator[str]:
     for name, (lower, upper, integer, semi) in zip(export.names, export.domains, strict=True):
         if semi:
             yield f" LO BOUND {name} {_number(lower)}"
-            yield f" {'SI' if integer else 'SC'} BOUND {name} {_number(min(upper, _NO_BOUND))}"
+            yield f" {'SI' if integer else 'SC'} BOUND {name} {_number(min(upper, NO_BOUND))}"
         elif integer and (lower, upper) == (0, 1):
             yield f" BV BOUND {name}"
         elif lower == upper:

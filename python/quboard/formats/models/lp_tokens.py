@@ -12,7 +12,7 @@ import numpy as np
 from quboard.core.exact import Array
 from quboard.errors import InputError
 from quboard.formats.models.draft import unsupported
-from quboard.formats.models.words import Words, blocks, numbered, numbering, to_floats
+from quboard.formats.models.words import Words, blocks, looked_up, numbering, to_floats
 
 NOTHING, NAME, NUMBER, LABEL, SIGN, AT_MOST, AT_LEAST, EQUAL = range(8)
 OPEN, CLOSE, TIMES, POWER, DIVIDE, COLON, ARROW, COMMA = range(8, 16)
@@ -275,8 +275,8 @@ def _split_compounds(words: Words, loose: bool) -> Words:
         return words
     parts = re.findall(rf"{_TOKEN}|\n", "\n".join(compounds) + "\n")
     numbers = numbering()
-    numbered([*words.vocabulary, "\n"], numbers)
-    compound_ids, part_ids = numbered(compounds, numbers), numbered(parts, numbers)
+    looked_up([*words.vocabulary, "\n"], numbers)
+    compound_ids, part_ids = looked_up(compounds, numbers), looked_up(parts, numbers)
 
     # Each word of the vocabulary stands for a stretch of this table: itself, or its parts.
     size = len(words.vocabulary)

@@ -79,7 +79,7 @@ def _draft(record: Json, name: str) -> Draft:
         )
     if record["version"].get("major") != 1:
         raise InputError(f"{name} is not in version 1 of MathOptFormat. Save it with JuMP 1.")
-    reader = _Reader()
+    reader = _MofReader()
     try:
         return reader.draft(record)
     except InputError as error:
@@ -91,7 +91,7 @@ def _draft(record: Json, name: str) -> Draft:
     raise InputError(f"{name}, {reader.place()}: {cause}")
 
 
-class _Reader:
+class _MofReader:
     """Gathers a file's parts, and knows which one it is at, since JSON has no useful lines."""
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ from quboard.core.kinds import HigherTerms, Indicators, OrderedSets, Polynomials
 from quboard.core.kinds.terms import Term
 from quboard.core.model import Model
 from quboard.core.solver import Takes
-from quboard.formats.models.domains import Domains, set_weights
+from quboard.formats.models.domains import NO_BOUND, Domains, set_weights
 from quboard.formats.models.mof_functions import Json
 
 TAKES = Takes(
@@ -29,8 +29,6 @@ TAKES = Takes(
         kinds.SEMI_CONTINUOUS,
     ),
 )
-_NO_BOUND = 1e30
-"""JSON has no infinity, and a semi-continuous variable's range must have both ends."""
 
 
 def write_mof(model: Model, stream: IO[bytes]) -> None:
@@ -168,7 +166,7 @@ def _domain_records(model: Model, names: list[str]) -> Iterator[Json]:
         sets: list[Json | None]
         if semi:
             kind = "Semiinteger" if integer else "Semicontinuous"
-            lower, upper = max(lower, -_NO_BOUND), min(upper, _NO_BOUND)
+            lower, upper = max(lower, -NO_BOUND), min(upper, NO_BOUND)
             sets = [{"type": kind, "lower": lower, "upper": upper}]
         elif integer and (lower, upper) == (0, 1):
             sets = [{"type": "ZeroOne"}]

@@ -21,9 +21,9 @@ from quboard.formats.models.draft import unsupported
 from quboard.limits import LARGEST
 
 Json = dict[str, Any]
-Number = float | Fraction
+Coefficient = float | Fraction
 """A number as the file has it, or the exact result of arithmetic on such."""
-Polynomial = list[tuple[Number, tuple[str, ...]]]
+NamedTerms = list[tuple[Coefficient, tuple[str, ...]]]
 """Terms as their coefficients and the names of their factors. A monomial may come again."""
 
 _OF_NUMBERS: dict[str, Callable[..., float]] = {
@@ -52,7 +52,7 @@ class Scalar(NamedTuple):
     constant: float
     affine: Sequence[Json] = ()
     quadratic: Sequence[Json] = ()
-    multiplied_out: Sequence[tuple[Number, tuple[str, ...]]] = ()
+    multiplied_out: Sequence[tuple[Coefficient, tuple[str, ...]]] = ()
 
     def variable(self) -> str | None:
         """The name of the variable that this is, if it is no more than one."""
@@ -69,7 +69,7 @@ class Expander:
     def __init__(self, parameters: dict[str, float]) -> None:
         self._parameters = parameters
         self._nodes: dict[int, Any] = {}
-        self._known: dict[int, Polynomial] = {}
+        self._known: dict[int, NamedTerms] = {}
         self._terms_made = 0
 
     def outputs(self, function: Json) -> list[Scalar]:
@@ -123,7 +123,7 @@ class Expander:
         except RecursionError:
             raise InputError("its nodes refer to each other in a circle. Correct it.") from None
 
-    def _value(self, node: Any) -> Polynomial:
+    def _value(self, node: Any) -> NamedTerms:
         if type(node) is not dict:
             return self._product([node])
         match node["type"]:
@@ -141,7 +141,7 @@ class Expander:
                 raise InputError("Quboard does not take complex numbers. Use real ones.")
         return self._call(node["type"], list(map(self._value, node["args"])))
 
-    def _call(self, operator: str, arguments: list[Polynomial]) -> Polynomial:
+    def _call(self, operator: str, arguments: list[NamedTerms]) -> NamedTerms:
         self._count(sum(map(len, arguments)))
         match operator, arguments:
             case "+", _:
@@ -173,9 +173,9 @@ class Expander:
             given = ", ".join(f"{each:g}" for each in numbers)
             raise InputError(f"{operator}({given}) has no value. Correct it.") from None
 
-    def _product(self, nodes: list[Any]) -> Polynomial:
+    def _product(self, nodes: list[Any]) -> NamedTerms:
         """The product of nodes. Most are a number and some variables, and need no arithmetic."""
-        coefficient: Number = 1.0
+        coefficient: Coefficient = 1.0
         names, others = [], []
         for node in nodes:
             if type(node) is str and node not in self._parameters:
@@ -185,11 +185,11 @@ class Expander:
             else:
                 value = self._parameters[node] if type(node) is str else number(node)
                 coefficient = value if coefficient == 1 else _times(coefficient, value)
-        term: Polynomial = [(coefficient, tuple(names))]
+        term: NamedTerms = [(coefficient, tuple(names))]
         return self._multiplied([term, *others]) if others else term
 
-    def _multiplied(self, polynomials: Iterable[Polynomial]) -> Polynomial:
-        product: Polynomial = [(1.0, ())]
+    def _multiplied(self, polynomials: Iterable[NamedTerms]) -> NamedTerms:
+        product: NamedTerms = [(1.0, ())]
         for other in polynomials:
             may_repeat = len(product) > 1 and len(other) > 1
             self._count(len(product) * len(other))
@@ -218,7 +218,7 @@ def _alone(name: str) -> Scalar:
     return Scalar(0.0, multiplied_out=[(1.0, (name,))])
 
 
-def _scalar(polynomial: Polynomial) -> Scalar:
+def _scalar(polynomial: NamedTerms) -> Scalar:
     constant = sum([_exact(a) for a, names in polynomial if not names])
     return Scalar(float(constant), multiplied_out=list(filter(itemgetter(1), polynomial)))
 
@@ -228,11 +228,11 @@ def _require_few_factors(count: int) -> None:
         raise InputError(f"it has a product of more than {_MOST_FACTORS} factors. Lower the power.")
 
 
-def _negated(polynomial: Polynomial) -> Polynomial:
+def _negated(polynomial: NamedTerms) -> NamedTerms:
     return [(-coefficient, names) for coefficient, names in polynomial]
 
 
-def _constant(polynomial: Polynomial) -> Fraction | None:
+def _constant(polynomial: NamedTerms) -> Fraction | None:
     """The polynomial's value, or None if it has a variable."""
     match _merged(polynomial):
         case []:
@@ -242,18 +242,18 @@ def _constant(polynomial: Polynomial) -> Fraction | None:
     return None
 
 
-def _merged(polynomial: Polynomial) -> Polynomial:
+def _merged(polynomial: NamedTerms) -> NamedTerms:
     total: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
     for coefficient, names in polynomial:
         total[tuple(sorted(names))] += _exact(coefficient)
     return [(_short(value), names) for names, value in total.items() if value]
 
 
-def _exact(value: Number) -> Fraction:
+def _exact(value: Coefficient) -> Fraction:
     return rational(value) if type(value) is float else Fraction(value)
 
 
-def _times(left: Number, right: Number) -> Number:
+def _times(left: Coefficient, right: Coefficient) -> Coefficient:
     if left == 1:
         return right
     return left if right == 1 else _short(_exact(left) * _exact(right))

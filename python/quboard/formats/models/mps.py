@@ -236,11 +236,7 @@ def _bounds(lines: Lines, columns: Index, marked: Array) -> tuple[Array, Array, 
     # The name of the set may be left out, and a type that needs no value may have one.
     last = lines.start + lines.count - 1
     ends_in_value = valued | (lines.count == 4)
-    ends_in_value |= (
-        (lines.count == 3)
-        & (columns.of_word[words.ids[last]] < 0)
-        & (columns.of_word[words.ids[last - 1]] >= 0)
-    )
+    ends_in_value |= (lines.count == 3) & ~columns.has(last) & columns.has(last - 1)
     column = columns.at(last - ends_in_value)
     is_named = lines.count - ends_in_value == 3
     _require_one_set(

@@ -67,7 +67,7 @@ def _legal(name: str) -> str:
 
 
 def _kept_apart(names: Sequence[str], spellings: list[str], taken: set[str]) -> list[str]:
-    # Names that needed no mending choose first, so that they stay as they are.
+    # Names that needed no change choose first, so that they stay as they are.
     for k in sorted(range(len(names)), key=lambda k: spellings[k] != names[k]):
         while spellings[k] in taken:
             spellings[k] += f"_{k + 1}"

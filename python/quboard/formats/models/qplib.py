@@ -10,7 +10,7 @@ import numpy as np
 from quboard import limits
 from quboard.core.exact import Array
 from quboard.errors import InputError
-from quboard.formats.models.draft import Draft, binary_bounds, require_size
+from quboard.formats.models.draft import Draft, binary_bounds, require_model_size
 from quboard.formats.models.rows import AnyRows
 from quboard.formats.models.sums import Entries, Products, exact_total, product_terms, sparse_matrix
 from quboard.formats.models.words import Words, blocks, fortran_floats, words_a_line
@@ -73,7 +73,7 @@ class _Cursor:
     def _table(self, shape: tuple[int, ...]) -> list[Array]:
         """A count, and as many lines of indices and a value."""
         count = self.count()
-        require_size(self.words.name, count)
+        require_model_size(self.words.name, count)
         starts = self.lines(count, width=len(shape) + 1)
         indices = [self.whole(starts + k, 1, size) - 1 for k, size in enumerate(shape)]
         return [*indices, self.words.numbers(starts + len(shape))]
@@ -116,7 +116,7 @@ def read_qplib(data: bytes, name: str) -> Draft:
     size = cursor.count()
     rows = cursor.count() if has_rows else 0
     for what, count in (("Variables", size), ("Constraints", rows)):
-        require_size(name, count, what)
+        require_model_size(name, count, what)
     nothing = np.empty(0, int), np.empty(0, int), np.empty(0)
     first, second, products = nothing if objective_type == "L" else cursor.entries((size, size))
     costs, constant = words.numbers(cursor.vector(size)), words.numbers(cursor.lines(1))
@@ -157,7 +157,7 @@ def _require_few_entries(data: bytes, name: str) -> None:
     entries = 0
     for block in blocks(data, name):
         entries += int(np.count_nonzero(np.isin(words_a_line(_without_comments(block)), (3, 4))))
-        require_size(name, entries)
+        require_model_size(name, entries)
 
 
 def _infinity(words: Words, position: Array) -> float:

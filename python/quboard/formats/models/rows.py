@@ -94,18 +94,12 @@ class AnyRows:
     def followed_by(self, other: AnyRows) -> AnyRows:
         from scipy import sparse
 
-        own, more = self.products, other.products
         return AnyRows(
             names=self.names + other.names,
             lower=np.append(self.lower, other.lower),
             upper=np.append(self.upper, other.upper),
             matrix=sparse.vstack([self.matrix, other.matrix], format="csr"),
-            products=Terms(
-                np.append(own.start, own.start[-1] + more.start[1:]),
-                np.append(own.coefficients, more.coefficients),
-                np.append(own.factor_start, own.factor_start[-1] + more.factor_start[1:]),
-                np.append(own.factors, more.factors),
-            ),
+            products=Terms.stacked([self.products, other.products]),
             switch=np.append(self.switch, other.switch),
             when=np.append(self.when, other.when),
         )

@@ -11,7 +11,7 @@ import numpy as np
 from quboard import limits
 from quboard.formats.capacity import SPARE, Capacity, is_json
 from quboard.formats.models import lp_tokens, mps_lines
-from quboard.formats.models.draft import require_size
+from quboard.formats.models.draft import require_model_size
 from quboard.formats.models.words import pieces, word_starts, words_a_line
 
 _LP_HEADING = re.compile(
@@ -52,8 +52,8 @@ def require_small_lp(data: bytes, name: str) -> None:
             terms += text.count(b":") - 3 * text.count(b"::")
         elif heading["list"]:
             integers += _words_from_a_letter(text)
-        require_size(name, products + terms)
-        require_size(name, max(costs, integers) - SPARE, "Variables")
+        require_model_size(name, products + terms)
+        require_model_size(name, max(costs, integers) - SPARE, "Variables")
 
 
 def _lp_terms(text: bytes) -> int:
@@ -87,8 +87,8 @@ def require_small_mps(data: bytes, name: str) -> None:
             entries -= text.count(b"'MARKER'") + text.replace(b"\t", b" ").count(
                 b" %s " % objective
             )
-        require_size(name, entries)
-        require_size(name, rows - SPARE, "Constraints")
+        require_model_size(name, entries)
+        require_model_size(name, rows - SPARE, "Constraints")
 
 
 def require_small_mof(data: bytes, name: str) -> None:
@@ -97,7 +97,7 @@ def require_small_mof(data: bytes, name: str) -> None:
         return
     objective = _MOF_OBJECTIVE.search(data, constraints.end())
     end = objective.start() if objective else len(data)
-    require_size(
+    require_model_size(
         name, data.count(b'"variable"', constraints.end(), end) + data.count(b'"variable_1"')
     )
 

@@ -77,7 +77,7 @@ def numbering() -> defaultdict:
     return defaultdict(itertools.count().__next__)
 
 
-def numbered(keys: Sequence[object], numbers: dict) -> Array:
+def looked_up(keys: Sequence[object], numbers: dict) -> Array:
     """The number that a dictionary holds for each key."""
     return np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys))
 

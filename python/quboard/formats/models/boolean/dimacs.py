@@ -17,11 +17,12 @@ from quboard.core.kinds import SoftConstraints, Terms
 from quboard.core.model import Array, Model, Rows
 from quboard.formats.files import without_compression
 from quboard.formats.models.boolean.literals import (
+    distinct_literals,
     numbered_constraints,
     numbered_variables,
     require_declared,
 )
-from quboard.formats.models.draft import require_size
+from quboard.formats.models.draft import require_model_size
 from quboard.formats.models.sums import sparse_matrix
 from quboard.formats.models.words import Words, blocks, pieces, to_floats, word_starts
 
@@ -71,7 +72,7 @@ def read_dimacs(data: bytes, name: str) -> Model:
         clauses = _weighted_clauses(words, header)
     else:
         clauses = _plain_clauses(words, header, ends_a_line=data.endswith((b"\n", b"\r")))
-    require_size(name, len(clauses.literals))
+    require_model_size(name, len(clauses.literals))
     require_declared(name, "clause", len(clauses.weights), header.clauses)
     return _model(clauses, name, header.variables)
 
@@ -85,7 +86,7 @@ def _require_small(data: bytes, name: str) -> None:
             # Each clause has its 0, and may have a weight.
             words = np.count_nonzero(word_starts(np.frombuffer(piece, np.uint8)))
             literals += int(words) - 2 * piece.count(b" 0")
-            require_size(name, literals)
+            require_model_size(name, literals)
 
 
 def _header(words: Words) -> _Header:
@@ -157,7 +158,7 @@ def _weights(words: Words, positions: Array, header: _Header) -> Array:
         return weights
 
     weights = words.mapped(positions, meanings)
-    remedy = "Give h or a number above 0" + ("." if header.words else ", or add a CNF's p line.")
+    remedy = "Give h or a number from 0" + ("." if header.words else ", or add a CNF's p line.")
     words.refuse(positions[~(weights >= 0)], f"{{word}} is not a clause's weight. {remedy}")
     soft = np.isfinite(weights)
     words.checked(weights[soft], positions[soft])
@@ -169,15 +170,13 @@ def _model(clauses: _Clauses, name: str, declared: int | None) -> Model:
     variables = numbered_variables(name, int(numbers.max(initial=0)), declared)
     size = len(variables)
     # A literal counts once in its clause. With its negation it adds up to a constant.
-    keys = np.sort(2 * (clauses.owner * size + numbers - 1) + (clauses.literals < 0))
-    cells, negated = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2)
-    row, column = np.divmod(cells, max(size, 1))
+    row, column, negated = distinct_literals(clauses.owner, numbers - 1, clauses.literals < 0, size)
     matrix = sparse_matrix((row, column, 1.0 - 2 * negated), (len(weights), size))
     lower = 1.0 - np.bincount(row, negated, len(weights))
     hard = np.isinf(weights)
     soft = ~hard & (weights > 0)
     rows = Rows(numbered_constraints("all", hard), matrix[hard], lower[hard], np.inf)
-    wishes = SoftConstraints(
+    soft_clauses = SoftConstraints(
         family=numbered_constraints("soft", soft),
         terms=Terms.linear(matrix[soft]),
         lower=lower[soft],
@@ -185,4 +184,4 @@ def _model(clauses: _Clauses, name: str, declared: int | None) -> Model:
         weight=weights[soft],
         squared=np.zeros(soft.sum(), bool),
     )
-    return Model.of(variables, [rows], others=[wishes])
+    return Model.of(variables, [rows], others=[soft_clauses])

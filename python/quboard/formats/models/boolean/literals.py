@@ -1,4 +1,4 @@
-"""What the Boolean formats share: numbered variables and constraints, and a header's counts."""
+"""What the Boolean formats share: literals, numbered variables and constraints, and counts."""
 
 from __future__ import annotations
 
@@ -6,14 +6,24 @@ import numpy as np
 
 from quboard.core.model import Array, Family, Variables
 from quboard.errors import InputError, counted
-from quboard.formats.models.draft import require_size
+from quboard.formats.models.draft import require_model_size
 from quboard.runtime.events import Note, emit
+
+
+def distinct_literals(
+    owner: Array, variable: Array, negated: Array, size: int
+) -> tuple[Array, Array, Array]:
+    """The literals over ``size`` variables, sorted, and each once in its clause or product."""
+    keys = np.sort(2 * (owner * size + variable) + negated)
+    cells, negated = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2)
+    owner, variable = np.divmod(cells, max(size, 1))
+    return owner, variable, negated
 
 
 def numbered_variables(name: str, used: int, declared: int | None) -> Variables:
     """The binaries x1, x2 and so on, up to the highest that is used or declared."""
     size = max(used, declared or 0)
-    require_size(name, size, "Variables")
+    require_model_size(name, size, "Variables")
     if declared is not None and used > declared:
         emit(Note(f"{name} declares {counted(declared, 'variable')}, and uses x{used}."))
     return Variables.binaries(Family.named("x", [f"x{k}" for k in range(1, size + 1)]))

@@ -16,12 +16,12 @@ from quboard.core.model import Array, Family, Model, Variables
 from quboard.formats.files import without_compression
 from quboard.formats.models.boolean.literals import numbered_variables, require_declared
 from quboard.formats.models.boolean.sums import Sums, model_of_sums
-from quboard.formats.models.draft import require_size
+from quboard.formats.models.draft import require_model_size
 from quboard.formats.models.words import (
     Words,
     blocks,
     in_order_of_appearance,
-    numbered,
+    looked_up,
     numbering,
     pieces,
     to_floats,
@@ -98,7 +98,7 @@ def _require_small(data: bytes, name: str) -> None:
     for block in without_comments(data, name):
         for piece in pieces(block):
             terms += piece.count(b"+") + piece.count(b"-") - piece.count(b";")
-            require_size(name, terms)
+            require_model_size(name, terms)
 
 
 def _spaced(block: bytes) -> bytes:
@@ -124,7 +124,7 @@ class _Statements:
     owner: Array
     """Each such word's statement."""
     relations: Array
-    limits: Array
+    sides: Array
 
 
 def _statements(words: Words) -> _Statements:
@@ -155,10 +155,11 @@ def _statements(words: Words) -> _Statements:
         "only the first statement may have a colon, after min or max. Correct it.",
     )
     words.refuse(lacking, "a constraint ends with >=, <= or =, then a number and ;. Correct it.")
-    words.refuse(every[in_sums & (marks > 0)], "a ; is missing before or after {word}. Add it.")
+    words.refuse(every[in_sums & (marks > _END)], "a ; is missing before or after {word}. Add it.")
     positions = np.flatnonzero(in_sums)
     owner = np.searchsorted(first, positions, side="right")
-    return _Statements(sense == 1, positions, owner, relations, words.numbers(ends - 1))
+    maximise = sense == _SENSES.index("MAX")
+    return _Statements(maximise, positions, owner, relations, words.numbers(ends - 1))
 
 
 def _sums(words: Words, statements: _Statements, declared: int | None) -> tuple[Sums, Variables]:
@@ -192,8 +193,8 @@ def _sums(words: Words, statements: _Statements, declared: int | None) -> tuple[
         starts(has_literal)[np.append(begins, len(word))],
         variable[factors],
     )
-    lower = np.where(statements.relations == _AT_MOST, -np.inf, statements.limits)
-    upper = np.where(statements.relations == _AT_LEAST, np.inf, statements.limits)
+    lower = np.where(statements.relations == _AT_MOST, -np.inf, statements.sides)
+    upper = np.where(statements.relations == _AT_LEAST, np.inf, statements.sides)
     return Sums(terms, negated[factors], lower, upper, statements.maximise), variables
 
 
@@ -234,5 +235,5 @@ def _variables(literals: list[str], name: str, declared: int | None) -> tuple[Va
         numbers = np.array(names.replace("x", "").split(), np.int64)
         return numbered_variables(name, int(numbers.max(initial=0)), declared), numbers - 1
     known = numbering()
-    positions = numbered(names.split(), known)
+    positions = looked_up(names.split(), known)
     return Variables.binaries(Family.named("x", list(known))), positions

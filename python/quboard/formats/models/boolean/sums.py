@@ -12,7 +12,7 @@ from quboard.core.kinds import Constraints, HigherTerms, Polynomials, Terms
 from quboard.core.kinds.terms import starts
 from quboard.core.model import Array, Family, Model, Objective, Rows, Variables
 from quboard.errors import InputError
-from quboard.formats.models.boolean.literals import numbered_constraints
+from quboard.formats.models.boolean.literals import distinct_literals, numbered_constraints
 from quboard.formats.models.sums import exact_sums, exact_total, sparse_matrix
 
 
@@ -22,7 +22,7 @@ class Sums:
 
     terms: Terms
     negated: Array
-    """For each factor, whether it is."""
+    """For each factor, whether it is negated."""
     lower: Array
     upper: Array
     maximise: bool
@@ -72,13 +72,12 @@ def model_of_sums(sums: Sums, variables: Variables, name: str) -> Model:
 def _multiplied_out(sums: Sums, size: int, name: str) -> Terms:
     """The terms over variables alone, each with its factors in order and none of them twice."""
     terms, count = sums.terms, len(sums.terms.coefficients)
-    keys = np.sort(2 * (repeated(terms.degrees)[0] * size + terms.factors) + sums.negated)
-    cells, negated = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2)
-    term, factors = np.divmod(cells, max(size, 1))
+    owner = repeated(terms.degrees)[0]
+    term, factors, negated = distinct_literals(owner, terms.factors, sums.negated, size)
     degrees, negations = np.bincount(term, minlength=count), np.bincount(term, negated, count)
     copies = 2 ** np.minimum(negations, 40)
     # A variable times its negation is zero.
-    copies[term[1:][np.diff(cells) == 0]] = 0
+    copies[term[1:][(np.diff(term) == 0) & (np.diff(factors) == 0)]] = 0
     remedy = "Give a smaller model, or products with fewer negations."
     what = f"Terms in {name}, with each ~x as 1 - x"
     limits.within(what, int(copies.sum()), limits.NONZEROS, remedy)
@@ -91,8 +90,8 @@ def _multiplied_out(sums: Sums, size: int, name: str) -> Terms:
     copy, rank = repeated(degrees[source])
     first, before = starts(degrees)[source][copy], starts(negated)
     place = first + rank
-    taken = negated[place] & number[copy] >> before[place] - before[first]
-    kept = (taken | 1 - negated[place]).astype(bool)
+    taken = negated[place] & (number[copy] >> (before[place] - before[first]))
+    kept = (taken | (1 - negated[place])).astype(bool)
     return Terms(
         starts(copies.astype(np.int64))[terms.start],
         terms.coefficients[source] * (1 - 2 * (np.bincount(copy, taken, len(source)) % 2)),
