@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import quboard
@@ -32,6 +35,16 @@ def keywords_of(*layers: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in layer.items()
         if value is not None
     }
+
+
+@contextmanager
+def log_streams(to_screen: bool, path: str | None) -> Iterator[list[TextIO]]:
+    """Where a tool's user wants the log: on standard output, in a file, both or neither."""
+    with ExitStack() as files:
+        streams = [sys.stdout] if to_screen else []
+        if path:
+            streams.append(files.enter_context(Path(path).open("w", encoding="utf-8")))
+        yield streams
 
 
 def solve_for_tool(

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import copy
 import re
-import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from quboard.adapters.calls import ending, keywords_of, solve_for_tool
+from quboard.adapters.calls import ending, keywords_of, log_streams, solve_for_tool
 from quboard.errors import InputError, SolverError, SolverUnavailable, shown
 from quboard.formats.from_pulp import model_of_pulp, named_constraints, pulp_variables
 from quboard.problems.model import ModelProblem
@@ -131,10 +128,7 @@ class PulpSolver(LpSolver):
             values = {v.name: v.varValue for v in pulp_variables(lp) if v.varValue is not None}
             keywords.setdefault("start", values or None)
         problem = ModelProblem(lp.name, model_of_pulp(lp, relaxed=not self.mip, may_be_empty=True))
-        with ExitStack() as files:
-            streams = [sys.stdout] if self.msg else []
-            if path := keywords.pop("logPath", None):
-                streams.append(files.enter_context(Path(path).open("w", encoding="utf-8")))
+        with log_streams(self.msg, keywords.pop("logPath", None)) as streams:
             return solve_for_tool(problem, keywords, streams)
 
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
-from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import pyomo.environ as pyo
 from pyomo.opt import OptSolver, Solution, SolutionStatus, SolverResults, SolverStatus
 from pyomo.opt import TerminationCondition as Condition
 
-from quboard.adapters.calls import ending, keywords_of
+from quboard.adapters.calls import ending, keywords_of, log_streams
 from quboard.adapters.pyomo_answer import (
     LOGGER,
     PyomoAnswer,
@@ -74,10 +71,7 @@ class ClassicPyomoSolver(OptSolver):
         """Solve a model. The options given here, and ``timelimit``, hold for this call alone."""
         written = self._options_string_to_dict(options_string)
         keywords = keywords_of(self.options, options or {}, written, _for_quboard(more))
-        with ExitStack() as files:
-            streams = [sys.stdout] if tee else []
-            if logfile:
-                streams.append(files.enter_context(Path(logfile).open("w", encoding="utf-8")))
+        with log_streams(tee, logfile) as streams:
             answer = solve_pyomo(model, keywords, streams, warm=warmstart)
         self.result = answer.result
         results = _results(answer)

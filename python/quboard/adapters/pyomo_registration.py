@@ -6,9 +6,10 @@ for the program to import it. The solver's own module is loaded when it is first
 
 from __future__ import annotations
 
-import sys
 from types import ModuleType
 from typing import Any
+
+from quboard.runtime.import_hooks import after_import
 
 NAME = "quboard"
 _FACTORY = "pyomo.contrib.solver.common.factory"
@@ -17,10 +18,7 @@ _FACTORY = "pyomo.contrib.solver.common.factory"
 
 def register_with_pyomo() -> None:
     """Register the solver at once if Pyomo is loaded, and otherwise when it is."""
-    if _FACTORY in sys.modules:
-        _register(sys.modules[_FACTORY])
-    else:
-        sys.meta_path.insert(0, _AfterImport())
+    after_import(_FACTORY, _register)
 
 
 def _register(factory: ModuleType) -> None:
@@ -38,27 +36,3 @@ def _classic_solver(**keywords: Any) -> Any:
     from quboard.adapters.pyomo_classic import ClassicPyomoSolver
 
     return ClassicPyomoSolver(**keywords)
-
-
-class _AfterImport:
-    """An import hook for that one module. It adds the solver once the module has run."""
-
-    _loader: Any
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != _FACTORY:
-            return None
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        found = (finder.find_spec(name, path, target) for finder in later)
-        spec: Any = next(filter(None, found), None)
-        if spec is not None:
-            self._loader, spec.loader = spec.loader, self
-        return spec
-
-    def create_module(self, spec: Any) -> Any:
-        return self._loader.create_module(spec)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        _register(module)

@@ -97,7 +97,6 @@ class OutputFlags:
     solutions: Annotated[
         str | None, flag(OUTPUT, "FOLDER", "Write each instance's best solution in this folder.")
     ] = None
-
     figures: Annotated[str | None, flag(OUTPUT, "FOLDER", _FIGURES_HELP)] = None
 
     @property

@@ -111,10 +111,8 @@ class _Filling:
         self, pool: Pool, first: Result, run: Run, solve: SolveRun, cancel: threading.Event
     ) -> None:
         self._pool, self._run, self._solve, self._cancel = pool, run, solve, cancel
-        self._problem, self._model = (
-            run.problem,
-            _narrowed_by(run.problem.model(), run.problem.model()),
-        )
+        model = run.problem.model()
+        self._problem, self._model = run.problem, _narrowed_by(model, model)
         self._counted = _counted(run.problem)
         self.found, self.seconds = [first], first.seconds
         self._points = run.problem.encode(first.solution)[None].astype(float)

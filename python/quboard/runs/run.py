@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import numbers
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -209,11 +208,10 @@ def _takes(solver: Solver, name: str, value: Any) -> bool:
 def _checked_target(problem: Problem, target: Any) -> float | None:
     if target is None:
         return None
-    if not isinstance(target, numbers.Real) or not math.isfinite(target):
-        raise InputError(f"The target is {target!r}. Give a finite number.")
+    value = limits.finite("The target", target)
     if not problem.optimises:
         raise InputError(f"{problem} has no objective, so it has no target. Leave --target out.")
-    return float(target)
+    return value
 
 
 def find_kind(given: Any, kind: Kind, default: str) -> Solver:

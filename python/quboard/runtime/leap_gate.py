@@ -10,9 +10,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import logging
-import sys
 from collections.abc import Callable, Iterator
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +18,7 @@ from quboard.core.clock import Clock
 from quboard.errors import SolverError
 from quboard.runtime import leap_account
 from quboard.runtime.events import Note, emit
+from quboard.runtime.import_hooks import after_import
 
 CANCEL_SECONDS = 6.0
 """How long the service may take to confirm a cancellation, or to finish a job that is running."""
@@ -128,27 +127,8 @@ def _wrap_rest_interface(module: ModuleType) -> None:
     resource.submit_problem, resource.submit_problems = one_with_leave, many_with_leave
 
 
-_WRAPPERS = {
-    "dwave.cloud": _silence,
-    "dwave.cloud.client.base": _wrap_client,
-    "dwave.cloud.api.resources": _wrap_rest_interface,
-}
-
-
-class _WrappingLoader(SourceFileLoader):
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        _WRAPPERS[module.__name__](module)
-
-
-class _Finder:
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if name in _WRAPPERS else None
-        if spec and spec.origin:
-            spec.loader = _WrappingLoader(name, spec.origin)
-        return spec
-
-
 def install() -> None:
     """Wrap Ocean's client once anything imports it, which is too slow to do for every run."""
-    sys.meta_path.insert(0, _Finder())
+    after_import("dwave.cloud", _silence)
+    after_import("dwave.cloud.client.base", _wrap_client)
+    after_import("dwave.cloud.api.resources", _wrap_rest_interface)
