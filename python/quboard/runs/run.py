@@ -192,6 +192,11 @@ def options_by_solver(solvers: Sequence[Solver], options: Mapping[str, Any]) -> 
             raise InputError(f"The option {key} cannot be used: {who}. Leave it out.")
         for solver in takers:
             shares[solver.name][name] = value
+    if options.get("dry_run"):
+        # Not all that can cost money have a dry run: ``decompose`` on a chip has none.
+        for solver in solvers:
+            if solver.paid or shares[solver.name]:
+                shares[solver.name]["paid_jobs"] = Budget(0)
     return shares
 
 
