@@ -278,3 +278,10 @@ def test_weaker_chains_give_valid_boards_of_six():
         quboard.sample(Queens(6), "dwave-sim", reads=300, chain_strength=1.4, time_limit=3).valid
         > 8
     )
+
+
+def test_each_answer_along_the_way_is_called_a_simulation():
+    seen = []
+    graph, stop = nx.cycle_graph(3), lambda result: not seen.append(result)
+    last = quboard.solve(graph, "dwave-sim", topology="chimera", time_limit=2, on_solution=stop)
+    assert seen and all("simulation" in str(result) for result in (*seen, last))

@@ -313,3 +313,16 @@ def test_the_tests_cannot_leave_loopback():
         "may not reach"
         in subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stderr
     )
+
+
+def test_a_dry_run_holds_back_the_jobs_of_a_solver_that_has_none(server):
+    parts = {"decompose.part_solver": "dwave-qpu", "decompose.parts": 1, "decompose.part_size": 4}
+    found = quboard.compare(PUZZLE, ["dwave-hybrid", "decompose"], dry_run=True, **parts)
+    assert [result.stop for result in found.results] == ["dry_run", "failed"]
+    assert not server.submitted
+
+
+def test_a_run_that_on_solution_stops_keeps_its_job_and_its_charge(server):
+    result = quboard.solve(knapsack(), "dwave-hybrid", on_solution=lambda _: True)
+    assert result.stop == "on_solution"
+    assert (result.info["problem_ids"], result.info["access_seconds"]) == (["job-1"], 3)

@@ -79,8 +79,12 @@ class Watch:
         )
         is_settled = result.status in PROOFS or result.stop == "gap"
         if self.was_stopped or (self._stop and not is_settled):
+            best = self._so_far()
             return replace(
-                self._so_far(), seconds=result.seconds, startup_seconds=result.startup_seconds
+                best,
+                seconds=result.seconds,
+                startup_seconds=result.startup_seconds,
+                info={**result.info, **best.info},
             )
         if result.checked:
             self.offer(result)
@@ -187,5 +191,5 @@ def answer_of(run: Run, solution: object, seconds: float, finder: str) -> Result
         time_limit=run.settings.time_limit,
         options=dict(run.given),
         versions=software_versions(run.solver.packages),
-        info={"found_by": finder},
+        info={"found_by": finder} | ({"simulated": True} if run.solver.simulated else {}),
     )
