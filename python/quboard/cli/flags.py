@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from quboard import limits
 from quboard.cli import values
 from quboard.errors import InputError
 from quboard.problems import registry
@@ -150,6 +151,9 @@ class Keywords:
 class Limits(Keywords):
     time_limit: TimeLimit = 60
     seed: Seed = 0
+
+    def __post_init__(self) -> None:
+        limits.positive("The time limit", self.time_limit, limits.SECONDS)
 
 
 @dataclass(frozen=True)
