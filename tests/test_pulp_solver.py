@@ -51,8 +51,8 @@ def test_without_mip_the_relaxation_is_solved():
 
 
 def test_the_keywords_reach_the_solver(capsys, tmp_path):
-    keywords = {"timeLimit": 20, "threads": 1, "gapAbs": 1, "seed": 3, "logPath": tmp_path / "log"}
-    solver = quboard.PulpSolver("highs", options=["presolve off"], **keywords).copy()
+    keywords = {"timeLimit": 20, "threads": 1, "gapAbs": 1, "logPath": tmp_path / "log"}
+    solver = quboard.PulpSolver("highs", options=["presolve off", "seed=3"], **keywords).copy()
     workshop().solve(solver)
     assert (solver.result.time_limit, solver.result.seed) == (20, 3)
     assert solver.result.options == {"threads": 1, "presolve": "off", "log": True}

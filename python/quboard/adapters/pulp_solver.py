@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from quboard.adapters.calls import ending, keywords_of, log_streams, solve_for_tool
+from quboard.api.keywords import literal
 from quboard.errors import InputError, SolverError, SolverUnavailable, shown
 from quboard.formats.from_pulp import model_of_pulp, named_constraints, pulp_variables
 from quboard.problems.model import ModelProblem
@@ -144,7 +145,7 @@ def _named(options: Mapping[str, Any] | Sequence[str]) -> Mapping[str, Any]:
     for text in options:
         if not (found := re.fullmatch(r"\s*([\w.:/-]+)[\s=]+(\S.*)", str(text))):
             raise InputError(f"The option {shown(text)} has no value. Write it as name=value.")
-        named[found[1]] = found[2]
+        named[found[1]] = literal(found[2].rstrip())
     return named
 
 

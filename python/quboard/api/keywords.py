@@ -1,10 +1,15 @@
-"""Messages are written once, with the command line's flags. This puts them in Python's words."""
+"""From a command line's words to Python's: the flags in a message, and an option's value.
+
+Messages are written once, with the flags.
+"""
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from quboard.errors import QuboardError
 
@@ -23,6 +28,7 @@ _RENAMED = {
 """Any other flag is its keyword, with hyphens for underscores."""
 _OF_SHELL_COMMANDS = ("--force", "--list", "--project", "--upgrade")
 """These stand in commands that the user is told to type, such as pip's."""
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 _FLAG = re.compile(
     rf"""(?<![^\s(]) (?P<flag> {"|".join(map(re.escape, _RENAMED))} | --[a-z][a-z0-9_-]* ) (?![\w-])
@@ -64,3 +70,13 @@ def naming_keywords(users_texts: Sequence[str]) -> Iterator[None]:
     except QuboardError as error:
         error.args = (in_keywords(str(error), users_texts),)
         raise
+
+
+def literal(text: str) -> Any:
+    """A number, a truth value or a list where the text is one, and otherwise the text."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        return text

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import ast
 import re
 import unicodedata
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from quboard.api.keywords import literal
 from quboard.errors import InputError, one_line
 
 T = TypeVar("T")
 
 _WHOLE = r"\s*(-?[0-9]{1,18})\s*"
 _CELL = re.compile(f"{_WHOLE},{_WHOLE}(?:={_WHOLE})?")
-_WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def cells(flag: str, texts: list[str] | None) -> list[list[int]] | None:
@@ -68,13 +67,3 @@ def solver_options(texts: list[str] | None, flags: dict[str, Any]) -> dict[str, 
             raise InputError(f"The option {key} is given twice. Keep one.")
         options[key] = literal(written)
     return options
-
-
-def literal(text: str) -> Any:
-    """A number, a truth value or a list where the text is one, and otherwise the text."""
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
-        return text
