@@ -1,6 +1,7 @@
 """Each kind of constraint: checked as written, rewritten exactly, and solved exactly."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -73,3 +74,35 @@ def test_an_even_power_of_a_real_number_is_known_not_to_be_negative(power):
     variables = Variables.of(["x"], np.array([-1.0]), np.array([np.inf]), np.array([False]))
     model = replace(Model.of(variables, []), others=(cost,))
     assert (with_quadratic_objective(model).model.variables.lower[1:] == 0).all()
+
+
+def test_a_start_passes_added_variables_and_a_continuous_constant():
+    linear = Case([(0, 3), (0, 3), (0.5, 0.5)], [([1, 1, 2], None, 5)], [-2, -1, 0], continuous=1)
+    case = KindCase(linear, sets=[([0, 1], 1)])
+    outcome = solved_by("highs", model_of(case), start=np.array([0, 1, 0.5]))
+    assert (outcome.status, outcome.point.tolist()) == ("solved", [3, 0, 0.5])
+
+
+@pytest.mark.parametrize("squared", [False, True])
+def test_a_soft_mean_with_a_target_of_five_decimals(squared):
+    mean, target = [(Fraction(1, 3), (k,)) for k in range(3)], Fraction("2.33333")
+    case = KindCase(Case([(0, 3)] * 3, [], [1, 1, 1]), soft=[(mean, target, target, 90, squared)])
+    model = model_of(case)
+    outcome = solved_by("highs", model)
+    assert (outcome.status, model.value(outcome.point)) == ("solved", case.optimum())
+
+
+def test_a_big_m_does_not_round_the_limit():
+    for seed in range(8):
+        risks = [Fraction(repr(x)) for x in np.random.default_rng(seed).uniform(1, 9, 2).tolist()]
+        terms = [(risks[0], (1,)), (risks[1], (2,))]
+        linear = Case([(0, 1), (0, 9), (0, 9)], [], [-1000, -10, 1])
+        case = KindCase(linear, indicators=[(terms, None, risks[0], 0, 1)])
+        assert solved_by("highs", model_of(case)).value == -1010, seed
+
+
+def test_the_range_of_a_large_product_takes_in_its_corner(floats_alone):
+    top = 10**8 + 1
+    linear = Case([(top - 3, top)] * 2, [], [1, 1], maximise=True)
+    case = KindCase(linear, [([(1, (0, 1))], 1, None)])
+    assert solved_by("cp-sat", model_of(case)).value == 2 * top

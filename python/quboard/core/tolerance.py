@@ -14,7 +14,7 @@ LARGEST_MISS = 1e-4
 """However large the amount, it is missed by no more: a cent and a second always count."""
 _SMALLEST_UNIT = 1e-3
 """A limit nearer to zero than this may itself be rounding noise, and tightens nothing further."""
-_SUMMING = 1e-14
+SUMMING = 1e-14
 """The relative error that adding up floats leaves."""
 
 
@@ -31,7 +31,7 @@ def unit_beside(lower: Array, upper: Array) -> Array:
 
 def noise(value: float) -> float:
     """By how much two objective values can differ through their points' rounding alone."""
-    return float(tolerance(abs(value)) + _SUMMING * abs(value))
+    return float(tolerance(abs(value)) + SUMMING * abs(value))
 
 
 def has_more_decimals(numbers: Array, decimals: int = 5) -> Array:

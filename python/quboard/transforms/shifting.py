@@ -44,7 +44,7 @@ def shifted(model: Model) -> Transform[Model] | None:
         upper=upper,
         objective=counted_from(model.objective, origin),
     )
-    return Rewriting("shift", centred, lambda point: point + origin, lambda point: point - origin)
+    return _moved("shift", centred, origin)
 
 
 def without_constants(model: Model) -> Transform[Model] | None:
@@ -76,8 +76,13 @@ def without_constants(model: Model) -> Transform[Model] | None:
         upper=upper + rounding,
         objective=with_values(model.objective, fractional, values),
     )
+    return _moved("constants", folded, values)
+
+
+def _moved(name: str, model: Model, origin: Array) -> Transform[Model]:
+    """The Transform to a model whose variables are counted from an origin."""
     return Rewriting(
-        "constants", folded, lambda point: point + values, lambda point: point - values
+        name, model, lambda point: point + origin, lambda point: point - origin[: len(point)]
     )
 
 

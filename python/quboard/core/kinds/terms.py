@@ -186,6 +186,10 @@ class Terms:
                 corners = np.array([least[terms], most[terms]])[:, None] * ends[None]
             corners = np.where(np.isnan(corners), 0, corners)
             least[terms], most[terms] = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+            for end, outward in ((least, -np.inf), (most, np.inf)):
+                # Floats round a product of large integers.
+                rounded = terms[np.abs(end[terms]) >= EXACT]
+                end[rounded] = np.nextafter(end[rounded], outward)
         first, last = self.factors[self.factor_start[:-1]], self.factors[self.factor_start[1:] - 1]
         return np.where((degrees == 2) & (first == last), np.maximum(least, 0), least), most
 

@@ -104,7 +104,7 @@ class SolverAtWork:
             if progress.point is not None and _is_point_of(model, progress.point):
                 search.offer(self._original(progress.point))
             if progress.bound is not None and self._believes(progress.bound):
-                search.best.raise_bound(goal.least(progress.bound))
+                search.believe(goal.least(progress.bound))
 
         def borrow() -> Array | None:
             point = search.borrow()

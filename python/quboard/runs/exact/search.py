@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, Literal
+
+import numpy as np
 
 from quboard.core.clock import Clock
 from quboard.core.exact import rational
@@ -20,7 +23,9 @@ from quboard.core.solver import (
     ignore,
     no_point,
 )
+from quboard.core.tolerance import SUMMING, TOLERANCE
 from quboard.runs.exact.forms import Form
+from quboard.runs.exact.goals import has_whole_objective
 from quboard.runs.exact.polish import Polished, Polisher
 
 Ending = Literal[
@@ -124,10 +129,27 @@ class Search:
         return self.best.answer if self.best.value < before else None
 
     def keep(self, point: Array) -> None:
-        """Keep a valid point if it is better."""
+        """Keep a valid point if it is better, and drop a bound that it refutes."""
         objective = self.model.objective
         value = objective.constant if objective.is_constant else objective.value(point)
+        excess = self.best.bound - self.sign * value
+        if excess > 0 and excess > self.rounding(point):
+            self.best.bound = -math.inf
         self.best.offer(point, self.sign * value)
+
+    def rounding(self, point: Array) -> Fraction:
+        """By how much a polished point's value may differ from that of the exact point."""
+        if has_whole_objective(self.model):
+            return Fraction()
+        objective, sizes = self.model.objective, np.abs(point)
+        terms = sizes @ (np.abs(objective.linear) + abs(objective.quadratic) @ sizes)
+        value = objective.values(point[None])[0]
+        return Fraction(TOLERANCE * max(1, abs(value)) + SUMMING * terms)
+
+    def believe(self, bound: Number) -> None:
+        """Take a solver's bound, unless a valid point refutes it."""
+        if bound <= self.best.value:
+            self.best.raise_bound(bound)
 
     def is_refuted(self, claim: Claim) -> bool:
         """Whether the solver has ruled out a point that is valid."""

@@ -175,22 +175,27 @@ def _run_the_solver(search: Search) -> Outcome | None:
     """One run decides, unless the numbers raise a doubt: then a second must agree."""
     first, doubt = attempt(search, Approach())
     search.claim = first
+    if first.is_cut_short:
+        if doubt <= Doubt.NEAR_TIES:
+            search.believe(first.bound)
+        if first.ending == "gap" and search.is_proved:
+            return search.solved()
+        if first.ending != "time_limit" or has_float_noise(search.model):
+            # Fractions miss the points that hold only up to rounding, and the solver is not done.
+            return None
+        clock = Clock(min(_SECONDS_PAST_THE_LIMIT, search.calls.clock.limit))
+        return _confirm_in_fractions(search, QUICK, clock)
     if search.polisher.lenient:
         # The model is infeasible, but for a point within the tolerance, which no second run keeps.
         return _INFEASIBLE if search.best.answer is None else _verdict(search, first)
-    if first.is_cut_short:
-        _keep_bound(search, first, doubt <= Doubt.NEAR_TIES)
-        if first.ending == "gap" and search.is_proved:
-            return search.solved()
-        clock = Clock(min(_SECONDS_PAST_THE_LIMIT, search.calls.clock.limit))
-        return _confirm_in_fractions(search, QUICK, clock) if first.ending == "time_limit" else None
     sure = first.is_verdict and not doubt
     effort = QUICK if sure else 10 * QUICK if doubt <= Doubt.NEAR_TIES else THOROUGH
     if outcome := _confirm_in_fractions(search, effort):
         return outcome
     if sure and (outcome := _verdict(search, first)):
         return outcome
-    _keep_bound(search, first, not doubt)
+    if not doubt:
+        search.believe(first.bound)
     if doubt is Doubt.TOTAL or not search.calls.clock.left:
         return None
 
@@ -204,13 +209,9 @@ def _run_the_solver(search: Search) -> Outcome | None:
         search.note("confirmed_by", "a second run")
         return outcome
     search.claim = agreed if not second.is_verdict else Claim("precision")
-    _keep_bound(search, agreed, not search.is_refuted(first))
+    if not search.is_refuted(first):
+        search.believe(agreed.bound)
     return None
-
-
-def _keep_bound(search: Search, claim: Claim, is_believed: bool) -> None:
-    if is_believed and not search.is_refuted(claim):
-        search.best.raise_bound(claim.bound)
 
 
 def _verdict(search: Search, claim: Claim) -> Outcome | None:
@@ -269,19 +270,28 @@ def _confirm_in_fractions(
     model, best, size = _in_fractions(search, steps), search.best, len(search.model.variables)
     if model is None:
         return None
-    improvements = len(best.history)
+    improvements, cutoff = len(best.history), best.value
+    is_noisy = has_float_noise(search.model)
+    to_find_again = best.answer if is_noisy and search.model.optimises else None
+    if to_find_again is not None:
+        cutoff += search.rounding(to_find_again) or model.objective.whole.step
     bound, finished = search_in_fractions(
         model,
-        best.value,
+        cutoff,
         StepBudget(steps, clock or search.calls.clock),
         lambda values: search.offer(values[:size]),
     )
     if not finished:
-        if search.model.optimises and not has_float_noise(search.model):
+        if search.model.optimises and not is_noisy:
             best.raise_bound(bound)
         return None
-    if best.answer is None and bound < math.inf:
-        # The point has more digits than floats hold.
+    if to_find_again is not None and bound == math.inf:
+        # The best point holds only up to rounding, and so may better ones.
+        return None
+    if bound < best.value and (
+        best.answer is None or best.value - bound > search.rounding(best.answer)
+    ):
+        # The point that was found has more digits than floats hold.
         return None
     search.note("confirmed_by", "fractions")
     if best.answer is None:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from quboard.core.arrays import per_row
-from quboard.core.exact import common_step
+from quboard.core.exact import common_step, rational
 from quboard.core.kinds import SOFT, SoftConstraints, Terms
 from quboard.core.model import Array, Model, Variables
 from quboard.core.transform import Transform
@@ -55,5 +55,7 @@ def violation_steps(group: SoftConstraints, variables: Variables) -> Array:
     for row in np.flatnonzero(over_integers & (fractional | (limits % 1 != 0).any(axis=0))):
         coefficients = terms.coefficients[terms.start[row] : terms.start[row + 1]]
         step = common_step([*coefficients.tolist(), *limits[:, row].tolist()])
-        steps[row] = step if step >= _FINEST_STEP else Fraction(0)
+        # The step becomes a coefficient, and no float stands for 1/300000.
+        is_usable = step >= _FINEST_STEP and rational(float(step)) == step
+        steps[row] = step if is_usable else Fraction(0)
     return steps

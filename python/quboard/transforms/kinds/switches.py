@@ -126,9 +126,14 @@ def with_big_m(model: Model, kind: str = INDICATOR) -> Transform[Model]:
         big = np.maximum(
             0, np.ceil(most - limit + np.where(limit % 1, np.spacing(np.abs(most)), 0))
         )
-        on = group.when[row] == 1
-        switches = np.arange(len(row)), np.where(on, big, -big), group.switch[row]
-        upper = (fractions(limit) + fractions(big * on)).astype(float)
+        on, switch = group.when[row] == 1, group.switch[row]
+        exact = fractions(limit) + fractions(big * on)
+        upper = exact.astype(float)
+        # Where no float holds limit + M, the switch's complement leaves the limit as it is.
+        rounded = np.flatnonzero(fractions(upper) != exact)
+        switch[rounded] = _complements(rewriter, switch[rounded])
+        on[rounded], upper[rounded] = False, limit[rounded]
+        switches = np.arange(len(row)), np.where(on, big, -big), switch
         rows = terms.joined(Terms.gathered(len(row), [switches]))
         needed = np.flatnonzero(big > 0)
         names = family.names()
@@ -138,7 +143,16 @@ def with_big_m(model: Model, kind: str = INDICATOR) -> Transform[Model]:
             np.full(len(needed), -np.inf),
             upper[needed],
         )
-    return rewriter.transform("big-M for indicators", "is_on")
+    return rewriter.transform("big-M for indicators", "is_off")
+
+
+def _complements(rewriter: Rewriter, switches: Array) -> Array:
+    """A binary that is 1 - z for each switch z."""
+    distinct, which = np.unique(switches, return_inverse=True)
+    added, each = _add_binaries(rewriter, len(distinct)), np.arange(len(distinct))
+    ones = np.ones(len(distinct))
+    rewriter.add_rows("complement", [(each, distinct, 1), (each, added, 1)], ones, ones)
+    return added[which]
 
 
 def _require_bounded(terms: Terms, most: Array, family: Family, variables: Variables) -> None:
