@@ -112,8 +112,16 @@ def test_names_kinds_and_sense():
     assert model.objective.maximise and model.value(np.ones(5)) == 5
     assert model.row_names() == ["c2"]
     assert [group.family.names() for group in model.others] == [["objective"], ["c1"], ["c3"]]
+    assert table_of("min: x1 - ~x2;") == [-1, 0, 0, 1]
     assert parse_model(b"min: 2 b -1 a ~b;", "own.opb").variables.names() == ["b", "a"]
     assert table_of("p wcnf 1 2\n5 1 0\n9 -1 0\n") == [5, 9]
+
+
+def test_a_long_product_stays_in_each_constraint_that_has_it():
+    product = " ".join(f"x{k}" for k in range(249, 257))
+    (group,) = parse_model(f"+2 {product} >= 1;\n+3 {product} >= 1;".encode(), "file").others
+    factors = tuple(range(248, 256))
+    assert list(group.terms.listed()) == [[(2, factors)], [(3, factors)]]
 
 
 @pytest.mark.parametrize(

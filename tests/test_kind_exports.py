@@ -9,6 +9,7 @@ import pytest
 import quboard
 from kind_cases import KINDS, kind_case, model_of
 from model_files import kind_view, notes_of, parse, solve_file, view
+from model_samples import domain, mof
 from pyomo.gdp import Disjunction
 from quboard.core import kinds
 from quboard.core.model import Family
@@ -102,6 +103,10 @@ EDGES = {
     "an empty range": ("max\n x\nst\nbounds\n 3 <= x <= 2\nsemi\n x", 0),
     "a switch fixed on": ("max\n x\nst\n b = 1 -> x <= 2\n x <= 5\nbounds\n b = 1\nbin\n b", 2),
     "a switch fixed off": ("max\n x\nst\n b = 1 -> x <= 2\n x <= 5\nbounds\n b = 0\nbin\n b", 5),
+    "a semi switch": (
+        "max\n x\nst\n b = 0 -> x <= 2\n x + b <= 5\nbounds\n b = 1\nbin\n b\nsemi\n b",
+        4,
+    ),
     "an empty indicator": ("max\n b\nst\n b = 1 -> >= 1\nbin\n b", 0),
     "tied weights": ("max\n x + 2 y\nst\n x + y <= 3\n y <= 2\nsos\n S1:: x:0 y:0\n S2::", 4),
     "a constant": ("max\n x + 7\nst\n 1 <= [ x ^ 2 ] <= 4\ngen\n x", 9),
@@ -116,6 +121,18 @@ def test_edge_cases_mean_the_same_to_the_solvers(tmp_path, edge, program, format
     model, path = parse(f"{text}\nend"), tmp_path / f"m.{format}"
     quboard.export(model, path, format)
     assert_solved(program, path, model, optimum)
+
+
+@pytest.mark.parametrize("format", KEPT)
+def test_a_bound_that_rules_out_a_semi_variables_zero_is_kept(tmp_path, format):
+    sets = domain("z", "Semicontinuous", lower=2, upper=9), domain("z", "GreaterThan", lower=1)
+    quboard.export(parse(mof(*sets)), tmp_path / "m", format)
+    assert view(read_model(tmp_path / "m"))["domains"]["z"] == (2, 9, False)
+
+
+def test_mathoptformat_keeps_the_constant_beside_higher_terms(tmp_path):
+    quboard.export(parse("min: +2 x1 x2 x3 +7;"), tmp_path / "m", "mof")
+    assert read_model(tmp_path / "m").value(np.ones(3)) == 9
 
 
 @pytest.mark.parametrize("format", ["lp", "mps"])

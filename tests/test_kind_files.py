@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pyomo.environ as pyo
 import pytest
 from hypothesis import given
@@ -14,6 +15,7 @@ from model_samples import MEANT, QPLIB, affine, changed, domain, lp, mof, mps, t
 from quboard import limits
 from quboard.errors import InputError, TooLarge
 from quboard.formats.models import read_model, words
+from quboard.formats.models.sums import product_terms
 
 WRITERS = Path(__file__).parent / "data" / "writers" / "kinds"
 QUADRATIC = ["-2 z + x^2 + 3 x * y <= 7", "-y * z >= -7"]
@@ -184,6 +186,13 @@ def test_products_that_cancel_leave_a_linear_constraint():
     assert view(parse(lp("- 0.5 z", "- 0.5 z + [ 0.3 x * y - 0.1 y * x - 0.2 x * y ]"))) == MEANT
 
 
+def test_long_products_are_added_up_within_their_rows():
+    factors = [np.full(3, k) for k in range(248, 256)]
+    found = product_terms(2, [(np.array([0, 1, 0]), np.array([0.1, 5, 0.2]), *factors)])
+    monomial = tuple(range(248, 256))
+    assert list(found.listed()) == [[(0.3, monomial)], [(5, monomial)]]
+
+
 def test_one_triangle_of_qcmatrix_is_noted():
     text = mps_row("QCMATRIX new\n x z 3")
     assert kind_view(parse(text)) == {"new": "2 y + 3 x * z <= 4"}
@@ -265,6 +274,19 @@ def test_a_column_in_another_kind_is_no_helper(more):
     more = more.replace("Rgroom <= 1\nSemi", "1 <= Rgroom <= 2\nSemi")
     model = parse(f"min\n x\nst\n room: x + Rgroom = 3\nbounds\n Rgroom <= 2\n{more}\nend")
     assert len(model.variables) == 2
+
+
+def test_an_indicator_does_not_fix_a_helper():
+    fixing = "c_e_ONE_VAR_CONSTANT: b = 1 -> ONE_VAR_CONSTANT = 1"
+    model = parse(f"min\n ONE_VAR_CONSTANT\nst\n {fixing}\nbin\n b\nend")
+    assert view(model)["costs"] == {"ONE_VAR_CONSTANT": 1} and len(kind_view(model)) == 1
+
+
+def test_only_the_halves_of_one_indicator_are_joined():
+    rows = " a: b = 1 -> x >= 1\n a2: b = 0 -> x <= 2\n"
+    names = '\\ quboard-names {"variables":{},"constraints":{"a2":"a"}}\n'
+    model = parse(f"min\n x\nst\n{rows}bin\n b\n{names}end")
+    assert list(kind_view(model).values()) == ["b = 1 -> x >= 1", "b = 0 -> x <= 2"]
 
 
 def test_other_kinds_keep_their_variables_when_a_helper_goes():

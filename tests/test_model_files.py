@@ -244,7 +244,8 @@ def test_scip_s_row_for_the_products_goes_back_into_the_objective():
     row = " quadobj: -1 quadobjvar + [ +2 x * y -1 y^2 ] >= +0\nBounds\n quadobjvar free"
     text = changed(linear, "Bounds", row)
     assert view(parse(text)) == MEANT
-    for old, new in ((">= +0", "<= +0"), ("quadobjvar free", ""), ("y^2", "y^2 + x")):
+    other_uses = (">= +0", "<= +0"), ("quadobjvar free", ""), ("y^2", "y^2 + x")
+    for old, new in (*other_uses, ("+ quadobjvar", "+ 2 quadobjvar")):
         model = parse(changed(text, old, new))
         assert len(model.variables) == 4 and "quadratic constraints" in model.kinds
 

@@ -136,6 +136,14 @@ def test_other_whole_numbers_are_not_taken_for_counts(tmp_path):
             energies(text)
 
 
+def test_a_frame_counts_each_read_as_often_as_it_came():
+    reads = dimod.SampleSet.from_samples(
+        dict.fromkeys("abcd", 1), "BINARY", [-15], num_occurrences=[3]
+    )
+    frame = reads.to_pandas_dataframe()
+    assert quboard.sample_from(WEIGHTS, frame, best=-15).energies == [(-15, 3)]
+
+
 def test_lines_of_bits_are_read_forwards_with_a_note_or_as_told(tmp_path):
     (tmp_path / "reads").write_text("0001\n0011\n")
     notes = []

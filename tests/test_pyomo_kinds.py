@@ -2,14 +2,17 @@
 
 import io
 import itertools
+import json
 import random
 
+import numpy as np
 import pyomo.environ as pyo
 import pyomo.kernel as pmo
 import pytest
 import quboard
 from pyomo.gdp import Disjunct, Disjunction
 from quboard import InputError
+from quboard.formats.model_record import packed
 from quboard.problems.registry import as_problem
 
 
@@ -55,6 +58,7 @@ def test_polynomials_have_the_values_that_pyomo_gives_them():
         (lambda x: pyo.sin(x[0]), "nonlinear term sin"),
         (lambda x: x[0] / x[1], "no polynomial"),
         (lambda x: x[0] ** 2.5, "no polynomial"),
+        (lambda x: x[0] ** -1, "no polynomial"),
         (lambda x: x[0] ** 10**9, "A power"),
         (lambda x: sum(x.values()) ** 4, "Terms to multiply out"),
         (lambda x: 1e14 * (100 * x[0] + 1) ** 3, "not below 1e15"),
@@ -171,6 +175,18 @@ def test_booleans_are_loaded_with_their_binaries_and_may_be_fixed():
     assert (solved(m).objective, m.open[2].value) == (1, False)
 
 
+def test_stored_logic_keeps_its_added_binaries_out_of_a_solution_and_is_checked():
+    m = pyo.ConcreteModel()
+    m.y = pyo.BooleanVar(range(3))
+    m.rule = pyo.LogicalConstraint(expr=m.y[0].xor(m.y[1].land(m.y[2])))
+    problem = as_problem(m)
+    record = json.loads(json.dumps(problem.record()))
+    assert problem.from_record(record).violations({"y[0]": 0, "y[1]": 1, "y[2]": 1}) == []
+    record["model"]["others"][0]["fields"]["switch"] = packed(np.array([3, 4]))
+    with pytest.raises(ValueError, match="do not add up"):
+        problem.from_record(record)
+
+
 def test_a_comparison_in_a_proposition_is_refused():
     m = pyo.ConcreteModel()
     m.y, m.x = pyo.BooleanVar(), pyo.Var()
@@ -239,6 +255,32 @@ def test_a_settled_disjunct_needs_no_bound():
     m.way[2].indicator_var.unfix()
     with pytest.raises(InputError, match=r"way\[2\] is deactivated"):
         as_problem(m)
+
+
+def test_a_disjunct_that_is_fixed_to_false_constrains_nothing():
+    m = two_ways(bounds=(0, 60))
+    m.way[1].indicator_var.fix(False)
+    assert solved(m).objective == 60
+
+
+def test_a_proposition_holds_only_in_its_disjunct():
+    m = two_ways(bounds=(0, 60))
+    m.y = pyo.BooleanVar()
+    m.way[1].no, m.way[2].yes = pyo.LogicalConstraint(expr=~m.y), pyo.LogicalConstraint(expr=m.y)
+    assert (solved(m).objective, m.y.value) == (60, True)
+
+
+@pytest.mark.parametrize("xor", [True, False])
+def test_inner_disjuncts_are_chosen_only_with_the_outer_one(xor):
+    m = two_ways(bounds=(0, 60))
+    m.way[1].inner = Disjunction(expr=[[m.x >= 0], [m.x >= 1]], xor=xor)
+    parts = [*m.way.values(), *m.way[1].inner.disjuncts]
+    problem, names = as_problem(m), [part.binary_indicator_var.name for part in parts]
+    for outer, one, other in itertools.product((0, 1), repeat=3):
+        solution = dict(zip(names, (outer, 1 - outer, one, other), strict=True))
+        solution["x"] = 1 if outer else 50
+        chosen = one + other if xor else one | other
+        assert (not problem.violations(solution)) == (chosen == outer)
 
 
 def test_a_negation_that_two_disjuncts_share_holds_in_both():

@@ -128,6 +128,14 @@ def test_a_variable_that_a_plain_file_leaves_out_stays_absent(tmp_path):
     assert read(tmp_path, '{"z": 2.5}') == {"z": 2.5}
 
 
+def test_a_start_may_have_some_unknown_names_but_not_only_such(tmp_path):
+    (path := tmp_path / "start.csv").write_text("gone,1\nmy var,\nz,2.5\n")
+    assert read_values(path, VARIABLES, as_start=True) == {"z": 2.5}
+    path.write_text("gone,1\n")
+    with pytest.raises(InputError, match="Unknown variable 'gone'"):
+        read_values(path, VARIABLES, as_start=True)
+
+
 def test_only_a_solver_s_integers_are_rounded_and_only_within_its_tolerance(tmp_path):
     lines = "x[1,2] 0.999999\nmy_var 3.001\nz 2.000001\n"
     as_written = {"x[1,2]": 0.999999, "my var": 3.001, "z": 2.000001}
