@@ -65,6 +65,13 @@ def group_name(name: str) -> str:
     return name.partition("[")[0].partition("(")[0].rstrip("0123456789_#.") or name
 
 
+def unused_stem(stem: str, names: Sequence[str]) -> str:
+    """The stem, with underscores until none of the names is ``stem[...]``."""
+    while any(name.startswith(f"{stem}[") for name in names):
+        stem += "_"
+    return stem
+
+
 @dataclass(frozen=True, eq=False)
 class Variables:
     """A model's variables: their names, their bounds, and which of them are integers.
@@ -148,6 +155,10 @@ class Variables:
     def reach(self) -> Array:
         """The largest magnitude that each variable can have."""
         return np.maximum(-self.lower, self.upper)
+
+    def contains(self, other: Variables) -> bool:
+        """Whether each of the other's ranges lies within the one here."""
+        return bool((self.lower <= other.lower).all() and (other.upper <= self.upper).all())
 
     def rounded(self, values: Array) -> Array:
         """A solver's floats as a point: the integers rounded, and the rest within its bounds."""
@@ -297,6 +308,13 @@ class Model:
         """The entries of the rows, the objective's products, and the terms of the other kinds."""
         terms = sum(len(group.terms.coefficients) for group in self.others)
         return int(self.matrix.nnz) + len(self.objective.products) + terms
+
+    def starting_with(self, values: Array) -> Model:
+        """This model with its first variables fixed at these values."""
+        variables = self.variables
+        lower, upper = variables.lower.copy(), variables.upper.copy()
+        lower[: len(values)] = upper[: len(values)] = values
+        return replace(self, variables=replace(variables, lower=lower, upper=upper))
 
     def as_good_as(self, most: float) -> Model:
         """This model with its linear costs, in the sense to minimise, held to ``most`` or less."""

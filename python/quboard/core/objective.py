@@ -14,6 +14,7 @@ from quboard.core.exact import (
     EXACT,
     Array,
     are_whole,
+    common_step,
     exact_dot,
     nearest_floats,
     rational,
@@ -109,6 +110,24 @@ class Objective:
         linear = nearest_floats(merged.linear, costs.step)
         products = nearest_floats(merged.products, costs.step)
         return cls(linear, *_pairs(keys[kept], size), products, constant, maximise, merged)
+
+    def plus(
+        self, costs: WholeCosts, first: Array, second: Array, constant: Fraction = Fraction()
+    ) -> Objective:
+        """This objective with more terms, added exactly. They may have more variables."""
+        own = self.whole
+        step = costs.step if self.is_constant else common_step([own.step, costs.step])
+        own_stretch, stretch = int(own.step / step), int(costs.step / step)
+        linear = costs.linear * stretch
+        linear[: len(own.linear)] += own.linear * own_stretch
+        products = np.append(own.products * own_stretch, costs.products * stretch)
+        return Objective.from_whole(
+            WholeCosts(linear, products, step),
+            np.append(self.first, first),
+            np.append(self.second, second),
+            constant=self.constant + constant,
+            maximise=self.maximise,
+        )
 
     @property
     def sign(self) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,7 +13,7 @@ from scipy import sparse
 from quboard import limits
 from quboard.core.decoding import Decoding
 from quboard.core.exact import EXACT, whole_multiples
-from quboard.core.model import Array, Model, Objective, group_name
+from quboard.core.model import Array, Model, Objective, group_name, unused_stem
 from quboard.core.penalties import Penalties
 from quboard.core.transform import Keeps
 from quboard.errors import TooLarge
@@ -87,9 +87,7 @@ class Qubo:
 
     def completion(self, bits: Array) -> Model:
         """The model with its first bits fixed. Its optimum has the best auxiliary bits for them."""
-        variables = self.model.variables
-        lower, upper = (np.append(bits, x[len(bits) :]) for x in (variables.lower, variables.upper))
-        return replace(self.model, variables=replace(variables, lower=lower, upper=upper))
+        return self.model.starting_with(bits)
 
     def are_valid(self, states: Array) -> Array:
         """Which states keep every row, or stand for a solution in spite of their auxiliary bits."""
@@ -124,9 +122,7 @@ class Qubo:
         """The QUBO's variables by name."""
         names, slack = self.model.variables.names(), self.penalties.slack
         if slack.nnz:
-            stem, rows = "slack", self.model.row_names()
-            while any(name.startswith(stem + "[") for name in names):
-                stem += "_"
+            stem, rows = unused_stem("slack", names), self.model.row_names()
             for row, bits in zip(self.penalties.source, np.diff(slack.indptr), strict=True):
                 names += [f"{stem}[{rows[row]},{k + 1}]" for k in range(bits)]
         return names

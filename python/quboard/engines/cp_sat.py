@@ -57,7 +57,7 @@ def solve(model: Model, settings: Settings) -> Outcome:
     if not clock.left:
         return conclude("time_limit", None, build_seconds, 0.0)
 
-    whole_domain = _contains(box, model.variables)
+    whole_domain = box.contains(model.variables)
     if not whole_domain:
         # A bound within the box says nothing of the gap.
         settings = replace(settings, gap=0.0)
@@ -101,17 +101,13 @@ def _boxed(model: Model) -> Variables:
     return replace(variables, lower=lower, upper=upper)
 
 
-def _contains(outer: Variables, inner: Variables) -> bool:
-    return bool((outer.lower <= inner.lower).all() and (inner.upper <= outer.upper).all())
-
-
 def _holds_every_better_point(box: Variables, model: Model, values: Array) -> bool:
     """Whether the best point in the box is the best of all."""
     objective = model.objective
     if objective.is_constant or objective.is_quadratic:
         return objective.is_constant
     as_good = model.as_good_as(objective.sign * objective.linear @ values)
-    return _contains(box, tightened(as_good).variables)
+    return box.contains(tightened(as_good).variables)
 
 
 def _solver(model: Model, settings: Settings) -> Any:

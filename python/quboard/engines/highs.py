@@ -125,12 +125,10 @@ def _build(model: Model, options: dict[str, Any]) -> Any:
 
 def _whole_start(model: Model, settings: Settings) -> Array | None:
     """The start, completed. HiGHS would do that, but report the completion's bound as its own."""
-    start, variables = settings.start, model.variables
-    if start is None or len(start) == len(variables):
+    start = settings.start
+    if start is None or len(start) == len(model.variables):
         return start
-    lower, upper = variables.lower.copy(), variables.upper.copy()
-    lower[: len(start)] = upper[: len(start)] = start
-    rest = replace(model, variables=replace(variables, lower=lower, upper=upper))
+    rest = model.starting_with(start)
     return solve(rest, Settings(settings.time_limit, settings.seed, threads=settings.threads)).point
 
 

@@ -60,7 +60,7 @@ _GLPK_BOUND = re.compile(r"^\+.* [<>]= +(-?\d\.\d+e[+-]\d+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Reply:
     ending: str
     values: Array | None = None
     bound: float | None = None
@@ -73,13 +73,13 @@ def solve(model: Model, settings: Settings) -> Outcome:
     clock = Clock(settings.time_limit)
     concrete = to_pyomo(replace(model, others=tuple(filter(_is_for_pyomo, model.others))))
     build_seconds = clock.spent
-    answer = _Answer("time_limit")
+    reply = _Reply("time_limit")
     if clock.left:
-        answer = _optimise(concrete, model, settings.within(clock))
+        reply = _optimise(concrete, model, settings.within(clock))
     solve_seconds = clock.spent - build_seconds
     built = model_of_pyomo(concrete) if settings.read_back else None
     return conclude(
-        answer.ending, answer.values, build_seconds, solve_seconds, built, bound=answer.bound
+        reply.ending, reply.values, build_seconds, solve_seconds, built, bound=reply.bound
     )
 
 
@@ -88,14 +88,14 @@ def _is_for_pyomo(group: Constraints) -> bool:
     return isinstance(group, OrderedSets)
 
 
-def _optimise(concrete: Any, model: Model, settings: Settings) -> _Answer:
+def _optimise(concrete: Any, model: Model, settings: Settings) -> _Reply:
     backend = {"highs": _highs, "cbc": _cbc, "glpk": _glpk, "gurobi": _gurobi}[settings.backend]
     try:
         # Pyomo would print a solver's whole log beside the error that it raises.
         with LoggingIntercept(module="pyomo"):
             return backend(concrete, model, settings)
     except subprocess.TimeoutExpired:
-        return _Answer("time_limit")
+        return _Reply("time_limit")
     except ApplicationError as error:
         raise SolverError(f"failed: {one_line(error).rstrip('.')}. Try another solver.") from None
 
@@ -105,7 +105,7 @@ def _set_values(concrete: Any, start: Array) -> None:
         variable.set_value(value, skip_validation=True)
 
 
-def _highs(concrete: Any, model: Model, settings: Settings) -> _Answer:
+def _highs(concrete: Any, model: Model, settings: Settings) -> _Reply:
     use_threads(settings.threads)
     options = {"time_limit": settings.time_limit, **highs_options(model, settings)}
     solver = pyo.SolverFactory("highs")
@@ -114,10 +114,10 @@ def _highs(concrete: Any, model: Model, settings: Settings) -> _Answer:
         _set_values(concrete, settings.start)
         solver.config.warmstart_discrete_vars = True
     results = solver.solve(concrete, load_solutions=False, options=options, tee=settings.log)
-    return _answer(concrete, model, results)
+    return _reply(concrete, model, results)
 
 
-def _cbc(concrete: Any, model: Model, settings: Settings) -> _Answer:
+def _cbc(concrete: Any, model: Model, settings: Settings) -> _Reply:
     # It gets no start: from one, Cbc 2.10 can call a poor point the maximum.
     # Cbc's preprocessing loses the optimum of some models with three variables.
     if presolves(settings, default=False):
@@ -127,11 +127,11 @@ def _cbc(concrete: Any, model: Model, settings: Settings) -> _Answer:
         return _run_cbc(concrete, model, settings, preprocess="off")
     except ApplicationError:
         # Without preprocessing, Cbc 2.10 crashes once its bounds have shown a model infeasible.
-        answer = _run_cbc(concrete, model, settings.within(clock), preprocess="on")
-    return answer if answer.values is None else _Answer("precision", answer.values)
+        reply = _run_cbc(concrete, model, settings.within(clock), preprocess="on")
+    return reply if reply.values is None else _Reply("precision", reply.values)
 
 
-def _run_cbc(concrete: Any, model: Model, settings: Settings, preprocess: str) -> _Answer:
+def _run_cbc(concrete: Any, model: Model, settings: Settings, preprocess: str) -> _Reply:
     options = {
         "sec": settings.time_limit,
         "timeMode": "elapsed",
@@ -142,20 +142,20 @@ def _run_cbc(concrete: Any, model: Model, settings: Settings, preprocess: str) -
     if settings.threads is not None and settings.threads > 1:
         options["threads"] = settings.threads
     results, said = _run_program("cbc", concrete, {**options, **cbc_options(settings)}, settings)
-    answer = _answer(concrete, model, results)
-    if answer.ending == "optimal" and ("within gap" in said or "Exiting as integer gap" in said):
+    reply = _reply(concrete, model, results)
+    if reply.ending == "optimal" and ("within gap" in said or "Exiting as integer gap" in said):
         bounds = _CBC_BOUND.findall(said)
-        answer = _Answer("gap", answer.values, float(bounds[-1]) if bounds else None)
-    elif answer.ending == "optimal":
-        return replace(answer, bound=None)
-    if answer.bound is None or model.objective.maximise:
+        reply = _Reply("gap", reply.values, float(bounds[-1]) if bounds else None)
+    elif reply.ending == "optimal":
+        return replace(reply, bound=None)
+    if reply.bound is None or model.objective.maximise:
         # The sign of a maximum's bound differs between Cbc's versions.
-        return replace(answer, bound=None)
+        return replace(reply, bound=None)
     # The bound comes from Cbc's log, which rounds it.
-    return replace(answer, bound=answer.bound - 1e-3 - 1e-7 * abs(answer.bound))
+    return replace(reply, bound=reply.bound - 1e-3 - 1e-7 * abs(reply.bound))
 
 
-def _glpk(concrete: Any, model: Model, settings: Settings) -> _Answer:
+def _glpk(concrete: Any, model: Model, settings: Settings) -> _Reply:
     # GLPK takes whole seconds only.
     options: dict[str, Any] = {
         "tmlim": math.ceil(settings.time_limit - 0.5) or 1,
@@ -168,11 +168,11 @@ def _glpk(concrete: Any, model: Model, settings: Settings) -> _Answer:
     results, said = _run_program("glpk", concrete, options, settings)
     if "LP HAS NO PRIMAL FEASIBLE SOLUTION" in said:
         # Pyomo does not know this wording, which GLPK uses for a model without integers.
-        return _Answer("infeasible")
-    answer, bounds = _answer(concrete, model, results), _GLPK_BOUND.findall(said)
-    ending = "gap" if "MIP GAP TOLERANCE REACHED" in said else answer.ending
+        return _Reply("infeasible")
+    reply, bounds = _reply(concrete, model, results), _GLPK_BOUND.findall(said)
+    ending = "gap" if "MIP GAP TOLERANCE REACHED" in said else reply.ending
     bound = float(bounds[-1]) if bounds and ending != "optimal" else None
-    return _Answer(ending, answer.values, bound)
+    return _Reply(ending, reply.values, bound)
 
 
 def _run_program(
@@ -187,7 +187,7 @@ def _run_program(
         return results, log.read_text(errors="replace")
 
 
-def _gurobi(concrete: Any, model: Model, settings: Settings) -> _Answer:
+def _gurobi(concrete: Any, model: Model, settings: Settings) -> _Reply:
     from quboard.engines.gurobi_licence import licensed, require_licence
 
     options = {
@@ -214,10 +214,10 @@ def _gurobi(concrete: Any, model: Model, settings: Settings) -> _Answer:
             load_solutions=False, options=options, warmstart=warmstart, tee=settings.log
         )
         if not solver.get_model_attr("SolCount"):
-            return _answer(concrete, model, results)
+            return _reply(concrete, model, results)
         # Pyomo's results lack the variables that only the added constraints have.
         values = np.array([solver.get_var_attr(each, "X") for each in concrete.x.values()])
-    return _answer(concrete, model, results, values)
+    return _reply(concrete, model, results, values)
 
 
 def _add_to_gurobi(solver: Any, concrete: Any, model: Model) -> None:
@@ -259,19 +259,19 @@ def _gurobi_callback(reporter: Reporter) -> Any:
     return on_event
 
 
-def _answer(concrete: Any, model: Model, results: Any, values: Array | None = None) -> _Answer:
+def _reply(concrete: Any, model: Model, results: Any, values: Array | None = None) -> _Reply:
     condition = results.solver.termination_condition
     ending = _ENDINGS.get(condition, str(condition))
     if ending not in ("optimal", "time_limit", "target", "option"):
-        return _Answer(ending)
+        return _Reply(ending)
     problem = results.problem
     bound = finite(problem.upper_bound if model.objective.maximise else problem.lower_bound)
     if not len(results.solution):
-        return _Answer("precision" if ending == "optimal" else ending, bound=bound)
+        return _Reply("precision" if ending == "optimal" else ending, bound=bound)
     values = _loaded_values(concrete, model, results) if values is None else values
     # At a time limit Cbc hands back the relaxation, which is not a claim of any kind.
     usable = ending == "optimal" or model.admits(model.variables.rounded(values))
-    return _Answer(ending, values if usable else None, bound)
+    return _Reply(ending, values if usable else None, bound)
 
 
 def _loaded_values(concrete: Any, model: Model, results: Any) -> Array:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from quboard.core.arrays import finite_or_zero
 from quboard.core.exact import EXACT
 from quboard.core.model import Array, Model, Variables
 from quboard.core.tolerance import LARGEST_MISS, TOLERANCE, tolerance
@@ -65,7 +66,7 @@ def loosely_tightened(model: Model) -> Variables:
     given, implied = model.variables, tightened(model).variables
     if (implied.lower > implied.upper).any():
         return implied
-    ends = np.nan_to_num([implied.lower, implied.upper], posinf=0, neginf=0)
+    ends = finite_or_zero(np.array([implied.lower, implied.upper]))
     room = np.maximum(np.abs(ends[1] - ends[0]) / 64, np.abs(ends).max(axis=0) / 1024)
     step = np.ldexp(1.0, np.frexp(np.where(room > 0, room, LARGEST_MISS))[1])
     lower = np.where(given.integer, implied.lower, step * np.floor(implied.lower / step - 0.5))

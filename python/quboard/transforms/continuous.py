@@ -17,6 +17,7 @@ from quboard.core.model import Array, Model, Objective, Variables, group_name
 from quboard.errors import InputError, printable, some_names
 from quboard.transforms.bounds import tightened
 from quboard.transforms.choices import chosen, names_and_groups
+from quboard.transforms.convex import factors
 from quboard.transforms.substitution import Substitution, substituted
 from quboard.transforms.whole_rows import WholeRows, whole_rows
 
@@ -45,7 +46,7 @@ class AllIntegers:
 
 
 @dataclass
-class _Row:
+class _MixedRow:
     terms: Sum
     lower: Bound
     upper: Bound
@@ -114,7 +115,7 @@ class _Elimination:
         self.upper = np.where(continuous, 0, model.variables.upper)
         self.waiting = set(np.flatnonzero(continuous).tolist())
         self.sums: dict[int, Sum] = {}
-        self.rows: dict[int, _Row] = {}
+        self.rows: dict[int, _MixedRow] = {}
         self.rows_of: dict[int, list[int]] = defaultdict(list)
         # Where a variable can move, it takes up the rounding of the fixed ones.
         rounding = model.fixed_rounding() * (abs(model.matrix) @ model.variables.continuous == 0)
@@ -124,7 +125,7 @@ class _Elimination:
             terms = {variable: rational(value) for variable, value in pairs if value}
             lower, upper = _exact(model.lower[row]), _exact(model.upper[row])
             margin = rational(rounding[row])
-            self.rows[row] = _Row(terms, lower - margin, upper + margin)
+            self.rows[row] = _MixedRow(terms, lower - margin, upper + margin)
             for variable in self.waiting.intersection(terms):
                 self.rows_of[variable].append(row)
 
@@ -141,15 +142,12 @@ class _Elimination:
     def absorb_slacks(self) -> tuple[Slacks, ...]:
         """Widen a row by the range of each variable that is in no other and has no cost."""
         objective = self.model.objective
-        costly = objective.linear != 0
-        costly[objective.first] = costly[objective.second] = True
-        for group in self.model.others:
-            costly[np.concatenate(group.variables())] = True
+        is_needed = (objective.linear != 0) | factors(objective) | self.model.in_others()
         layers: dict[int, list[tuple[int, int]]] = defaultdict(list)
         slacks_in: Counter[int] = Counter()
         unused = []
         for variable in sorted(self.waiting):
-            if costly[variable] or len(self.rows_of[variable]) > 1:
+            if is_needed[variable] or len(self.rows_of[variable]) > 1:
                 continue
             lower, upper = self._bounds(variable)
             self._settle(variable, {_CONSTANT: Fraction(min(max(0, lower), upper))})
@@ -223,7 +221,7 @@ class _Elimination:
                         ready.append(other)
         return defining
 
-    def _solve(self, row: _Row, variable: int) -> None:
+    def _solve(self, row: _MixedRow, variable: int) -> None:
         own = row.terms[variable]
         value = self._expanded({k: -c / own for k, c in row.terms.items() if k != variable})
         value[_CONSTANT] = value.get(_CONSTANT, Fraction()) + Fraction(row.lower) / own
@@ -334,17 +332,17 @@ class _Elimination:
         """Every variable as its sum, over one common divisor."""
         sums = self._all_sums()
         divisor = math.lcm(*{c.denominator for terms in sums for c in terms.values()})
-        base, start, columns, factors = _scaled(sums, [divisor] * len(sums))
-        return Substitution(base, start, columns, factors, len(sums), divisor)
+        base, start, columns, coefficients = _scaled(sums, [divisor] * len(sums))
+        return Substitution(base, start, columns, coefficients, len(sums), divisor)
 
     def decoding(self) -> Decoding:
         """Every variable as its sum, in floats that are whole where they can be."""
         sums = self._all_sums()
         divisors = [math.lcm(*(c.denominator for c in terms.values())) for terms in sums]
-        base, start, columns, factors = _scaled(sums, divisors)
+        base, start, columns, coefficients = _scaled(sums, divisors)
         # Beyond this, whole numbers are no more exact than fractions and may overflow.
         shrink = np.array([divisor if divisor > 10**30 else 1 for divisor in divisors], object)
-        entries = (factors / np.repeat(shrink, np.diff(start))).astype(float)
+        entries = (coefficients / np.repeat(shrink, np.diff(start))).astype(float)
         return Decoding(
             base=(base / shrink).astype(float),
             matrix=sparse.csr_array((entries, columns, start), (len(sums), len(sums))),
@@ -355,18 +353,18 @@ class _Elimination:
 
 def _scaled(sums: list[Sum], multiples: list[int]) -> tuple[Array, Array, Array, Array]:
     """The sums' constants, and their terms laid out as a CSR matrix, each times its multiple."""
-    base, start, columns, factors = [], [0], [], []
+    base, start, columns, coefficients = [], [0], [], []
     for terms, multiple in zip(sums, multiples, strict=True):
         base.append(int(terms.get(_CONSTANT, 0) * multiple))
         for variable in sorted(terms.keys() - {_CONSTANT}):
             columns.append(variable)
-            factors.append(int(terms[variable] * multiple))
+            coefficients.append(int(terms[variable] * multiple))
         start.append(len(columns))
     return (
         np.array(base, object),
         np.array(start),
         np.array(columns, int),
-        np.array(factors, object),
+        np.array(coefficients, object),
     )
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from quboard import limits
 from quboard.core.decoding import Decoding
-from quboard.core.model import Array, Family, Model, Rows, Variables
+from quboard.core.model import Array, Family, Model, Rows, Variables, unused_stem
 from quboard.core.penalties import activity_range
 from quboard.errors import unknown_name
 from quboard.transforms.choices import chosen, names_and_groups
@@ -135,10 +135,7 @@ def _rows_over_bits(model: Model, bits: sparse.csr_array) -> Model:
 
 
 def _bit_names(names: list[str], unchanged: Array, start: Array) -> list[str]:
-    stem = "bit"
-    while any(name.startswith(stem + "[") for name in names):
-        stem += "_"
-    bits = []
+    stem, bits = unused_stem("bit", names), []
     for name, same, count in zip(names, unchanged.tolist(), np.diff(start).tolist(), strict=True):
         bits += [name] if same else [f"{stem}[{name},{k + 1}]" for k in range(count)]
     return bits

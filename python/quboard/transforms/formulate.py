@@ -18,7 +18,7 @@ from quboard.errors import InputError, TooLarge, unknown_name
 from quboard.transforms import slack_free
 from quboard.transforms.choices import names_and_groups, require_known
 from quboard.transforms.encode import Encoded, encoded
-from quboard.transforms.over_bits.reduction import Products, reduced
+from quboard.transforms.over_bits.reduction import ProductBits, reduced
 from quboard.transforms.plan import planned
 from quboard.transforms.presolve import IntegerProgram, integer_program, with_rounded_rows
 from quboard.transforms.safety import safe_bounds
@@ -43,7 +43,7 @@ class _Draft:
     penalties: Penalties
     bounds: Array
     defaults: Array
-    products: Products | None = None
+    products: ProductBits | None = None
     """Set where the model has other kinds than linear rows. The program is then over the bits."""
 
 
@@ -98,7 +98,7 @@ def _presolved(model: Model, recipe: Recipe) -> IntegerProgram:
         return program
 
 
-def _draft(program: IntegerProgram, bits: Encoded, products: Products | None = None) -> _Draft:
+def _draft(program: IntegerProgram, bits: Encoded, products: ProductBits | None = None) -> _Draft:
     penalties = Penalties.of(bits.model)
     if not len(penalties.source):
         return _Draft(program, bits, penalties, np.empty(0), np.empty(0))

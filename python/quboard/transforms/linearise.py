@@ -32,7 +32,7 @@ _NATIVE = "The solvers pyomo-gurobi and scip take products as they are"
 
 
 @dataclass(frozen=True, eq=False)
-class _Products:
+class _ProductTerms:
     """Terms ``cost * x[first] * x[second]``, with costs as Python integers, each part of a sum."""
 
     first: Array
@@ -40,17 +40,17 @@ class _Products:
     cost: Array
     sum: Array
 
-    def only(self, chosen: Array) -> _Products:
-        return _Products(*(each[chosen] for each in vars(self).values()))
+    def only(self, chosen: Array) -> _ProductTerms:
+        return _ProductTerms(*(each[chosen] for each in vars(self).values()))
 
 
-class _Sums:
+class _LinearTerms:
     """The linear terms that take the products' places, as they are collected."""
 
     def __init__(self) -> None:
         self._parts: list[tuple[Array, Array, Array]] = []
 
-    def add(self, products: _Products, variables: Array, factors: Array | int = 1) -> None:
+    def add(self, products: _ProductTerms, variables: Array, factors: Array | int = 1) -> None:
         """Let each of these products be its cost times a factor times a variable."""
         self._parts.append((products.sum, variables, products.cost * factors))
 
@@ -77,7 +77,7 @@ def linearised(model: Model) -> Transform[Model] | None:
         nothing = Objective.of(np.zeros(len(model.variables)))
         return extending(_NAME, model, replace(model, objective=nothing))
     extension, whole, sign = Extension(model), objective.whole, objective.sign
-    products = _Products(
+    products = _ProductTerms(
         objective.first, objective.second, sign * whole.products, 0 * objective.first
     )
     estimate = _estimates(extension, model, products, OneHotRows(model), 1)
@@ -97,16 +97,16 @@ def add_product_variables(
     extension: Extension, model: Model, first: Array, second: Array, sign: Array
 ) -> Substitution:
     """For each ``sign * x[first] * x[second]``, a linear sum that is no less, and can be equal."""
-    products = _Products(first, second, sign.astype(object), np.arange(len(first)))
+    products = _ProductTerms(first, second, sign.astype(object), np.arange(len(first)))
     # Products of one-hot rows would need each pair's variable to be exact on both sides.
     return _estimates(extension, model, products, OneHotRows(Model.of(model.variables)), len(first))
 
 
 def _estimates(
-    extension: Extension, model: Model, products: _Products, one_hot: OneHotRows, count: int
+    extension: Extension, model: Model, products: _ProductTerms, one_hot: OneHotRows, count: int
 ) -> Substitution:
     _require_room(model.matrix.nnz, len(products.cost))
-    sums, products = _Sums(), _narrower_first(model, products)
+    sums, products = _LinearTerms(), _narrower_first(model, products)
     products = _without_linear_terms(products, extension, sums)
     _require_linearisable(model, products)
     products = _without_convex_squares(products, extension, sums)
@@ -134,7 +134,7 @@ def _require_room(nonzeros: int, products: int) -> None:
     limits.within("Nonzeros in the products' linear form", size, limits.NONZEROS, remedy)
 
 
-def _narrower_first(model: Model, products: _Products) -> _Products:
+def _narrower_first(model: Model, products: _ProductTerms) -> _ProductTerms:
     """The products, each beginning with the variable that needs fewer bits."""
     variables = model.variables
     span = np.where(variables.integer, variables.upper - variables.lower, np.inf)
@@ -146,7 +146,9 @@ def _narrower_first(model: Model, products: _Products) -> _Products:
     )
 
 
-def _without_linear_terms(products: _Products, extension: Extension, sums: _Sums) -> _Products:
+def _without_linear_terms(
+    products: _ProductTerms, extension: Extension, sums: _LinearTerms
+) -> _ProductTerms:
     """A product with a fixed integer is linear, and so is the square of a binary."""
     lower, upper = extension.lower[products.first], extension.upper[products.first]
     integer = extension.integer[products.first]
@@ -157,7 +159,7 @@ def _without_linear_terms(products: _Products, extension: Extension, sums: _Sums
     return products.only(~fixed & ~square)
 
 
-def _require_linearisable(model: Model, products: _Products) -> None:
+def _require_linearisable(model: Model, products: _ProductTerms) -> None:
     variables = model.variables
     unbounded = ~np.isfinite(variables.upper - variables.lower)
     continuous = ~variables.integer[products.first] & ~variables.integer[products.second]
@@ -176,7 +178,9 @@ def _require_linearisable(model: Model, products: _Products) -> None:
     )
 
 
-def _without_convex_squares(products: _Products, extension: Extension, sums: _Sums) -> _Products:
+def _without_convex_squares(
+    products: _ProductTerms, extension: Extension, sums: _LinearTerms
+) -> _ProductTerms:
     """An integer's square lies on or above the line through k² and (k + 1)², for every whole k."""
     lower, upper = extension.lower[products.first], extension.upper[products.first]
     convex = (products.first == products.second) & (products.cost > 0)
@@ -192,7 +196,9 @@ def _without_convex_squares(products: _Products, extension: Extension, sums: _Su
     return products.only(~convex)
 
 
-def _with_binary_first(products: _Products, extension: Extension, sums: _Sums) -> _Products:
+def _with_binary_first(
+    products: _ProductTerms, extension: Extension, sums: _LinearTerms
+) -> _ProductTerms:
     """Write each first variable that is no binary as its lower bound plus its bits."""
     binary = (extension.lower[products.first] == 0) & (extension.upper[products.first] == 1)
     kept, general = products.only(binary), products.only(~binary)
@@ -206,7 +212,7 @@ def _with_binary_first(products: _Products, extension: Extension, sums: _Sums) -
     sums.add(general, general.second, integers(lower)[position])
     product, power = repeated(counts[position])
     first_bit = np.cumsum(counts) - counts
-    return _Products(
+    return _ProductTerms(
         np.concatenate([kept.first, bits[first_bit[position[product]] + power]]),
         np.concatenate([kept.second, general.second[product]]),
         np.concatenate([kept.cost, general.cost[product] * 2 ** power.astype(object)]),
@@ -215,7 +221,7 @@ def _with_binary_first(products: _Products, extension: Extension, sums: _Sums) -
 
 
 def _add_products(
-    products: _Products, extension: Extension, sums: _Sums, one_hot: OneHotRows
+    products: _ProductTerms, extension: Extension, sums: _LinearTerms, one_hot: OneHotRows
 ) -> None:
     products = products.only(~one_hot.exclude(products.first, products.second))
     switch, factor = products.first, products.second

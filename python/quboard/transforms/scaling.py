@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from quboard.core.arrays import per_row
+from quboard.core.arrays import finite_or_zero, per_row
 from quboard.core.model import Array, Model, Objective
 from quboard.core.transform import Rewriting, Transform
 from quboard.transforms.bounds import tightened
@@ -105,7 +105,7 @@ def scale_factors(model: Model, amount: float = USUAL_AMOUNT) -> tuple[Array, Ar
 
 def _logs_of_ends(lower: Array, upper: Array, amount: float) -> tuple[Array, Array]:
     """The logarithm of each range's larger finite end over ``amount``, and 1 if it has one."""
-    ends = np.nan_to_num(np.abs([lower, upper]), posinf=0).max(axis=0)
+    ends = finite_or_zero(np.abs([lower, upper])).max(axis=0)
     return np.log2(np.where(ends > 0, ends / amount, 1)), (ends > 0).astype(float)
 
 

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 from scipy import sparse
 
-from quboard.core.arrays import per_row
+from quboard.core.arrays import finite_or_zero, per_row
 from quboard.core.exact import EXACT, fractions, rational
 from quboard.core.model import Array, Model
 from quboard.core.transform import Rewriting, Transform
@@ -93,7 +93,7 @@ def limits_less(
     matrix = sparse.csr_array(matrix.multiply(point != 0))
     matrix.eliminate_zeros()
     values, activity = point[matrix.indices], matrix @ point
-    limits = np.nan_to_num([lower, upper], posinf=0, neginf=0)
+    limits = finite_or_zero(np.array([lower, upper]))
     fractional = (matrix.data != np.rint(matrix.data)) | (values != np.rint(values))
     awkward = per_row(np.logical_or, fractional, matrix.indptr, empty=False)
     awkward |= (limits != np.rint(limits)).any(axis=0)

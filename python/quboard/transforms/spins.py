@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from quboard import limits
-from quboard.core.exact import common_step, exact_dot, nearest_floats, rational, whole_multiples
+from quboard.core.exact import exact_dot, nearest_floats, rational, whole_multiples
 from quboard.core.kinds import (
     Constraints,
     HigherTerms,
@@ -47,7 +47,7 @@ def spins_as_binaries(model: Model, spins: Array) -> Model:
         if not any(spins[used].any() for used in group.variables()):
             others.append(group)
         elif isinstance(group, HigherTerms):
-            expansion = _Expansion.of(group.terms, spins)
+            expansion = _Monomials.of(group.terms, spins)
             objective = expansion.lower_terms_added(objective)
             terms = expansion.terms(least_degree=3)
             others += [replace(group, terms=terms)] if len(terms.coefficients) else []
@@ -79,7 +79,7 @@ def _constraints_in_binaries(group: Constraints, spins: Array) -> Constraints:
             f"The {group.kind} ({some_names(group.family.names())}) have a spin, which is never "
             "zero. Use a binary."
         )
-    expansion = _Expansion.of(group.terms, spins)
+    expansion = _Monomials.of(group.terms, spins)
     lower, upper = group.lower.astype(float), group.upper.astype(float)
     for row, constant in expansion.constants().items():
         for bounds in (lower, upper):
@@ -92,7 +92,7 @@ def _constraints_in_binaries(group: Constraints, spins: Array) -> Constraints:
 
 
 @dataclass(frozen=True)
-class _Expansion:
+class _Monomials:
     """Rows multiplied out, with each monomial once.
 
     Args:
@@ -107,7 +107,7 @@ class _Expansion:
     step: Fraction
 
     @classmethod
-    def of(cls, terms: Terms, spins: Array) -> _Expansion:
+    def of(cls, terms: Terms, spins: Array) -> _Monomials:
         doublings = np.minimum(terms.per_term(np.add, spins.astype(np.int64)), 62)
         limits.within(
             "Terms once the products of spins are multiplied out in bits",
@@ -141,18 +141,12 @@ class _Expansion:
 
     def lower_terms_added(self, objective: Objective) -> Objective:
         """An objective with the terms of up to two factors added to it."""
-        own, (alone, costs), (pairs, products) = objective.whole, *map(self._of_degree, (1, 2))
-        step = common_step([own.step, self.step])
-        stretch, own_stretch = int(self.step / step), int(own.step / step)
-        linear = own.linear * own_stretch
-        np.add.at(linear, alone[:, 1], costs * stretch)
-        return Objective.from_whole(
-            WholeCosts(linear, np.append(own.products * own_stretch, products * stretch), step),
-            np.append(objective.first, pairs[:, 1]),
-            np.append(objective.second, pairs[:, 2]),
-            constant=objective.constant + sum(self.constants().values()),
-            maximise=objective.maximise,
-        )
+        (alone, costs), (pairs, products) = map(self._of_degree, (1, 2))
+        linear = np.zeros(len(objective.linear), object)
+        np.add.at(linear, alone[:, 1], costs)
+        constant = sum(self.constants().values(), Fraction())
+        added = WholeCosts(linear, products, self.step)
+        return objective.plus(added, pairs[:, 1], pairs[:, 2], constant)
 
     def _of_degree(self, degree: int) -> tuple[Array, Array]:
         return self.by_degree.get(degree, (np.empty((0, degree + 1), int), np.empty(0, object)))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quboard.core.arrays import per_row, repeated
+from quboard.core.arrays import finite_or_zero, per_row, repeated
 from quboard.core.exact import EXACT, exact_dot, rational, whole_multiples
 from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.notation import sum_text
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Term = tuple[float, tuple[int, ...]]
 """A coefficient, and the positions of the variables that it multiplies."""
-Entries = tuple[Any, ...]
+TermEntries = tuple[Any, ...]
 """Terms of one degree as arrays: their rows, their coefficients or one for all, and each factor."""
 
 
@@ -73,7 +73,7 @@ class Terms:
         return cls(indptr, matrix.data.astype(float), np.arange(len(indices) + 1), indices)
 
     @classmethod
-    def gathered(cls, height: int, parts: Sequence[Entries]) -> Terms:
+    def gathered(cls, height: int, parts: Sequence[TermEntries]) -> Terms:
         """Rows from entries in any order: their rows, their coefficients, and each factor."""
         rows = np.concatenate([row for row, *_ in parts]).astype(np.int64)
         coefficients = np.concatenate([np.broadcast_to(a, len(row)) for row, a, *_ in parts])
@@ -198,7 +198,7 @@ class Terms:
         ends = np.array(self.ranges(variables))
         ends = np.where(self.coefficients == 0, 0, ends) * self.coefficients
         rows, height = self.rows, len(self)
-        finite = np.nan_to_num(ends, posinf=0, neginf=0)
+        finite = finite_or_zero(ends)
         size = np.bincount(rows, np.abs(finite).max(axis=0, initial=0), height)
         fractional = (finite % 1 != 0).any(axis=0) | (self.coefficients % 1 != 0)
         error = np.where(

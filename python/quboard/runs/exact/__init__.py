@@ -23,7 +23,7 @@ from quboard.errors import InputError, NoLinearForm
 from quboard.runs.exact import outer
 from quboard.runs.exact.polish import Polisher
 from quboard.runs.exact.rays import may_be_unbounded
-from quboard.runs.exact.search import Calls, Search
+from quboard.runs.exact.search import Calls, ExactSearch
 from quboard.runs.exact.steps import decide
 from quboard.runs.exact.trust import doubt_in_others
 from quboard.transforms.bounds import tightened
@@ -59,7 +59,7 @@ def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Sett
         chain = chain.then(planned(chain.model, replace(takes, products=True)))
 
     def decided(inner: Model, settings: Settings) -> Outcome:
-        return replace(decide(Search(inner, calls, settings)), info=calls.facts["info"])
+        return replace(decide(ExactSearch(inner, calls, settings)), info=calls.facts["info"])
 
     outcome = _without_widening(model, solve_through(chain, decided, model, settings), calls)
     as_it_is = not model.others and all(map(takes.has, model.kinds))

@@ -16,7 +16,7 @@ from quboard.runs.exact.branching import SolverAtWork
 from quboard.runs.exact.forms import Approach, Form, form_of
 from quboard.runs.exact.goals import digit_goal, has_whole_objective, plain_goal
 from quboard.runs.exact.ranges import within_value
-from quboard.runs.exact.search import Claim, Search
+from quboard.runs.exact.search import Claim, ExactSearch
 from quboard.runs.exact.trust import Doubt, doubt_in_values, is_plain
 
 
@@ -30,7 +30,7 @@ def is_plainly_infeasible(model: Model) -> bool:
     )
 
 
-def attempt(search: Search, approach: Approach) -> tuple[Claim, Doubt]:
+def attempt(search: ExactSearch, approach: Approach) -> tuple[Claim, Doubt]:
     """The solver's claim about the whole model, and the doubt that goes with it."""
     form = whole_form(search, approach)
     while True:
@@ -53,7 +53,7 @@ def attempt(search: Search, approach: Approach) -> tuple[Claim, Doubt]:
             return Claim("precision"), Doubt.TOTAL
 
 
-def whole_form(search: Search, approach: Approach) -> Form:
+def whole_form(search: ExactSearch, approach: Approach) -> Form:
     """The form that stands for every point as good as the best."""
     state = approach, search.is_wide, search.best.value
     if search.last_form is None or search.last_form[0] != state:
@@ -65,7 +65,7 @@ def whole_form(search: Search, approach: Approach) -> Form:
 
 
 def _next_approach(
-    search: Search, form: Form, approach: Approach, claim: Claim, doubt: Doubt
+    search: ExactSearch, form: Form, approach: Approach, claim: Claim, doubt: Doubt
 ) -> Approach | None:
     """What to change where a run has shown that its form will not do."""
     takes, is_quadratic = search.calls.takes, form.model.objective.is_quadratic
@@ -84,7 +84,7 @@ def _next_approach(
     return None
 
 
-def run(search: Search, form: Form, approach: Approach, clock: Clock) -> tuple[Claim, Doubt]:
+def run(search: ExactSearch, form: Form, approach: Approach, clock: Clock) -> tuple[Claim, Doubt]:
     """Solve one form, to the last step of its objective."""
     if form.chain.steps and is_plainly_infeasible(form.model):
         claim = Claim("infeasible", math.inf)
@@ -104,7 +104,7 @@ def run(search: Search, form: Form, approach: Approach, clock: Clock) -> tuple[C
     return claim, max(form.doubt, _doubt_in_point(search, form, claim))
 
 
-def _doubt_in_point(search: Search, form: Form, claim: Claim) -> Doubt:
+def _doubt_in_point(search: ExactSearch, form: Form, claim: Claim) -> Doubt:
     """What the run has shown about the size of the values."""
     point = search.best.answer
     if is_plain(form.model):

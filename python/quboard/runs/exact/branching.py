@@ -22,7 +22,7 @@ from quboard.runs.check import wrong_answer
 from quboard.runs.exact.forms import Form
 from quboard.runs.exact.goals import Goal
 from quboard.runs.exact.polish import Polished
-from quboard.runs.exact.search import CUT_SHORT, Claim, Ending, Search
+from quboard.runs.exact.search import CUT_SHORT, Claim, Ending, ExactSearch
 from quboard.runs.exact.trust import Doubt
 from quboard.transforms.whole_rows import has_continuous
 
@@ -37,7 +37,7 @@ _MOST_EXCLUSIONS = 200
 class SolverAtWork:
     """The solver at work on one form of a model, with these options and within this time."""
 
-    search: Search
+    search: ExactSearch
     form: Form
     options: Any
     clock: Clock

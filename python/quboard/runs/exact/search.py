@@ -78,7 +78,7 @@ class Calls:
         return outcome
 
 
-class Search:
+class ExactSearch:
     """What is known of a model so far. Only polished points and confirmed bounds enter ``best``.
 
     Attributes:

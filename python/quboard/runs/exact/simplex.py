@@ -43,7 +43,7 @@ class StepBudget:
 
 
 @dataclass(slots=True)
-class _Row:
+class _TableauRow:
     """A basic variable is ``sum(terms[j] * x[j]) / divisor``, over the nonbasic ones."""
 
     terms: dict[int, int]
@@ -69,7 +69,7 @@ class Simplex:
         self.values: list[Exact] = [0] * (len(variables) + len(model.lower))
         self._size, self._integer = len(variables), variables.integer.tolist()
         self._fixed = {k: self.ranges[k][0] or 0 for k in np.flatnonzero(variables.fixed).tolist()}
-        self._rows = {_COSTS: _Row(self._free_terms(dict(enumerate(costs.tolist()))), 1)}
+        self._rows = {_COSTS: _TableauRow(self._free_terms(dict(enumerate(costs.tolist()))), 1)}
         self._costs = {k: cost for k, cost in enumerate(costs.tolist()) if cost}
         self._add_rows(model)
         self._column: dict[int, set[int]] = defaultdict(set)
@@ -100,7 +100,9 @@ class Simplex:
                 self.ranges.append((lower and math.ceil(lower), upper and math.floor(upper)))
             else:
                 self.ranges.append((lower, upper))
-            self._rows[self._size + index] = _Row({k: a // divisor for k, a in terms.items()}, 1)
+            self._rows[self._size + index] = _TableauRow(
+                {k: a // divisor for k, a in terms.items()}, 1
+            )
 
     @property
     def point(self) -> list[Exact]:
@@ -182,7 +184,7 @@ class Simplex:
             self._move(entering, Fraction(miss * row.divisor, row.terms[entering]))
             self._pivot(leaving, entering)
 
-    def _entering(self, row: _Row, must_rise: bool, ranges: list[Range]) -> int | None:
+    def _entering(self, row: _TableauRow, must_rise: bool, ranges: list[Range]) -> int | None:
         """The ratio test: which variable can move this row's the right way at the least cost."""
         self._effort.spend(4 * len(row.terms))
         reduced, best, least = self._rows[_COSTS].terms, None, (1, 0)
@@ -201,7 +203,7 @@ class Simplex:
             self._column[variable].discard(leaving)
         factor = old.terms.pop(entering)
         sign = 1 if factor > 0 else -1
-        solved = _Row({k: -sign * a for k, a in old.terms.items()}, abs(factor))
+        solved = _TableauRow({k: -sign * a for k, a in old.terms.items()}, abs(factor))
         solved.terms[leaving] = sign * old.divisor
         for basic in self._column.pop(entering):
             self._substitute(basic, entering, solved)
@@ -209,7 +211,7 @@ class Simplex:
         for variable in solved.terms:
             self._column[variable].add(entering)
 
-    def _substitute(self, basic: int, variable: int, solved: _Row) -> None:
+    def _substitute(self, basic: int, variable: int, solved: _TableauRow) -> None:
         """In one row, replace a variable by the row that was solved for it."""
         row = self._rows[basic]
         weight = row.terms.pop(variable)

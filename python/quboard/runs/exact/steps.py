@@ -17,7 +17,7 @@ from quboard.runs.exact.attempts import attempt, is_plainly_infeasible, run, who
 from quboard.runs.exact.forms import Approach, form_of
 from quboard.runs.exact.ranges import bowl_of, small_boxes, wide_factors, within_value
 from quboard.runs.exact.rays import has_ray, has_ray_from, may_be_unbounded
-from quboard.runs.exact.search import Claim, Search
+from quboard.runs.exact.search import Claim, ExactSearch
 from quboard.runs.exact.simplex import OutOfEffort, Simplex, StepBudget
 from quboard.runs.exact.tree import search_in_fractions
 from quboard.runs.exact.trust import (
@@ -52,7 +52,7 @@ _ROUNDED = (
 _IN_FRACTIONS = "This point was found in fractions: the solver's floats were too coarse for it."
 
 
-def decide(search: Search) -> Outcome:
+def decide(search: ExactSearch) -> Outcome:
     """Take the steps in turn, until one gives the Outcome."""
     for step in _STEPS:
         if outcome := step(search):
@@ -62,7 +62,7 @@ def decide(search: Search) -> Outcome:
     return search.unproved("precision", _IMPRECISE)
 
 
-def _stop(search: Search) -> Stop:
+def _stop(search: ExactSearch) -> Stop:
     if search.best.has_reached_target:
         return "target"
     if search.claim.ending == "option":
@@ -70,7 +70,7 @@ def _stop(search: Search) -> Stop:
     return "gap" if search.best.is_within_gap else "time_limit"
 
 
-def _settle_without_a_solver(search: Search) -> Outcome | None:
+def _settle_without_a_solver(search: ExactSearch) -> Outcome | None:
     """Crossed bounds are infeasible, and a linear model without rows is best at a corner."""
     model, variables = search.model, search.model.variables
     if is_plainly_infeasible(model):
@@ -83,7 +83,7 @@ def _settle_without_a_solver(search: Search) -> Outcome | None:
     return search.solved()
 
 
-def _look_for_a_ray(search: Search) -> Outcome | None:
+def _look_for_a_ray(search: ExactSearch) -> Outcome | None:
     """With a ray, the model is unbounded if it has any point."""
     if not may_be_unbounded(search.model) or not has_ray(search.model, search.calls.clock.left):
         return None
@@ -91,17 +91,17 @@ def _look_for_a_ray(search: Search) -> Outcome | None:
     return _UNBOUNDED if found.status == "solved" else replace(found, bound=None)
 
 
-def _any_point(search: Search) -> Outcome:
+def _any_point(search: ExactSearch) -> Outcome:
     """The Outcome of the model without its objective."""
     if not search.calls.clock.left:
         return OUT_OF_TIME
     indifferent = replace(
         search.model, objective=Objective.of(np.zeros(len(search.model.variables)))
     )
-    return decide(Search(indifferent, search.calls, Settings()))
+    return decide(ExactSearch(indifferent, search.calls, Settings()))
 
 
-def _solve_the_relaxation_exactly(search: Search) -> Outcome | None:
+def _solve_the_relaxation_exactly(search: ExactSearch) -> Outcome | None:
     """A small model's relaxation gives an exact bound, or shows that there is no point."""
     model = _in_fractions(search, QUICK)
     if model is None or has_float_noise(search.model):
@@ -130,22 +130,18 @@ def _solve_the_relaxation_exactly(search: Search) -> Outcome | None:
     return _INFEASIBLE
 
 
-def _take_the_start(search: Search) -> None:
+def _take_the_start(search: ExactSearch) -> None:
     """A start that stops short of the variables that were added is completed first."""
-    start, variables = search.start, search.model.variables
-    if start is not None and len(start) < len(variables):
-        lower, upper = (
-            np.append(start, x[len(start) :]) for x in (variables.lower, variables.upper)
-        )
-        rest = replace(search.model, variables=replace(variables, lower=lower, upper=upper))
-        facts = dict(search.calls.facts["info"])
-        start = decide(Search(rest, search.calls, Settings())).point
+    start = search.start
+    if start is not None and len(start) < len(search.model.variables):
+        rest, facts = search.model.starting_with(start), dict(search.calls.facts["info"])
+        start = decide(ExactSearch(rest, search.calls, Settings())).point
         search.calls.facts["info"] = facts
     if start is not None:
         search.offer(start)
 
 
-def _try_small_values(search: Search) -> Outcome | None:
+def _try_small_values(search: ExactSearch) -> Outcome | None:
     """Beside a huge limit, solvers overlook the points that use little of it. So try those first.
 
     The best of them also bounds the variables of every better point.
@@ -162,16 +158,15 @@ def _try_small_values(search: Search) -> Outcome | None:
         claim, doubt = run(search, form, approach, clock)
         if search.best.answer is None:
             continue
-        needed, inside = within_value(model, search.best.value), box.model.variables
-        if needed is not None and claim.ending == "optimal" and not doubt:
-            ranges = needed.model.variables
-            if ((inside.lower <= ranges.lower) & (ranges.upper <= inside.upper)).all():
-                return _confirm_in_fractions(search, QUICK) or search.solved()
+        needed = within_value(model, search.best.value)
+        is_enough = needed is not None and box.model.variables.contains(needed.model.variables)
+        if is_enough and claim.ending == "optimal" and not doubt:
+            return _confirm_in_fractions(search, QUICK) or search.solved()
         break
     return search.solved() if search.is_proved else None
 
 
-def _run_the_solver(search: Search) -> Outcome | None:
+def _run_the_solver(search: ExactSearch) -> Outcome | None:
     """One run decides, unless the numbers raise a doubt: then a second must agree."""
     first, doubt = attempt(search, Approach())
     search.claim = first
@@ -214,7 +209,7 @@ def _run_the_solver(search: Search) -> Outcome | None:
     return None
 
 
-def _verdict(search: Search, claim: Claim) -> Outcome | None:
+def _verdict(search: ExactSearch, claim: Claim) -> Outcome | None:
     """The Outcome for a claim that is believed, unless a valid point refutes it."""
     if not claim.is_verdict or search.is_refuted(claim):
         return None
@@ -224,7 +219,7 @@ def _verdict(search: Search, claim: Claim) -> Outcome | None:
     return None if may_be_unbounded(search.model) else _INFEASIBLE
 
 
-def _tell_infeasible_from_unbounded(search: Search) -> Outcome | None:
+def _tell_infeasible_from_unbounded(search: ExactSearch) -> Outcome | None:
     """Solvers say one for the other. Without costs, they cannot."""
     model = search.model
     if search.claim.is_cut_short or not may_be_unbounded(model):
@@ -240,21 +235,18 @@ def _tell_infeasible_from_unbounded(search: Search) -> Outcome | None:
     return None
 
 
-def _search_exhaustively(search: Search) -> Outcome | None:
+def _search_exhaustively(search: ExactSearch) -> Outcome | None:
     """Where floats have failed, fractions get a long turn."""
     if search.claim.is_cut_short:
         return None
     return search.solved() if search.is_proved else _confirm_in_fractions(search, EXHAUSTIVE)
 
 
-def _is_exact_as_it_is(model: Model) -> bool:
-    return is_plain(model) and not doubt_in_others(model)
-
-
-def _in_fractions(search: Search, steps: float) -> Model | None:
+def _in_fractions(search: ExactSearch, steps: float) -> Model | None:
     """The linear model for a search in fractions, if one is called for and may be affordable."""
     model = search.model
-    if search.polisher.lenient or _is_exact_as_it_is(model) or 20 * model.nonzeros > steps:
+    is_exact_in_floats = is_plain(model) and not doubt_in_others(model)
+    if search.polisher.lenient or is_exact_in_floats or 20 * model.nonzeros > steps:
         return None
     chain = Chain(model).then(within_value(model, search.best.value) if search.is_wide else None)
     try:
@@ -264,7 +256,7 @@ def _in_fractions(search: Search, steps: float) -> Model | None:
 
 
 def _confirm_in_fractions(
-    search: Search, steps: float, clock: Clock | None = None
+    search: ExactSearch, steps: float, clock: Clock | None = None
 ) -> Outcome | None:
     """Decide the model by branch and bound in fractions, if that takes no more than these steps."""
     model, best, size = _in_fractions(search, steps), search.best, len(search.model.variables)
@@ -299,7 +291,7 @@ def _confirm_in_fractions(
     return search.solved(_IN_FRACTIONS if len(best.history) > improvements else "")
 
 
-_STEPS: tuple[Callable[[Search], Outcome | None], ...] = (
+_STEPS: tuple[Callable[[ExactSearch], Outcome | None], ...] = (
     _settle_without_a_solver,
     _look_for_a_ray,
     _solve_the_relaxation_exactly,

@@ -72,8 +72,7 @@ def has_rounded_limits(model: Model) -> bool:
 
 def has_near_ties(model: Model) -> bool:
     """Whether amounts can differ by less than a solver sees, as millions in cents do."""
-    numbers = np.concatenate(_numbers(model))
-    return _are_fine(numbers)
+    return _are_fine(np.concatenate(_numbers(model)))
 
 
 def _are_fine(numbers: Array) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from quboard.core.exact import common_step, whole_multiples
 from quboard.core.kinds import Polynomials, Terms
-from quboard.core.model import Array, Family, Model, Objective
+from quboard.core.model import Array, Family, Model, unused_stem
 from quboard.core.objective import WholeCosts
 from quboard.core.transform import Transform, extending
 from quboard.transforms.extension import Extension
@@ -36,32 +36,23 @@ class Rewriter(Extension):
 
     def add_costs(self, terms: Terms, units: Array | None = None) -> None:
         """Add terms of degree one or two to the objective, each times its Fraction in ``units``."""
-        objective, own = self._objective, self._objective.whole
-        added, added_step = whole_multiples(terms.coefficients)
+        added, step = whole_multiples(terms.coefficients)
         if units is not None:
             unit = common_step(units.tolist())
-            added, added_step = added * (units // unit), added_step * unit
-        step = common_step([own.step, added_step])
-        added, stretch = added * int(added_step / step), int(own.step / step)
+            added, step = added * (units // unit), step * unit
         first, second = (
             terms.factors[at] for at in (terms.factor_start[:-1], terms.factor_start[1:] - 1)
         )
-        linear, is_product = self.padded(own.linear * stretch), terms.degrees == 2
+        linear, is_product = np.zeros(self.size, object), terms.degrees == 2
         np.add.at(linear, first[~is_product], added[~is_product])
-        self._objective = Objective.from_whole(
-            WholeCosts(linear, np.append(own.products * stretch, added[is_product]), step),
-            np.append(objective.first, first[is_product]),
-            np.append(objective.second, second[is_product]),
-            constant=objective.constant,
-            maximise=objective.maximise,
-        )
+        costs = WholeCosts(linear, added[is_product], step)
+        self._objective = self._objective.plus(costs, first[is_product], second[is_product])
 
     def transform(self, name: str, stem: str) -> Transform[Model]:
         """The Transform to the new model, whose added variables are called ``stem[k]``."""
         own, model = self.original.variables, self.model(self._objective)
         names = own.names()
-        while any(each.startswith(f"{stem}[") for each in names):
-            stem += "_"
+        stem = unused_stem(stem, names)
         added = [f"{stem}[{k + 1}]" for k in range(self.size - len(own))]
         variables = replace(
             model.variables,

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from quboard.core.arrays import per_row
+from quboard.core.arrays import finite_or_zero, per_row
 from quboard.core.exact import common_step, rational
 from quboard.core.kinds import SOFT, SoftConstraints, Terms
 from quboard.core.model import Array, Model, Variables
@@ -47,7 +47,7 @@ def with_priced_violations(model: Model) -> Transform[Model]:
 def violation_steps(group: SoftConstraints, variables: Variables) -> Array:
     """The amount of which each row's violation is a whole multiple, or 0 if it is continuous."""
     terms = group.terms
-    limits = np.nan_to_num([group.lower, group.upper], posinf=0, neginf=0)
+    limits = finite_or_zero(np.array([group.lower, group.upper]))
     over_integers = terms.per_term(np.logical_and, variables.integer)
     over_integers = per_row(np.logical_and, over_integers, terms.start, empty=True)
     fractional = per_row(np.logical_or, terms.coefficients % 1 != 0, terms.start, empty=False)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from quboard import limits
-from quboard.core.exact import common_step, rational, whole_multiples
+from quboard.core.exact import rational, whole_multiples
 from quboard.core.kinds import Terms
 from quboard.core.model import Objective
 from quboard.core.objective import WholeCosts
@@ -61,25 +61,17 @@ def value_range(polynomial: Polynomial) -> tuple[int, int]:
 
 def plus(objective: Objective, quadratic: Polynomial, step: Fraction, size: int) -> Objective:
     """An objective with ``step`` times whole terms added to it, over ``size`` variables."""
-    own = objective.whole
-    common = step if objective.is_constant else common_step([own.step, step])
-    stretch, factor = int(own.step / common), int(step / common)
-    linear = np.append(own.linear * stretch, np.zeros(size - len(own.linear), object))
+    linear = np.zeros(size, object)
     for monomial, a in quadratic.items():
         if len(monomial) == 1:
-            linear[monomial[0]] += a * factor
+            linear[monomial[0]] = a
     pairs = [monomial for monomial in quadratic if len(monomial) == 2]
-    products = np.array([quadratic[pair] * factor for pair in pairs], object)
+    costs = WholeCosts(linear, np.array([quadratic[pair] for pair in pairs], object), step)
     first, second = np.array(pairs, int).reshape(-1, 2).T
-    return Objective.from_whole(
-        WholeCosts(linear, np.append(own.products * stretch, products), common),
-        np.append(objective.first, first),
-        np.append(objective.second, second),
-        constant=objective.constant + step * quadratic.get((), 0),
-    )
+    return objective.plus(costs, first, second, step * quadratic.get((), 0))
 
 
-class Expansion:
+class BitExpansion:
     """Writes terms over a model's variables as polynomials over the bits that encode those."""
 
     def __init__(self, bits: Encoded) -> None:

@@ -14,13 +14,13 @@ import numpy as np
 from quboard.core.exact import common_step, nearest_floats, rational
 from quboard.core.kinds import HigherTerms, Polynomials, SoftConstraints
 from quboard.core.kinds.terms import starts
-from quboard.core.model import Array, Family, Model, Objective, Variables
+from quboard.core.model import Array, Family, Model, Objective, Variables, unused_stem
 from quboard.core.penalties import Penalties
 from quboard.transforms.encode import Encoded
 from quboard.transforms.extension import Extension
 from quboard.transforms.over_bits.gates import GROUP, Gates
 from quboard.transforms.over_bits.polynomials import (
-    Expansion,
+    BitExpansion,
     Polynomial,
     add_to,
     in_whole_steps,
@@ -34,7 +34,7 @@ from quboard.transforms.whole_rows import WholeRows
 
 
 @dataclass(frozen=True, eq=False)
-class Products:
+class ProductBits:
     """What the weights of a program's product bits depend on."""
 
     rows: Array
@@ -63,7 +63,7 @@ class Products:
 
 
 @dataclass(frozen=True)
-class _Row:
+class _PolynomialRow:
     name: str
     terms: Polynomial
     lower: float
@@ -73,7 +73,7 @@ class _Row:
 
 def reduced(
     model: Model, program: IntegerProgram, bits: Encoded
-) -> tuple[IntegerProgram, Products]:
+) -> tuple[IntegerProgram, ProductBits]:
     """The whole model as a program over bits, of which the auxiliary ones come last.
 
     Args:
@@ -81,7 +81,7 @@ def reduced(
         program: Its linear constraints and quadratic objective, presolved.
         bits: That program, encoded.
     """
-    expansion, names = Expansion(bits), _Names(bits.model.variables.names())
+    expansion, names = BitExpansion(bits), _BitNames(bits.model.variables.names())
     costs, step = _total(list(_costs(model, expansion, names)))
     rows = list(_rows(model, expansion))
     wanted = [monomial for row in rows for monomial in row.terms if len(monomial) > 1]
@@ -95,7 +95,7 @@ def reduced(
     whole = replace(
         extension.model(objective), variables=Variables.binaries(Family.named("x", names.all))
     )
-    products = Products(
+    products = ProductBits(
         rows=len(whole.lower) + np.arange(len(gates)),
         bounds=nearest_floats(gates.doubled_bounds(), half),
         in_rows=gates.in_rows,
@@ -108,17 +108,12 @@ def reduced(
     return with_whole_rows(program, family, _linear(rows, gates), roundable), products
 
 
-class _Names:
+class _BitNames:
     """The bits' names. An auxiliary bit's stem is one that no other bit has."""
 
     def __init__(self, names: list[str]) -> None:
         self.all, self._counts = names, Counter[str]()
-        self._soft = self._unused("soft")
-
-    def _unused(self, stem: str) -> str:
-        while any(name.startswith(f"{stem}[") for name in self.all):
-            stem += "_"
-        return stem
+        self._soft = unused_stem("soft", names)
 
     def add_soft(self, constraint: str, worths: list[int]) -> Polynomial:
         total: Polynomial = {}
@@ -129,12 +124,12 @@ class _Names:
         return total
 
     def add_products(self, count: int) -> None:
-        stem = self._unused(GROUP)
+        stem = unused_stem(GROUP, self.all)
         self.all += [f"{stem}[{k + 1}]" for k in range(count)]
 
 
 def _costs(
-    model: Model, expansion: Expansion, names: _Names
+    model: Model, expansion: BitExpansion, names: _BitNames
 ) -> Iterator[tuple[Polynomial, Fraction]]:
     """What the priced kinds add to the objective to minimise, each part with its step."""
     count = 0
@@ -160,7 +155,7 @@ def _total(parts: Sequence[tuple[Polynomial, Fraction]]) -> tuple[Polynomial, Fr
     return whole, step * unit
 
 
-def _rows(model: Model, expansion: Expansion) -> Iterator[_Row]:
+def _rows(model: Model, expansion: BitExpansion) -> Iterator[_PolynomialRow]:
     """The polynomial constraints in whole numbers, without constants."""
     for group in model.others:
         if not isinstance(group, Polynomials):
@@ -176,10 +171,10 @@ def _rows(model: Model, expansion: Expansion) -> Iterator[_Row]:
                 inward((rational(limit) / step - constant) / unit) if np.isfinite(limit) else limit
                 for limit, inward in ((group.lower[k], math.ceil), (group.upper[k], math.floor))
             )
-            yield from _simplified(_Row(name, terms, lower, upper, bool(roundable[k])))
+            yield from _simplified(_PolynomialRow(name, terms, lower, upper, bool(roundable[k])))
 
 
-def _simplified(row: _Row) -> Iterator[_Row]:
+def _simplified(row: _PolynomialRow) -> Iterator[_PolynomialRow]:
     """The row, or linear ones that say the same where it only forbids each of its products."""
     amounts = row.terms.values()
     least, most = sum(a for a in amounts if a < 0), sum(a for a in amounts if a > 0)
@@ -191,12 +186,14 @@ def _simplified(row: _Row) -> Iterator[_Row]:
         and not any(row.lower <= a <= row.upper for a in amounts)
     ):
         for monomial in row.terms:
-            yield _Row(row.name, {(bit,): 1 for bit in monomial}, -math.inf, len(monomial) - 1)
+            yield _PolynomialRow(
+                row.name, {(bit,): 1 for bit in monomial}, -math.inf, len(monomial) - 1
+            )
     else:
         yield row
 
 
-def _linear(rows: Sequence[_Row], gates: Gates) -> WholeRows:
+def _linear(rows: Sequence[_PolynomialRow], gates: Gates) -> WholeRows:
     entries = list(
         chain.from_iterable(
             sorted((gates.bit(monomial), a) for monomial, a in row.terms.items()) for row in rows

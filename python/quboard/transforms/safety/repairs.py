@@ -53,14 +53,16 @@ def repair_costs(box: Box) -> Array:
         harm = harm * (1 + 1e-12) - two_sided * known[other_side] * (size - overshoot)
         usable = unknown[side] & (blockers == 0)
         cost = np.maximum(0, own_cost + harm)[usable]
-        found = _dearest_needed(side[usable], cost, (size * box.span[variable])[usable], worst_miss)
+        found = _costliest_needed(
+            side[usable], cost, (size * box.span[variable])[usable], worst_miss
+        )
         if np.isinf(found).all():
             break
         costs = np.minimum(costs, found)
     return np.maximum(costs[:height], costs[height:])
 
 
-def _dearest_needed(side: Array, cost: Array, easing: Array, worst_miss: Array) -> Array:
+def _costliest_needed(side: Array, cost: Array, easing: Array, worst_miss: Array) -> Array:
     """For each side, the least cost up to which its steps together repair its worst miss.
 
     While the side is missed, one of those steps is still to be had.
@@ -126,7 +128,7 @@ def _assignment_costs(box: Box) -> Array:
         )
         square = len(shorter) == len(longer) and longer.all()
         if shorter.all() and (square or not longer.any()):
-            addition = _dearest_addition(box, between, grid) / (2 if square else 1)
+            addition = _costliest_addition(box, between, grid) / (2 if square else 1)
             costs[members] = addition + max(0, down[grid].max())
     return costs
 
@@ -142,7 +144,7 @@ def _grid(box: Box, along: Array, across: Array) -> Array | None:
     return (one @ numbers @ other.T).toarray().astype(int)
 
 
-def _dearest_addition(box: Box, between: sparse.csr_array, grid: Array) -> float:
+def _costliest_addition(box: Box, between: sparse.csr_array, grid: Array) -> float:
     """The most that a new 1 can cost while no line of the grid has two."""
     cells = grid.ravel()
     own = box.linear[cells] + box.products.diagonal()[cells] / 2
