@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import dimod
 import numpy as np
 import pytest
 from enumeration import Case
 from exact_support import model_of, solved_by
 from quboard.core.solver import Outcome
 from quboard.engines import highs
+from quboard.problems.model import ModelProblem
 from test_continuous import transport
 from test_exact import KNAPSACK, behind
 
@@ -67,3 +69,17 @@ def test_fractions_that_have_no_point_do_not_confirm_one(stop):
 def test_a_better_point_that_floats_cannot_hold_leaves_the_optimum_unproved():
     case = Case([NATURAL, BINARY], [([1, -1], None, 10**17)], [1, 0], maximise=True)
     assert solved_by("highs", model_of(case)).status != "solved"
+
+
+@pytest.mark.parametrize("size", [6, 12, 14])
+@pytest.mark.parametrize("in_pairs", [False, True])
+def test_spins_balance_under_an_irrational_factor(size, in_pairs):
+    spins = list(dimod.Spins(range(size + 1)))
+    terms = [spin * spins[-1] if in_pairs else spin for spin in spins[:-1]]
+    model = dimod.ConstrainedQuadraticModel()
+    model.set_objective(sum(spins[:-1]) * spins[-1] + spins[0] + 2 * spins[1])
+    model.add_constraint(sum(terms) / np.sqrt(size) == 0)
+    outcome = solved_by("highs", ModelProblem.of(model, "balance").model())
+    assert (outcome.status, outcome.value) == ("solved", -3)
+    model.add_constraint(sum(terms) / np.sqrt(size) == 0.1)
+    assert solved_by("highs", ModelProblem.of(model, "never").model()).status == "infeasible"

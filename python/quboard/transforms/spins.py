@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from quboard import limits
+from quboard.core.arrays import per_row
 from quboard.core.exact import exact_dot, nearest_floats, rational, whole_multiples
 from quboard.core.kinds import (
     Constraints,
@@ -21,14 +23,18 @@ from quboard.core.kinds import (
 )
 from quboard.core.model import Array, Model, Objective
 from quboard.core.objective import WholeCosts
+from quboard.core.tolerance import has_more_digits
 from quboard.errors import InputError, some_names
 
+_MOST_STEPS = 2**40
+"""Floats hold every sum of a row with no more steps than this."""
 _ABSENT = -1
 """Stands in a table of factors where a term has none."""
 
 
 def spins_as_binaries(model: Model, spins: Array) -> Model:
     """The same model, with a binary for each variable that ``spins`` flags."""
+    model = _without_long_coefficients(model, spins)
     variables = replace(
         model.variables,
         lower=np.where(spins, model.variables.lower > -1, model.variables.lower),
@@ -54,6 +60,45 @@ def spins_as_binaries(model: Model, spins: Array) -> Model:
         else:
             others.append(_constraints_in_binaries(group, spins))
     return Model(variables, model.groups, matrix, lower, upper, objective, tuple(others))
+
+
+def _without_long_coefficients(model: Model, spins: Array) -> Model:
+    """The model with a factor such as 1/√N taken out of its hard constraints on spins.
+
+    Sums of such floats are rounded, and a point right on a limit would then miss it.
+    """
+    integer, matrix = model.variables.integer, model.matrix.astype(float)
+    linear = _in_whole_steps(Terms.linear(matrix), model.lower, model.upper, integer, spins)
+    matrix.data, others = linear[0].coefficients, []
+    for group in model.others:
+        if isinstance(group, Polynomials | Indicators):
+            terms, *ends = _in_whole_steps(group.terms, group.lower, group.upper, integer, spins)
+            group = replace(group, terms=terms, lower=ends[0], upper=ends[1])
+        others.append(group)
+    return replace(model, matrix=matrix, lower=linear[1], upper=linear[2], others=tuple(others))
+
+
+def _in_whole_steps(
+    terms: Terms, lower: Array, upper: Array, integer: Array, spins: Array
+) -> tuple[Terms, Array, Array]:
+    """The terms and limits, in coprime integers where a row has long numbers but few steps."""
+    is_long = has_more_digits(terms.coefficients, 12) & terms.per_term(np.logical_or, spins)
+    chosen = per_row(np.logical_or, is_long, terms.start, empty=False)
+    is_whole = terms.per_term(np.logical_and, integer)
+    chosen &= per_row(np.logical_and, is_whole, terms.start, empty=False)
+    coefficients, lower, upper = (x.astype(float) for x in (terms.coefficients, lower, upper))
+    for row in np.flatnonzero(chosen).tolist():
+        span = slice(terms.start[row], terms.start[row + 1])
+        whole, step = whole_multiples(coefficients[span])
+        if np.abs(whole).sum() <= _MOST_STEPS:
+            coefficients[span] = whole
+            for bounds, inward in ((lower, math.ceil), (upper, math.floor)):
+                if np.isfinite(bounds[row]):
+                    bounds[row] = inward(rational(bounds[row]) / step)
+            if lower[row] > upper[row]:
+                # No point keeps the row, and not every solver takes crossed limits.
+                lower[row] = upper[row] = upper[row] + 0.5
+    return replace(terms, coefficients=coefficients), lower, upper
 
 
 def _objective_in_binaries(objective: Objective, spins: Array) -> Objective:
