@@ -1,20 +1,15 @@
-"""Quboard's QUBO of a polynomial beside that of dimod's make_quadratic, under the same annealer.
+"""Quboard's QUBO of a polynomial beside that of dimod's make_quadratic, under one annealer."""
 
-Give OPB files without constraints, or CNF files whose clauses are to be soft. Seeded Max-3-SAT
-instances are always run.
-"""
-
-import argparse
 import itertools
 import math
 import random
 import statistics
 from collections import Counter
-from pathlib import Path
 
 import dimod
 import numpy as np
 import quboard
+import rows
 from dwave.samplers import SimulatedAnnealingSampler
 from quboard.formats.models import parse_model, read_model
 
@@ -39,10 +34,11 @@ def random_clauses(variables, count):
 
 
 def from_file(path):
+    """An OPB file without constraints, or a CNF file whose clauses are to be soft."""
     model = read_model(path)
     if not model.optimises:
-        rows = map(model.row, range(len(model.lower)))
-        return max_sat([((bits + 1) * signs).astype(int).tolist() for bits, signs in rows])
+        clauses = map(model.row, range(len(model.lower)))
+        return max_sat([((bits + 1) * signs).astype(int).tolist() for bits, signs in clauses])
     objective = model.objective
     polynomial = {(): float(objective.constant)}
     polynomial |= {(k,): a for k, a in enumerate(objective.linear.tolist())}
@@ -62,44 +58,50 @@ def least_safe_strength(polynomial):
     return 1.01 * max(gains[product, sign] for _, product in products for sign in (False, True))
 
 
-def median_value(bqm, polynomial, size, **options):
-    reads = SimulatedAnnealingSampler().sample(
-        bqm, num_reads=READS, num_sweeps=SWEEPS, seed=0, **options
-    )
+def median_value(bqm, polynomial, size):
+    reads = SimulatedAnnealingSampler().sample(bqm, num_reads=READS, num_sweeps=SWEEPS, seed=0)
     columns = [reads.variables.index(k) for k in range(size)]
     points = reads.record.sample[:, columns].astype(np.int64)
-    return statistics.median(polynomial.energies((points, range(size))))
+    return float(statistics.median(polynomial.energies((points, range(size)))))
 
 
 def compared(model, terms):
-    """Auxiliary bits, then median values: ours, and dimod's."""
-    size, qubo = len(model.variables), quboard.formulate(model)
+    """For each of the two QUBOs, its size and the polynomial's median value at its reads."""
+    size = len(model.variables)
     polynomial = dimod.BinaryPolynomial({bits: a for bits, a in terms.items() if a}, dimod.BINARY)
     theirs = dimod.make_quadratic(polynomial, least_safe_strength(polynomial), dimod.BINARY)
     theirs.add_linear_from((k, 0) for k in range(size))
-    ours = qubo.to_bqm(named=False)
-    return (
-        qubo.size - size,
-        theirs.num_variables - size,
-        median_value(ours, polynomial, size),
-        median_value(ours, polynomial, size, beta_range=qubo.beta_range()),
-        median_value(theirs, polynomial, size),
-    )
+    qubos = {"penalty": quboard.formulate(model).to_bqm(named=False), "make_quadratic": theirs}
+    return [
+        {"solver": way, "bits": bqm.num_variables, "found": median_value(bqm, polynomial, size)}
+        for way, bqm in qubos.items()
+    ]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path)
-    cases = {
-        f"Max-3-SAT, {n} variables, {m} clauses": max_sat(random_clauses(n, m))
-        for n, m in ((50, 215), (50, 500), (100, 430), (100, 1000))
+def degrees(setting):
+    yield "Family", "Instances", "Mean bits", "dimod's", "Mean value", "dimod's", "Better on"
+    folder = setting.data / "higher-order"
+    families = {
+        "random Max-3-SAT": {
+            f"{variables} variables, {count} clauses": max_sat(random_clauses(variables, count))
+            for variables, count in ((50, 215), (50, 500), (100, 430), (100, 1000))
+        },
+        "SATLIB's `uf`": {path.stem: from_file(path) for path in sorted(folder.glob("uf*.cnf"))},
+        "autocorrelation": {
+            path.stem: from_file(path) for path in sorted(folder.glob("autocorr*.opb"))
+        },
     }
-    cases |= {path.name: from_file(path) for path in parser.parse_args().files}
-    print("| Model | Auxiliary bits | dimod's | Median | With Quboard's temperatures | dimod's |")
-    print("|---|---|---|---|---|---|")
-    for name, case in cases.items():
-        print(f"| {name} | {' | '.join(f'{x:,g}' for x in compared(*case))} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    for family, cases in families.items():
+        about = {"family": family, "cores": 1, "sweeps": SWEEPS, "reads": READS}
+        pairs = [
+            [about | {"instance": name} | run for run in compared(*case)]
+            for name, case in cases.items()
+        ]
+        rows.keep(list(itertools.chain(*pairs)))
+        means = (
+            f"{statistics.mean(run[key] for run in runs):,.0f}"
+            for key in ("bits", "found")
+            for runs in zip(*pairs, strict=True)
+        )
+        better = sum(mine["found"] < theirs["found"] for mine, theirs in pairs)
+        yield family, len(pairs), *means, better

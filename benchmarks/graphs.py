@@ -1,18 +1,20 @@
 """Max-cut and QUBOs: independent reads beside dwave-samplers, and the search beside MQLib."""
 
 import math
-import statistics
 import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import quboard
+import rows
 from dwave.samplers import SimulatedAnnealingSampler
-from instances import known, median_value, runs_of, seconds_to
-from measure import figure_and_axes, ratio, shortfall, side_by_side
-from quboard.report.words import duration
+from instances import known
+from measure import figure_and_axes, ratios, save_figure
 from quboard.studies.tally import time_to_solution
+from searches import FIGURES, Entrant, figures, measured, ours
 
 READ_SETTINGS = {
     # The share of the best known to reach, the sweeps to try, the peer's seconds for each, and the
@@ -24,10 +26,11 @@ READ_SETTINGS = {
     "G55": (0.998, (1000, 3000, 10_000), 6, 0.14),
 }
 FIRST_TEMPERATURE, COLD_SWEEPS = 0.65, 10
-GSET = "G1", "G11", "G14", "G22", "G32", "G35", "G48", "G55", "G70", "G81", "K2000"
 HEURISTICS = "BURER2002", "PALUBECKIS2004bMST2", "MERZ1999GLS"
 LARGE = 800
 """MQLib runs on the instances of at least this many variables."""
+SHORT, LONG = 1, 10
+"""The time limits beside MQLib, in seconds."""
 
 
 def _peer_options(bqm, sweeps, last_temperature):
@@ -40,7 +43,7 @@ def _peer_options(bqm, sweeps, last_temperature):
 
 
 def _time_to_cut(job):
-    """A sampler's time to solution, and its hits. Without a hit, it is given one."""
+    """A sampler's time to solution, and its reads and hits. Without a hit, it is given one."""
     is_ours, bqm, goal, sweeps, budget, last_temperature = job
     if is_ours:
         sampler, options = quboard.AnnealSampler(), {"num_reads": 64, "threads": 1}
@@ -55,68 +58,50 @@ def _time_to_cut(job):
         spent = time.perf_counter() - start
         seconds += spent if is_ours else drawn.info["timing"]["sampling_ns"] / 1e9
         hits, reads = hits + int((drawn.record.energy <= goal + 1e-6).sum()), reads + len(drawn)
-    return time_to_solution(max(hits, 1), reads, seconds), hits
+    needed = time_to_solution(max(hits, 1), reads, seconds)
+    return {"sweeps": sweeps, "reads": reads, "hits": hits, "time_to_solution": needed}
 
 
-def _best_setting(times):
+def _best_setting(runs):
     """The least time among the settings that had a hit, or else among all."""
-    return min(times, key=lambda pair: (not pair[1], pair[0]))
+    return min(runs, key=lambda run: (not run["hits"], run["time_to_solution"]))
 
 
 def reads(setting):
-    yield "Graph", "Cut", "`AnnealSampler` (hits)", "dwave-samplers (hits)", "Ratio"
-    ratios = []
+    yield "Graphs", "Ratio", "Fewest hits, Quboard", "Fewest hits, dwave-samplers"
+    samplers = {"dwave-samplers": False, "AnnealSampler": True}
+    runs, best = [], {name: [] for name in samplers}
     for graph in known(setting.data, "maxcut", READ_SETTINGS):
         share, choices, budget, last_temperature = READ_SETTINGS[graph.name]
         bqm = quboard.formulate(graph.problem).to_bqm(spin=True, named=False)
         # Twice the energy, so that a coupling is an edge's weight.
         bqm.scale(2)
-        cut = math.ceil(share * graph.best)
-        jobs = [
-            (is_ours, bqm, -2 * cut, sweeps, budget, last_temperature)
-            for is_ours in (False, True)
-            for sweeps in choices
-        ]
+        energy = -2 * math.ceil(share * graph.best)
         with ProcessPoolExecutor() as pool:
-            times = list(pool.map(_time_to_cut, jobs))
-        theirs, their_hits = _best_setting(times[: len(choices)])
-        mine, our_hits = _best_setting(times[len(choices) :])
-        ratios.append(theirs / mine)
-        shown = duration(theirs) if their_hits else f"over {duration(theirs)}"
-        cells = f"{duration(mine)} ({our_hits:,})", f"{shown} ({their_hits:,})"
-        yield graph.name, f"{cut:,}", *cells, ratio(theirs, mine, not their_hits)
-    yield "geometric mean", "", "", "", ratio(statistics.geometric_mean(ratios), 1)
+            pending = {
+                name: pool.map(
+                    _time_to_cut,
+                    [(own, bqm, energy, sweeps, budget, last_temperature) for sweeps in choices],
+                )
+                for name, own in samplers.items()
+            }
+        about = {"family": "reads of Gset", "instance": graph.name, "best_known": graph.best}
+        for name, found in pending.items():
+            settings = [about | {"solver": name, "cores": 1} | run for run in found]
+            runs += settings
+            best[name].append(_best_setting(settings))
+    rows.keep(runs)
+    theirs, mine = best.values()
+    times = ([run["time_to_solution"] for run in each] for each in (theirs, mine))
+    fewest = (min(run["hits"] for run in each) for each in (mine, theirs))
+    yield ", ".join(READ_SETTINGS), ratios(zip(*times, strict=True)), *fewest
 
 
-def gset(setting):
-    yield (
-        "Graph",
-        "Nodes",
-        "Best known",
-        "Seeds that reach it",
-        "Median time to it",
-        "Median shortfall",
-    )
-    graphs = known(setting.data, "maxcut", GSET) + known(setting.data, "qubo", ["bqp2500_1"])
-    found = runs_of(graphs, "anneal", seeds=5, time_limit=10, threads=2)
-    for graph in graphs:
-        times = [seconds_to(graph, run.history) for run in found[graph.name]]
-        middle = statistics.median(times)
-        yield (
-            graph.name,
-            f"{graph.problem.variable_count:,}",
-            f"{graph.best:,.0f}",
-            f"{sum(map(math.isfinite, times))} of 5",
-            duration(middle) if math.isfinite(middle) else "",
-            shortfall(median_value(graph, found[graph.name]), graph.best),
-        )
-
-
-def _mqlib_input(instance, folder):
+def _mqlib_input(instance, heuristic, folder):
     """MQLib's flag and file. Its QUBO is maximised, and counts an entry off the diagonal twice."""
-    problem, path = instance.problem, folder / instance.name
+    problem, path = instance.problem, folder / f"{instance.name}.{heuristic}"
     if problem.kind == "maxcut":
-        flag, rows = (
+        flag, columns = (
             "-fM",
             [problem.pairs.first + 1, problem.pairs.second + 1, problem.pairs.values],
         )
@@ -124,58 +109,74 @@ def _mqlib_input(instance, folder):
         objective, each = problem.model().objective, np.arange(problem.variable_count)
         values = -objective.sign * np.append(objective.linear, objective.products / 2)
         ends = (np.append(each, end) + 1 for end in (objective.first, objective.second))
-        flag, rows = "-fQ", [*ends, values]
-    header = f"{problem.variable_count} {len(rows[0])}"
-    np.savetxt(path, np.column_stack(rows), ["%d", "%d", "%.15g"], header=header, comments="")
+        flag, columns = "-fQ", [*ends, values]
+    header = f"{problem.variable_count} {len(columns[0])}"
+    np.savetxt(path, np.column_stack(columns), ["%d", "%d", "%.15g"], header=header, comments="")
     return flag, path
 
 
-def _mqlib_history(program, instance, source, heuristic):
-    command = [program, *source, "-h", heuristic, "-r", "10", "-s", "1"]
+@cache
+def _mqlib_run(setting, heuristic, instance):
+    source = _mqlib_input(instance, heuristic, setting.scratch)
+    command = [setting.mqlib, *source, "-h", heuristic, "-r", str(LONG), "-s", "1"]
     steps = subprocess.check_output(command, text=True).rpartition("[")[2].strip("]\n").split(";")
     pairs = (map(float, step.split(":")) for step in steps)
     return [(at, -instance.problem.sign * value) for value, at in pairs]
 
 
-def _value_at(history, seconds):
-    return [value for at, value in history if at <= seconds][-1]
+def _mqlib_history(setting, heuristic, instance, seconds, _seed):
+    """The first seconds of one long run."""
+    return [pair for pair in _mqlib_run(setting, heuristic, instance) if pair[0] <= seconds]
 
 
-def mqlib(setting):
-    yield "Instance", "Quboard, 1 s", "MQLib, 1 s", "Quboard, 10 s", "MQLib, 10 s"
+def _standing(mine, rivals):
+    """On how many instances Quboard is ahead of the best rival, level with it, and behind."""
+    least = [min(score.gap for score in scores) for scores in zip(*rivals, strict=True)]
+    signs = [np.sign(score.gap - gap) for score, gap in zip(mine, least, strict=True)]
+    return ", ".join(str(signs.count(sign)) for sign in (-1, 0, 1))
+
+
+def graphs(setting):
+    yield "Family", "Solver", "Cores", "Limit", *FIGURES[1:], "Ahead, level, behind"
     every = known(setting.data, "maxcut") + known(setting.data, "qubo")
     large = [each for each in every if each.problem.variable_count >= LARGE]
-    short, long = runs_of(every, "anneal", time_limit=1), runs_of(large, "anneal", time_limit=10)
-    sources = {each.name: _mqlib_input(each, setting.scratch) for each in large}
-    jobs = [(each, sources[each.name], heuristic) for each in large for heuristic in HEURISTICS]
-    histories = side_by_side(lambda job: _mqlib_history(setting.mqlib, *job), jobs)
-    theirs = {(job[0].name, job[2]): history for job, history in zip(jobs, histories, strict=True)}
-    for each in large:
-        cells, pick = [], max if each.problem.maximise else min
-        for seconds, found in ((1, short), (10, long)):
-            rival = pick(_value_at(theirs[each.name, name], seconds) for name in HEURISTICS)
-            cells += [
-                shortfall(v, each.best) for v in (median_value(each, found[each.name]), rival)
-            ]
-        yield each.name, *cells
     small = [each for each in every if each not in large]
-    reached = sum(math.isfinite(seconds_to(each, short[each.name][0].history)) for each in small)
-    yield f"the {len(small)} smaller ones", f"best on {reached}", "", "", ""
-    _plot(setting, [each for each in large if each.name in ("G55", "K2000")], long, theirs)
+    anneal = ours("anneal", 1, setting.seeds)
+    anneal = replace(anneal, history=cache(anneal.history))
+    peers = [
+        Entrant(name, 1, partial(_mqlib_history, setting, name), setting.seeds[:1])
+        for name in HEURISTICS
+    ]
+
+    def row(family, entrant, limit, scores, standing=""):
+        cells = f"{len(scores)} {family}", entrant.name, entrant.cores, f"{limit} s"
+        return *cells, *figures(scores)[1:], standing
+
+    family = "small graphs and QUBOs"
+    yield row(family, anneal, SHORT, measured(family, small, anneal, SHORT))
+    family = "large graphs and QUBOs"
+    for limit in (SHORT, LONG):
+        mine, *rivals = (measured(family, large, each, limit) for each in (anneal, *peers))
+        yield row(family, anneal, limit, mine, _standing(mine, rivals))
+        for peer, scores in zip(peers, rivals, strict=True):
+            yield row(family, peer, limit, scores)
+    both_cores = ours("anneal", 2, setting.seeds)
+    yield row(family, both_cores, LONG, measured(family, large, both_cores, LONG))
+    _plot([each for each in large if each.name in ("G55", "K2000")], [anneal, *peers])
 
 
-def _plot(setting, graphs, ours, theirs):
+def _plot(graphs, entrants):
+    """The first seed's long runs, which the entrants have kept."""
     figure, panels = figure_and_axes(len(graphs))
     for axes, graph in zip(panels, graphs, strict=True):
-        curves = {"Quboard": ours[graph.name][0].history}
-        curves |= {name: theirs[graph.name, name] for name in HEURISTICS}
-        for name, history in curves.items():
-            seconds, values = np.array([*history, (10, history[-1][1])]).T
-            width = 2.5 if name == "Quboard" else 1.2
-            axes.step(seconds, 100 * (1 - values / graph.best), where="post", label=name, lw=width)
+        for entrant in entrants:
+            history = entrant.history(graph, LONG, entrant.seeds[0])
+            seconds, values = np.array([*history, (LONG, history[-1][1])]).T
+            label, width = (entrant.name, 1.2) if entrant.name in HEURISTICS else ("Quboard", 2.5)
+            axes.step(seconds, 100 * (1 - values / graph.best), where="post", label=label, lw=width)
         axes.set_yscale("symlog", linthresh=0.01)
-        axes.set(xscale="log", xlim=(0.02, 10), ylim=(0, 20), title=graph.name, xlabel="seconds")
+        axes.set(xscale="log", xlim=(0.02, LONG), ylim=(0, 20), title=graph.name, xlabel="seconds")
         axes.grid(alpha=0.3)
     panels[0].set_ylabel("% below the best known cut")
     panels[0].legend(fontsize=8, loc="lower left")
-    figure.savefig(setting.images / "cut-against-time.png", dpi=100)
+    save_figure(figure, "cut-against-time.png")

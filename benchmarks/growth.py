@@ -110,19 +110,15 @@ def reading(setting):
 
 
 def reading_kinds(setting):
-    yield "A million terms", "Read and checked", "Against a quarter as many"
-    for kind, formats in KIND_FORMATS.items():
-        for format in formats:
-            path, seconds = setting.scratch / f"kind.{format}", []
-            for terms in (250_000, 10**6):
-                quboard.export(model_of_kind(kind, terms), path, format)
-                runs = (stopwatch(partial(_read_and_check, path, 0))[1] for _ in setting.seeds)
-                seconds.append(statistics.median(runs))
-            yield (
-                f"{kind}, {format.upper()}",
-                duration(seconds[1]),
-                f"{seconds[1] / seconds[0]:.1f}×",
-            )
+    formats = {"lp": "LP", "mps": "MPS", "mof": "MathOptFormat"}
+    yield "Kind", *formats.values()
+    for kind, holding in KIND_FORMATS.items():
+        model, cells = model_of_kind(kind, 10**6), dict.fromkeys(formats, "")
+        for format in holding:
+            path = setting.scratch / f"kind.{format}"
+            quboard.export(model, path, format)
+            cells[format] = duration(stopwatch(partial(_read_and_check, path, 0))[1])
+        yield kind, *cells.values()
 
 
 def large(setting):

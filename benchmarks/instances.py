@@ -10,11 +10,24 @@ KINDS = {"maxcut": "maxcut", "qubo": "qubo", "qap": "qap"}
 """The kind of problem in each folder. Any other holds models, and ``proofs`` graphs too."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Known:
     name: str
     problem: quboard.Problem
     best: float
+
+    @property
+    def tolerance(self):
+        """How near a value must be to count as the best known. Models' are published rounded."""
+        return abs(self.best) * (1e-6 if self.problem.kind == "model" else 1e-9)
+
+    def gap(self, value):
+        """|value - best| / max(|value|, |best|), at most 1, and 1 for no value."""
+        if value is None:
+            return 1.0
+        if self.problem.sign * (value - self.best) <= self.tolerance:
+            return 0.0
+        return min(1.0, abs(value - self.best) / max(abs(value), abs(self.best)))
 
 
 def known(data, folder, only=None, pattern=""):
@@ -41,30 +54,3 @@ def known(data, folder, only=None, pattern=""):
 
 def _name(file):
     return file.removesuffix(".gz").rpartition(".")[0]
-
-
-def runs_of(instances, solver, *, stop_at_best=True, **conditions):
-    """For each instance's name, the records of a ``bench`` of one solver."""
-    study = quboard.bench(
-        {each.name: each.problem for each in instances},
-        [solver],
-        best={each.name: each.best for each in instances},
-        stop_at_best=stop_at_best,
-        **conditions,
-    )
-    return {series.instance.name: series.records for series in study.series}
-
-
-def median_value(instance, records):
-    """The middle one of the runs' objectives, or None if that run found nothing."""
-    sign = instance.problem.sign
-    ordered = sorted(records, key=lambda run: (not run.valid, sign * (run.objective or 0)))
-    middle = ordered[len(ordered) // 2].objective
-    return None if middle is None else float(middle)
-
-
-def seconds_to(instance, history):
-    """When a history of (seconds, value) first reached the best known; infinity if never."""
-    sign, allowed = instance.problem.sign, 1e-8 * abs(instance.best)
-    reached = (at for at, value in history if sign * (value - instance.best) <= allowed)
-    return next(reached, float("inf"))

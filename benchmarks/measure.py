@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -19,6 +18,7 @@ from matplotlib.figure import Figure
 from quboard.report.words import duration
 
 HERE = Path(__file__).parent
+DOCS = HERE.parent / "docs"
 BIN = Path(sys.executable).parent
 VERSUS = "Work", "Quboard", "Peer", "Ratio"
 ALONE = "Work", "Time", "Memory"
@@ -30,10 +30,10 @@ class Setting:
 
     data: Path
     scratch: Path
-    images: Path
     mqlib: Path
     tabu: Path
     local_mip: Path
+    biqbin: Path
     seeds: tuple[int, ...] = (0, 1, 2)
 
 
@@ -98,6 +98,13 @@ def ratio(their_seconds, our_seconds, at_least=False):
     return f"over {shown}" if at_least else shown
 
 
+def ratios(pairs):
+    """The geometric mean and the range of the ratios, from pairs of the peer's time and ours."""
+    values = [theirs / mine for theirs, mine in pairs]
+    mean, least, most = statistics.geometric_mean(values), min(values), max(values)
+    return f"{ratio(mean, 1)} ({ratio(least, 1)} to {ratio(most, 1)})"
+
+
 def versus(work, our_seconds, name, their_seconds, at_least=False):
     """A row under the headings VERSUS."""
     theirs = f"over {duration(their_seconds)}" if at_least else duration(their_seconds)
@@ -114,13 +121,9 @@ def alone(work, runs):
     return work, duration(median(runs)), f"{max(run.megabytes for run in runs):,.0f} MB"
 
 
-def shortfall(value, best):
-    """How far a value is from the best known."""
-    if value is None:
-        return "none valid"
-    if math.isclose(value, best, rel_tol=1e-8):
-        return "best"
-    return f"{abs(value - best) / abs(best):.3%}" if best else f"{value:g}"
+def percent(share):
+    """To a tenth of a percent, or below one percent to two digits."""
+    return f"{share:.1%}" if share >= 0.01 else f"{round(100 * share, 4):.2g}%"
 
 
 def side_by_side(work, items):
@@ -132,6 +135,10 @@ def side_by_side(work, items):
 def stopwatch(work):
     start = time.perf_counter()
     return work(), time.perf_counter() - start
+
+
+def save_figure(figure, name):
+    figure.savefig(DOCS / "images" / name, dpi=100)
 
 
 def figure_and_axes(columns=1):

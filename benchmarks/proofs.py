@@ -1,87 +1,34 @@
-"""Proofs and bounds by exact-qubo on one core, the dense ones beside serial BiqBin.
+"""Proofs and bounds by exact-qubo on one core, the dense ones beside serial BiqBin."""
 
-python benchmarks/proofs.py --data FOLDER --biqbin PROGRAM [TOPIC ...]
-
-BiqBin takes the file ``params`` that lies beside its program.
-"""
-
-import argparse
 import itertools
 import os
 import shutil
 import statistics
 import subprocess
 import tempfile
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import quboard
+import rows
 from instances import known
-from measure import ratio, stopwatch
+from measure import percent, ratios, side_by_side, stopwatch
 from quboard.report.words import duration
-from run import markdown
 
 DENSE = (
     *("g05_60.0", "g05_60.1", "g05_100.1", "g05_100.4", "w01_100.0", "w01_100.1"),
     *("pw09_100.0", "pm1d_100.0", "be100.1.mc", "be250.1.mc", "bqp250-2.mc"),
 )
 SPARSE = (
-    *("t2g10_5555", "t2g15_5555", "t2g20_5555", "t3g7_5555", "t3g7_7777", "G11"),
+    *("t2g10_5555", "t2g15_5555", "t2g20_5555", "t3g7_5555", "t3g7_7777", "G11", "G32"),
     *("ising2.5-300_5555", "QPLIB_3705", "QPLIB_3738", "QPLIB_3877"),
 )
-LARGE = "G1", "G14", "G22", "G32", "G35", "G48", "G55", "K2000"
-CAP_SECONDS, BOUND_SECONDS = 300, 10
+LARGE = "G1", "G14", "G22", "G35", "G55", "G70", "G81", "K2000"
+PROOF_SECONDS, BOUND_SECONDS = 120, 10
 
 
-def instances(data, names):
-    for folder in ("proofs", "maxcut"):
-        yield from known(data, folder, names)
-
-
-def solved(problem, seconds=CAP_SECONDS):
-    return quboard.solve(problem, "exact-qubo", threads=1, time_limit=seconds)
-
-
-def proof_seconds(instance):
-    """The time to the proof, or None. A proof of another value than the known one is an error."""
-    result = solved(instance.problem)
-    if result.status != "solved":
-        return None
-    if result.objective != instance.best:
-        raise SystemExit(f"{instance.name} was proved at {result.objective}, not {instance.best}")
-    return result.seconds
-
-
-def biqbin_seconds(program, graph):
-    """BiqBin's time to its proof, or None. It writes beside its input, so it gets a copy."""
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [program, shutil.copy(graph, scratch), program.with_name("params")]
-        how = {"env": {**os.environ, "OPENBLAS_NUM_THREADS": "1"}, "stdout": subprocess.DEVNULL}
-        try:
-            return stopwatch(
-                lambda: subprocess.run(command, check=True, timeout=CAP_SECONDS, **how)
-            )[1]
-        except subprocess.TimeoutExpired:
-            return None
-
-
-def shown(seconds):
-    return duration(seconds) if seconds else f"over {duration(CAP_SECONDS)}"
-
-
-def small(arguments):
-    yield "QUBO", "Time to the proof"
-    chance = np.random.default_rng(0)
-    numbers = chance.integers(1, 10**7, 31).tolist()
-    problems = {
-        "30 variables, Gaussian": quboard.QuboProblem(np.triu(chance.normal(size=(30, 30)))),
-        "31 numbers to partition": _complete(31, lambda i, j: numbers[i] * numbers[j]),
-        "SK, 60 spins, signs": _complete(60, lambda i, j: int(chance.choice([-1, 1]))),
-        "SK, 60 spins, Gaussian": _complete(60, lambda i, j: chance.normal()),
-    }
-    for name, problem in problems.items():
-        result = solved(problem)
-        yield name, shown(result.seconds if result.status == "solved" else None)
+def _instances(data, names):
+    return known(data, "proofs", names) + known(data, "maxcut", names)
 
 
 def _complete(size, weight):
@@ -89,47 +36,83 @@ def _complete(size, weight):
     return quboard.MaxCut([(*pair, weight(*pair)) for pair in pairs])
 
 
-def dense(arguments):
-    yield "Graph", "`exact-qubo`", "BiqBin", "Ratio"
-    ratios = []
-    for each in instances(arguments.data, DENSE):
-        graph = next(arguments.data.glob(f"*/{each.name}.txt"))
-        ours, theirs = proof_seconds(each), biqbin_seconds(arguments.biqbin.resolve(), graph)
-        times = theirs or CAP_SECONDS, ours or CAP_SECONDS
-        ratios.append(times[0] / times[1])
-        yield each.name, shown(ours), shown(theirs), ratio(*times, at_least=not theirs)
-    yield "geometric mean", "", "", ratio(statistics.geometric_mean(ratios), 1)
+def _small_problems():
+    chance = np.random.default_rng(0)
+    numbers = chance.integers(1, 10**7, 31).tolist()
+    return {
+        "30 variables, Gaussian": quboard.QuboProblem(np.triu(chance.normal(size=(30, 30)))),
+        "31 numbers to partition": _complete(31, lambda i, j: numbers[i] * numbers[j]),
+        "SK, 60 spins, signs": _complete(60, lambda i, j: int(chance.choice([-1, 1]))),
+        "SK, 60 spins, Gaussian": _complete(60, lambda i, j: chance.normal()),
+    }
 
 
-def sparse(arguments):
-    yield "Graph", "Time to the proof"
-    for each in instances(arguments.data, SPARSE):
-        yield each.name, shown(proof_seconds(each))
+def _exact_qubo(name, problem, limit):
+    result = quboard.solve(problem, "exact-qubo", threads=1, time_limit=limit)
+    series = {"solver": result.solver, "cores": 1, "limit": limit}
+    proof = result.seconds if result.status == "solved" else None
+    outcome = {"found": result.objective, "bound": result.bound, "seconds_to_proof": proof}
+    return series | {"instance": name} | outcome
 
 
-def bounds(arguments):
-    yield "Graph", "Best known", f"Bound after {BOUND_SECONDS} s"
-    for each in instances(arguments.data, LARGE):
-        yield each.name, f"{each.best:,.0f}", f"{solved(each.problem, BOUND_SECONDS).bound:,.0f}"
+def _checked(instance, limit=PROOF_SECONDS):
+    """A run on a public instance. A bound that cuts off the best known value is an error."""
+    run = _exact_qubo(instance.name, instance.problem, limit)
+    if instance.problem.sign * (run["bound"] - instance.best) > 0:
+        raise SystemExit(f"{instance.name} has the value {instance.best}, past {run['bound']}")
+    return run | {"best_known": instance.best}
 
 
-TOPICS = {topic.__name__: topic for topic in (small, dense, sparse, bounds)}
+def _biqbin(setting, instance):
+    """It takes the ``params`` beside its program, and writes beside its input."""
+    program = setting.biqbin.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        graph = shutil.copy(next(setting.data.glob(f"*/{instance.name}.txt")), scratch)
+        prove = partial(
+            subprocess.run,
+            [program, graph, program.with_name("params")],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            stdout=subprocess.DEVNULL,
+            check=True,
+            timeout=PROOF_SECONDS,
+        )
+        try:
+            _, seconds = stopwatch(prove)
+        except subprocess.TimeoutExpired:
+            seconds = None
+    series = {"solver": "BiqBin", "cores": 1, "limit": PROOF_SECONDS}
+    return series | {"instance": instance.name, "seconds_to_proof": seconds}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; by default all")
-    parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
-    parser.add_argument("--biqbin", type=Path, help="serial BiqBin's program, for the topic dense")
-    arguments = parser.parse_args()
-    topics = arguments.topics or list(TOPICS)
-    if unknown := set(topics) - set(TOPICS):
-        parser.error(f"no such topic: {', '.join(unknown)}")
-    if "dense" in topics and arguments.biqbin is None:
-        parser.error("the topic dense needs --biqbin")
-    for name in topics:
-        print(f"{name}\n\n{markdown(TOPICS[name](arguments))}", flush=True)
+def _row(family, runs, ratio=""):
+    rows.keep([{"family": family} | run for run in runs])
+    times = [run["seconds_to_proof"] for run in runs if run["seconds_to_proof"] is not None]
+    spread = (duration(pick(times)) for pick in (statistics.median, max))
+    return family, runs[0]["solver"], f"{len(times)} of {len(runs)}", *spread, ratio
 
 
-if __name__ == "__main__":
-    main()
+def proofs(setting):
+    yield "Family", "Solver", "Proved", "Median time of those", "Longest", "Ratio"
+    dense = _instances(setting.data, DENSE)
+    mine, theirs = (side_by_side(prove, dense) for prove in (_checked, partial(_biqbin, setting)))
+    times = ([run["seconds_to_proof"] for run in runs] for runs in (theirs, mine))
+    both = [pair for pair in zip(*times, strict=True) if None not in pair]
+    family = "Biq Mac graphs of 60 to 251 nodes"
+    yield _row(family, mine, f"{ratios(both)} on {len(both)}")
+    yield _row(family, theirs)
+    sparse = _instances(setting.data, SPARSE)
+    yield _row("lattices, chains and sparse QPLIB", side_by_side(_checked, sparse))
+    small = _small_problems().items()
+    yield _row(
+        "random, of 30 to 60 variables",
+        side_by_side(lambda named: _exact_qubo(*named, PROOF_SECONDS), small),
+    )
+
+
+def bounds(setting):
+    yield "Family", "Instances", "Median excess of the bound", "Largest"
+    family, instances = "Gset and K2000", _instances(setting.data, LARGE)
+    runs = side_by_side(partial(_checked, limit=BOUND_SECONDS), instances)
+    rows.keep([{"family": family} | run for run in runs])
+    excess = [run["bound"] / run["best_known"] - 1 for run in runs]
+    yield family, len(runs), percent(statistics.median(excess)), percent(max(excess))

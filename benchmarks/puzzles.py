@@ -20,6 +20,7 @@ from measure import (
     median,
     ours,
     peer,
+    save_figure,
     side_by_side,
     stopwatch,
     timed,
@@ -132,10 +133,10 @@ def large_puzzles(setting):
     eighteen = ours("count", "queens", 18, expect=None)
     assert (eighteen.result["total"], eighteen.result["fundamental"]) == (666_090_624, 83_263_591)
     yield alone("`count queens 18`", [eighteen])
-    _plot(setting)
+    _plot()
 
 
-def _plot(setting):
+def _plot():
     small = [8, 32, 128, 256]
     curves = {
         "quboard solve": (
@@ -156,7 +157,7 @@ def _plot(setting):
     axes.set(xlabel="N, the number of queens", ylabel="seconds for the whole command")
     axes.grid(alpha=0.3)
     axes.legend()
-    figure.savefig(setting.images / "time-against-n.png", dpi=100)
+    save_figure(figure, "time-against-n.png")
 
 
 def _ocean(bqm, reads, seed, **options):

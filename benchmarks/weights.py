@@ -6,8 +6,11 @@ from concurrent.futures import ProcessPoolExecutor
 
 import dimod
 import numpy as np
+import quboard
+import rows
 from dwave.samplers import SimulatedAnnealingSampler
-from instances import known
+from instances import Known, known
+from measure import percent
 from quboard.core.model import Family, Model, Objective, Rows, Variables
 from quboard.core.recipe import Recipe
 from quboard.transforms.encode import ENCODINGS
@@ -22,14 +25,15 @@ def rows_of(name, matrix, lower=-np.inf, upper=np.inf):
     return Rows(Family(name, matrix.shape[:1]), matrix, lower, upper)
 
 
-def model_of(rows, linear, quadratic=None, upper=1):
+def model_of(constraints, linear, quadratic=None, upper=1):
     """Minimise ``linear @ x + x @ quadratic @ x`` over integers from 0 to ``upper``."""
     size = len(linear)
     variables = Variables(
         Family("x", (size,)), np.zeros(size), np.full(size, float(upper)), np.ones(size, bool)
     )
     entries = sparse.coo_array(np.zeros((size, size)) if quadratic is None else quadratic)
-    return Model.of(variables, rows, Objective.of(linear, (entries.row, entries.col, entries.data)))
+    objective = Objective.of(linear, (entries.row, entries.col, entries.data))
+    return Model.of(variables, constraints, objective)
 
 
 def tour(cities=8, seed=0):
@@ -37,11 +41,11 @@ def tour(cities=8, seed=0):
     places = np.random.default_rng(seed).uniform(0, 100, (cities, 2))
     distances = np.rint(np.linalg.norm(places[:, None] - places, axis=2))
     same, ones = np.eye(cities), np.ones(cities)
-    rows = [
+    constraints = [
         rows_of("city", np.kron(same, ones), 1, 1),
         rows_of("position", np.kron(ones, same), 1, 1),
     ]
-    return model_of(rows, np.zeros(cities**2), np.kron(distances, np.roll(same, 1, axis=1)))
+    return model_of(constraints, np.zeros(cities**2), np.kron(distances, np.roll(same, 1, axis=1)))
 
 
 def risks_and_returns(assets, rng):
@@ -60,14 +64,14 @@ def roster(nurses=6, days=7, seed=0):
     each_nurse, each_day = np.eye(nurses), np.eye(days)
     late_then_early = np.kron(each_day[:-1], [0, 1]) + np.kron(each_day[1:], [1, 0])
     load = np.kron(each_nurse, np.ones(2 * days))
-    rows = [
+    constraints = [
         rows_of("cover", np.kron(np.ones(nurses), np.eye(2 * days)), 2, 2),
         rows_of("once", np.kron(np.eye(nurses * days), [1, 1]), upper=1),
         rows_of("rest", np.kron(each_nurse, late_then_early), upper=1),
         rows_of("week", load, upper=5),
     ]
     wishes = np.random.default_rng(seed).integers(0, 10, nurses * days * 2)
-    return model_of(rows, wishes, 2 * load.T @ load)
+    return model_of(constraints, wishes, 2 * load.T @ load)
 
 
 def integer_knapsack(most, items=15, seed=0):
@@ -78,19 +82,19 @@ def integer_knapsack(most, items=15, seed=0):
 
 def integer_portfolio(most, assets=12, seed=0):
     risks, returns = risks_and_returns(assets, np.random.default_rng(seed))
-    rows = [rows_of("lots", np.ones(assets), 3 * most, 3 * most)]
-    return model_of(rows, -returns * most, risks, upper=most)
+    constraints = [rows_of("lots", np.ones(assets), 3 * most, 3 * most)]
+    return model_of(constraints, -returns * most, risks, upper=most)
 
 
 def transport(most, places=4, seed=0):
     rng = np.random.default_rng(seed)
     plan = rng.integers(0, most // 2 + 1, (places, places))
     same, ones = np.eye(places), np.ones(places)
-    rows = [
+    constraints = [
         rows_of("supply", np.kron(same, ones), upper=plan.sum(axis=1) + 1),
         rows_of("demand", np.kron(ones, same), plan.sum(axis=0), plan.sum(axis=0)),
     ]
-    return model_of(rows, rng.integers(1, 30, places**2), upper=most)
+    return model_of(constraints, rng.integers(1, 30, places**2), upper=most)
 
 
 def annealed(bqm, seed, **options):
@@ -131,44 +135,78 @@ def dimod_reads(model):
     return bqm.num_variables, runs
 
 
-def summary(model, size, runs):
-    """The best valid objective's median over the seeds, the valid share and the QUBO's size."""
+def scored(instance, size, runs):
+    """The median of the seeds' best valid objectives, the valid share and the QUBO's size."""
+    model = instance.problem.model()
     sign, bests, valid = model.objective.sign, [], 0
     for points in runs:
         kept = points[[model.admits(point) for point in points]]
         bests.append((sign * model.objective.values(kept)).min(initial=np.inf))
         valid += len(kept)
-    best = statistics.median(bests)
-    shown = f"{sign * best:,.0f}" if np.isfinite(best) else "none"
-    return f"{shown} ({valid / (READS * len(runs)):.0%}, {size})"
+    best, reads = statistics.median(bests), READS * len(runs)
+    found = float(sign * best) if np.isfinite(best) else None
+    about = {"instance": instance.name, "best_known": instance.best, "bits": size}
+    effort = {"cores": 1, "sweeps": SWEEPS, "reads": reads}
+    outcome = {"found": found, "gap": instance.gap(found), "valid_share": valid / reads}
+    return about | effort | outcome
 
 
-def _weights_row(name, model):
-    has_slack = formulate_model(model, Recipe()).penalties.slack.nnz
-    return (
-        f"{name} ({'max' if model.objective.maximise else 'min'})",
-        summary(model, *quboard_reads(model, Recipe())),
-        summary(model, *dimod_reads(model)),
-        summary(model, *quboard_reads(model, Recipe("slack-free"))) if has_slack else "",
-    )
+def _run(instance, way):
+    model = instance.problem.model()
+    if way == "cqm_to_bqm":
+        return scored(instance, *dimod_reads(model))
+    recipe = Recipe.of(encoding=way) if way in ENCODINGS else Recipe(way)
+    return scored(instance, *quboard_reads(model, recipe))
+
+
+def _table(families, ways):
+    """A row for each family, with the mean gap, valid share and size of each way's QUBOs."""
+    yield "Family", *(f"`{way}`" for way in ways)
+    with ProcessPoolExecutor() as pool:
+        pending = {
+            (family, way): pool.map(_run, instances, itertools.repeat(way))
+            for family, instances in families.items()
+            for way in ways
+        }
+    for family in families:
+        cells = []
+        for way in ways:
+            runs = [{"family": family, "solver": way} | run for run in pending[family, way]]
+            rows.keep(runs)
+            gap, valid, bits = (
+                statistics.mean(run[key] for run in runs) for key in ("gap", "valid_share", "bits")
+            )
+            cells.append(f"{percent(gap)} ({valid:.0%}, {bits:.0f})")
+        yield family, *cells
+
+
+def _searched(name, model):
+    """A model with the best value that Quboard's own search finds."""
+    result = quboard.solve(model, time_limit=3)
+    return Known(name, result.problem, result.objective)
 
 
 def weights(setting):
-    yield "Model", "Quboard", "`cqm_to_bqm`", "Quboard, `slack-free`"
-    models = {"tour of 8": tour(), "portfolio of 30": portfolio(), "roster": roster()}
-    models |= {each.name: each.problem.model() for each in known(setting.data, "models")}
-    with ProcessPoolExecutor() as pool:
-        yield from pool.map(_weights_row, models, models.values())
-
-
-def _encodings_row(build, most):
-    model = build(most)
-    cells = [summary(model, *quboard_reads(model, Recipe.of(encoding=name))) for name in ENCODINGS]
-    return f"{build.__name__.replace('_', ' ')}, 0 to {most}", *cells
+    families = {
+        "tour of 8": [_searched("tour", tour())],
+        "portfolio of 30": [_searched("portfolio", portfolio())],
+        "roster": [_searched("roster", roster())],
+        "independent sets": known(setting.data, "models", ("farm", "karate", "C125-9")),
+        "Steiner cover": known(setting.data, "models", ["stein27"]),
+        "knapsack constraints": known(setting.data, "models", ("p0033", "lseu", "p0201", "mod008")),
+    }
+    return _table(families, ("penalty", "cqm_to_bqm", "slack-free"))
 
 
 def encodings(setting):
-    yield "Model (min)", *(f"`{name}`" for name in ENCODINGS)
-    cases = itertools.product((integer_knapsack, integer_portfolio, transport), (4, 20))
-    with ProcessPoolExecutor() as pool:
-        yield from pool.map(_encodings_row, *zip(*cases, strict=True))
+    builders = {
+        "knapsack": integer_knapsack,
+        "portfolio": integer_portfolio,
+        "transport": transport,
+    }
+    families = {
+        f"{name}, 0 to {most}": [_searched(name, build(most))]
+        for name, build in builders.items()
+        for most in (4, 20)
+    }
+    return _table(families, ENCODINGS)
