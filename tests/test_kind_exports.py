@@ -170,6 +170,11 @@ def test_a_solution_of_a_disjunctive_model_s_export_verifies(tmp_path):
     assert_solved("scip", tmp_path / "m.lp", model, 2)
 
 
+def test_the_text_tells_a_numbered_variable_from_a_coefficient(tmp_path):
+    quboard.export({(1, 1): 3, (1, "a"): 2}, tmp_path / "m", "text")
+    assert (tmp_path / "m").read_text().startswith("minimise 3 x[1] + 2 x[1] * a\n")
+
+
 def test_the_text_has_every_kind(tmp_path):
     model = parse(
         "min\n x\nst\n q: [ x * y ] <= 3\n i: b = 1 -> y <= 2\nbounds\n 2 <= x <= 4\n"

@@ -11,6 +11,7 @@ from quboard.core.kinds.terms import product_text
 from quboard.core.model import Model, Variables
 from quboard.core.notation import bounded_text, number_text, sum_text
 from quboard.errors import printable
+from quboard.formats.tables import is_number
 
 
 def constraint_text(model: Model, row: int, names: Sequence[str]) -> str:
@@ -26,8 +27,9 @@ def constraint_text(model: Model, row: int, names: Sequence[str]) -> str:
 
 def readable(model: Model) -> Iterator[str]:
     """The lines that state ``model``."""
-    own_names, objective = model.variables.names(), model.objective
-    names = [printable(name) for name in own_names]
+    # A name that is a number would read as a coefficient.
+    own_names = [f"x[{name}]" if is_number(name) else name for name in model.variables.names()]
+    names, objective = [printable(name) for name in own_names], model.objective
     higher = [group for group in model.others if isinstance(group, HigherTerms)]
     others = [group for group in model.others if group not in higher]
     if model.optimises or objective.constant:
