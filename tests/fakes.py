@@ -38,6 +38,13 @@ def solve(model, settings):
             return Outcome("infeasible")
         case "shrugs":
             return Outcome("unknown", "time_limit")
+        case "gives-up":
+            return Outcome("unknown", "gave_up")
+        case "takes-zero":
+            return Outcome("feasible", point=np.zeros(size))
+        case "lies-on-the-way":
+            settings.report(Outcome("feasible", point=np.ones(size), value=1e6))
+            return Outcome("unknown", "gave_up")
         case "settles":
             return honest(
                 replace(

@@ -235,6 +235,7 @@ def test_the_methods_for_broken_chains(tmp_path):
     assert vote.qubo.energies(lowest.states).mean() < vote.qubo.energies(vote.states).mean()
     (stored,) = quboard.load_samples(tmp_path / "discard").runs
     assert np.array_equal(stored.run.states, vote.states[~broken])
+    assert np.array_equal(stored.run.chip_energies, vote.chip_energies[~broken])
     assert whole.info["discarded_reads"] == broken.sum() and "simulation" in str(stored)
     with pytest.raises(NoVerdict, match="Every read had a broken chain"):
         quboard.solve(PUZZLE, "dwave-sim", chain_strength=0.01, chain_break_method="discard")

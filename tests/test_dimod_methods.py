@@ -56,6 +56,13 @@ def test_with_no_feasible_point_the_sample_breaks_little():
     assert cqm.violations(sampleset.first.sample, skip_satisfied=True) == {3: 10, "soft": 30}
 
 
+def test_an_unbounded_objective_is_refused():
+    cqm = dimod.ConstrainedQuadraticModel()
+    cqm.set_objective(-dimod.Real("x"))
+    with pytest.raises(InputError, match="unbounded"):
+        SAMPLER.sample_cqm(cqm, solver="highs")
+
+
 @pytest.mark.parametrize("vartype", ["BINARY", "SPIN"])
 def test_a_polynomial(vartype):
     terms = {(): 0.5, (0,): 1, (0, "b"): -2.1, (0, "b", (1, 2)): -3, ("b", (1, 2), 3, 0): 1.7}

@@ -4,11 +4,16 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
 import quboard
-from quboard import Magic, Queens, SolverError
+from quboard import Magic, Outcome, Queens, SolverError
+from quboard.runs.execute import execute
+from quboard.runs.run import Run
+from quboard.runs.watch import Watch
+from quboard.runs.work import begin
 from support import ROOT, eventually, knapsack, need
 
 
@@ -40,6 +45,38 @@ def test_a_sampler_is_not_believed(fake):
     assert quboard.solve(Queens(4), fake("all-ones", "sampler")).status == "unknown"
     with pytest.raises(SolverError, match="not states of the model"):
         quboard.solve(Queens(4), fake("garbles", "sampler"))
+
+
+def test_a_heuristic_proves_nothing(fake):
+    assert quboard.solve(knapsack(), fake("settles", "heuristic")).status == "feasible"
+    with pytest.raises(SolverError, match="cannot prove that a problem is infeasible"):
+        quboard.solve(knapsack(), fake("denies", "heuristic"))
+
+
+def test_on_solution_never_sees_a_wrong_answer(fake):
+    seen = []
+    with pytest.raises(SolverError, match="gave a wrong answer"):
+        quboard.solve(knapsack(), fake("lies-on-the-way", "heuristic"), on_solution=seen.append)
+    assert not seen
+
+
+def test_a_bound_that_the_last_word_leaves_out_is_withdrawn():
+    def job(run):
+        _, settings = begin(run)
+        settings.report(Outcome("unknown", bound=20.0))
+        return Outcome("unknown", "precision")
+
+    assert execute(Run.of(knapsack(), "highs"), job=job).bound is None
+
+
+def test_a_valid_start_refutes_a_claim_that_there_is_no_solution():
+    start = quboard.solve(problem := knapsack(), "highs")
+    watch = Watch(Run.of(problem, "highs"), "highs", None)
+    watch.offer(start)
+    denial = replace(start, status="infeasible", solution=None, exact_objective=None, bound=None)
+    result = watch.with_best(denial)
+    assert (result.status, result.stop, result.objective) == ("feasible", "failed", 23)
+    assert "claims that there is no solution" in result.detail
 
 
 def test_a_worse_last_answer_does_not_replace_a_better_one(fake):

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import dimod
 import numpy as np
@@ -15,6 +16,8 @@ from cqm_cases import mixed_cqm
 from kind_cases import kind_case, model_of
 from leap_server import TOKEN, leap  # noqa: F401
 from quboard import InputError, NoVerdict, Queens, SolverError
+from quboard.core.clock import Clock
+from quboard.engines.dwave import remote
 from quboard.runtime.events import Note, listening
 from support import QUBOARD, eventually, knapsack, refusal, run
 
@@ -326,3 +329,19 @@ def test_a_run_that_on_solution_stops_keeps_its_job_and_its_charge(server):
     result = quboard.solve(knapsack(), "dwave-hybrid", on_solution=lambda _: True)
     assert result.stop == "on_solution"
     assert (result.info["problem_ids"], result.info["access_seconds"]) == (["job-1"], 3)
+
+
+def test_what_cannot_end_in_time_or_is_past_the_chips_range_is_not_sent(server):
+    with pytest.raises(NoVerdict, match="Too little time"):
+        quboard.solve(PUZZLE, "dwave-cqm", run_time=100)
+    with pytest.raises(InputError, match=r"anneals for 0\.5 to 2000"):
+        quboard.solve(PUZZLE, "dwave-qpu", annealing_time=2001)
+    assert not server.submitted
+
+
+def test_a_job_that_ends_just_after_ctrl_c_gives_its_reads():
+    future, kept = mock.Mock(id="job-1"), []
+    future.done.side_effect = [KeyboardInterrupt, False, True, True]
+    with pytest.raises(KeyboardInterrupt), remote.finished(future, Clock(60)) as sampleset:
+        kept.append(sampleset)
+    assert kept == [future.sampleset] and future.cancel.called

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import threading
+from dataclasses import replace
 
 import exact_support
 import kind_cases
@@ -9,6 +11,10 @@ import pytest
 import quboard
 from control_cases import ISING, MILP, knapsacks, need_ready, point_of, problem_of, spin_glass
 from enumeration import Case, random_case
+from quboard.runs.execute import execute
+from quboard.runs.pool import Pool
+from quboard.runs.run import Run
+from quboard.runs.watch import Watch
 from support import run
 
 
@@ -103,6 +109,16 @@ def test_a_pool_within_a_gap_is_not_called_proved():
     values = [case.value(point_of(each)) for each in found.solutions]
     assert values == sorted(values, reverse=True)
     assert (len(values), found.objective, found.solutions_proved) == (3, values[0], False)
+
+
+def test_a_pool_is_not_proved_if_a_later_solution_is_not():
+    def without_proof(turn, _):
+        return replace(execute(turn), status="feasible")
+
+    whole = Run.of(knapsacks(5, 1)[1], "highs")
+    first, watch = execute(whole), Watch(whole, "highs", None)
+    found = Pool(2, 1).filled(first, whole, without_proof, watch, threading.Event())
+    assert (found.status, len(found.solutions), found.solutions_proved) == ("solved", 2, False)
 
 
 @pytest.mark.parametrize(

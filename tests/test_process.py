@@ -1,9 +1,13 @@
 """A job's messages on their way from the worker to its caller."""
 
+import pickle
 import threading
 import time
 
-from quboard.runtime import process
+import pytest
+from quboard import SolverError
+from quboard.runtime import leap_gate, process
+from quboard.runtime.budget import Budget
 from quboard.runtime.events import Started, emit, listening
 from support import eventually
 
@@ -25,3 +29,29 @@ def test_what_was_sent_in_time_reaches_a_caller_that_was_held_up(tmp_path):
     with listening(received.append, int), listening(miss_the_deadline, Started):
         finished = process.run(job, 0)
     assert (received, finished.value) == ([0, 1, 2], None)
+
+
+def test_a_job_that_is_being_ended_may_send_no_more():
+    cancel, budget, refusals = threading.Event(), Budget(5), []
+
+    def job():
+        try:
+            emit(Started())
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            emit(leap_gate._permit(1) or "allowed")
+
+    with listening(refusals.append, str), listening(lambda _: cancel.set(), Started):
+        process.run(job, 60, cancel=cancel, budget=budget, reuse=False)
+    assert (refusals, budget.spent) == (["was ended before its next job."], 0)
+
+
+def test_between_runs_no_job_passes():
+    with leap_gate.opened(lambda jobs: None, paid=True):
+        leap_gate._require_leave(1)
+    with pytest.raises(SolverError, match="after its run had ended"):
+        leap_gate._require_leave(1)
+
+
+def test_a_copy_of_a_budget_can_spend_nothing():
+    assert "more than 0 paid jobs" in pickle.loads(pickle.dumps(Budget(5))).spend(1)

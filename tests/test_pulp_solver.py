@@ -50,6 +50,14 @@ def test_without_mip_the_relaxation_is_solved():
     assert problem.get_constraint_by_name("space").slack == 15
 
 
+def test_another_solvers_duals_do_not_remain():
+    problem = workshop()
+    wood, chairs = problem.get_constraint_by_name("wood"), problem.variables()[0]
+    wood.pi, chairs.dj = 9.0, -1.0
+    solve(problem)
+    assert (wood.pi, chairs.dj) == (None, None)
+
+
 def test_the_keywords_reach_the_solver(capsys, tmp_path):
     keywords = {"timeLimit": 20, "threads": 1, "gapAbs": 1, "logPath": tmp_path / "log"}
     solver = quboard.PulpSolver("highs", options=["presolve off", "seed=3"], **keywords).copy()

@@ -120,6 +120,23 @@ def test_a_heuristic_never_says_optimal():
     assert results.solution_status is SolutionStatus.feasible
 
 
+def test_a_target_that_is_reached_is_not_optimal(fake):
+    model, options = workshop(), {"solver": fake("takes-zero", "heuristic"), "target": 1}
+    model.profit.sense = pyo.minimize
+    results = classic(model, options=options)
+    assert results.solver.termination_condition == CONDITION.minFunctionValue
+    assert (results.problem.lower_bound, results.problem.upper_bound) == (-math.inf, 0.5)
+    results = contrib(model, solver_options=options, **LENIENT)
+    assert results.termination_condition is TerminationCondition.objectiveLimit
+
+
+def test_a_solver_that_gives_up_claims_nothing(fake):
+    options = {"solver": fake("gives-up", "heuristic"), "Threads": 0}
+    assert classic(workshop(), options=options).solver.termination_condition == CONDITION.noSolution
+    results = contrib(workshop(), solver_options=options, load_solutions=False, **LENIENT)
+    assert results.termination_condition is TerminationCondition.unknown
+
+
 def test_options_of_a_call_hold_for_that_call():
     solver = pyo.SolverFactory("quboard", solver="highs")
     solver.options["TimeLimit"] = 70

@@ -8,6 +8,7 @@ import uuid
 from decimal import Decimal
 from fractions import Fraction
 
+import dimod
 import numpy as np
 import pytest
 import quboard
@@ -35,6 +36,17 @@ def test_every_family_is_saved_and_loaded(kind, tmp_path):
     assert loaded.problem.kind == kind and loaded.to_json() == drawn.to_json()
     assert loaded.sampleset == drawn.sampleset
     assert loaded.run.qubo.to_bqm() == drawn.run.qubo.to_bqm()
+
+
+def test_each_occurrence_of_a_sample_is_a_read(tmp_path):
+    class Aggregating:
+        def sample(self, bqm):
+            vectors = {"num_occurrences": [1, 3], "chain_break_fraction": [0.5, 0]}
+            return dimod.SampleSet.from_samples_bqm(([[0, 1], [1, 1]], [0, 1]), bqm, **vectors)
+
+    _, loaded = saved_and_loaded({(0, 1): -1}, tmp_path, Aggregating())
+    assert loaded.run.states.tolist() == [[0, 1], [1, 1], [1, 1], [1, 1]]
+    assert loaded.run.chain_breaks.tolist() == [0.5, 0, 0, 0]
 
 
 def test_the_command_loads_the_reads_of_a_graph(tmp_path):
