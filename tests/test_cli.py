@@ -68,6 +68,7 @@ def test_verify_reads_what_solve_writes(problem, flags):
         ("solve queens 8 --time-limit nan", "finite number"),
         ("sample queens 4 --solver ocean-sa --time-limit inf", "finite number"),
         ("tune queens 4 --time-limit inf", "finite number"),
+        ("bench queens 4 --solver highs --option paid-jobs=5", "Use --paid-jobs"),
         ("solve queens 8 --plot board.gif", ".png or .svg"),
         ("solve queens 8 -o no/such/folder", "folder is missing"),
         ("solve queens 8 --frobnicate", "--help"),

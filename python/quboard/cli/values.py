@@ -63,6 +63,9 @@ def solver_options(texts: list[str] | None, flags: dict[str, Any]) -> dict[str, 
             )
         owner, dot, name = key.rpartition(".")
         key = owner + dot + name.replace("-", "_")
+        if key.rpartition(".")[2] == "paid_jobs":
+            # A report's command leaves out the flag, so that whoever repeats it pays nothing.
+            raise InputError("The paid jobs are counted for the whole command. Use --paid-jobs N.")
         if key in options:
             raise InputError(f"The option {key} is given twice. Keep one.")
         options[key] = literal(written)
