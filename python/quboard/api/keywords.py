@@ -31,7 +31,7 @@ _OF_SHELL_COMMANDS = ("--force", "--list", "--project", "--upgrade")
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 _FLAG = re.compile(
-    rf"""(?<![^\s(]) (?P<flag> {"|".join(map(re.escape, _RENAMED))} | --[a-z][a-z0-9_-]* ) (?![\w-])
+    rf"""(?<![^\s(]) (?P<flag> {"|".join(map(re.escape, _RENAMED))} | --[A-Za-z][\w-]* ) (?![\w-])
     (?: [ ] (?P<name> \S+ ) = (?P<named_value> \d+ (?:\.\d+)? )
       | [ ] (?P<number> \d+ (?:\.\d+)? )
       | [ ] FILE
