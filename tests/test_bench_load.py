@@ -94,6 +94,46 @@ def test_a_new_store_needs_no_files(store, tmp_path, monkeypatch):
     assert loaded.solution("labs-4.opb") == study.solution("labs-4.opb")
 
 
+def test_the_best_value_and_the_target_are_loaded_as_they_were_given(store, monkeypatch):
+    script(monkeypatch, lambda _: {"value": "79.5607062249"})
+    problems = {"a": pick_one(1, 2)}
+    quboard.bench(problems, "highs", best={"a": 79.56070622}, target=90, store=store)
+    quboard.bench(problems, "highs", target=90, store=store)
+    (summary,) = quboard.load_bench(store).summaries
+    assert (summary.reference, summary.gap, summary.target) == (79.56070622, 0, 90)
+
+
+def test_the_runs_stay_with_their_problem_if_a_later_release_hashes_otherwise(store, monkeypatch):
+    script(monkeypatch, lambda _: {"value": 1})
+    quboard.bench(pick_one(1, 2), "highs", store=store)
+    monkeypatch.setattr(quboard.Problem, "defining_arrays", lambda _: ())
+    assert quboard.load_bench(store).solution("model pick") == {"a": 1, "b": 0}
+
+
+def test_a_store_is_loaded_while_a_command_adds_to_it(store, monkeypatch):
+    loaded = []
+
+    def outcome(trial):
+        if trial.seed:
+            loaded.append(len(quboard.load_bench(store).records))
+        return {"value": 1}
+
+    script(monkeypatch, outcome)
+    quboard.bench(pick_one(1, 2), "highs", seeds=3, parallel=1, store=store)
+    assert loaded == [1, 2]
+
+
+def test_runs_are_apart_by_their_cores_and_not_by_a_lost_version(store, monkeypatch):
+    runs = [{"value": 1, "versions": {"quboard": "1"}}, {"status": "failed"}, {"value": 1}]
+    script(monkeypatch, lambda trial: runs[trial.seed])
+    quboard.bench(pick_one(1, 2), "highs", seeds=3, store=store)
+    with contextlib.closing(sqlite3.connect(store)) as database, database:
+        more = "record = json_set(record, '$.threads', 2)"
+        database.execute(f"UPDATE runs SET {more} WHERE json_extract(record, '$.seed') = 2")
+    counts = {each.solver: each.runs for each in quboard.load_bench(store).summaries}
+    assert counts == {"highs (1 core)": 2, "highs (2 cores)": 1}
+
+
 def test_a_renamed_file_counts_once(store, tmp_path, monkeypatch):
     script(monkeypatch, lambda _: {"value": 1})
     for name in ("old.txt", "new.txt"):

@@ -6,6 +6,7 @@ import lzma
 import math
 import shlex
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import matplotlib
@@ -13,9 +14,18 @@ import numpy as np
 import pytest
 import quboard
 from bench_support import count_rows, pick_one, script, write_graph
+from matplotlib.figure import Figure
 from quboard import InputError
 from quboard.cli.main import main
-from quboard.report.bench_charts import median_curve, pens_of, performance_ratios
+from quboard.report.bench import overall
+from quboard.report.bench_charts import (
+    draw_profile,
+    draw_quality,
+    draw_successes,
+    median_curve,
+    pens_of,
+    performance_ratios,
+)
 from quboard.runtime.events import Note, listening
 from quboard.studies.bench.best_known import read_entries
 from quboard.studies.bench.series import expected_time
@@ -86,6 +96,24 @@ def test_the_interval_covers_the_true_time_however_many_runs_are_cut_off(limit):
 def test_the_performance_profile_leaves_out_a_solver_that_misses(study_of):
     study = study_of({"fast": [steps((2, 1))], "slow": [steps((6, 1))], "poor": [steps((1, 2))]})
     assert performance_ratios(study.series) == {"fast": [1], "slow": [3], "poor": []}
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_charts_and_the_mean_gap_count_the_runs_that_miss(study_of, sign):
+    problems = {name: pick_one(1, len(name), maximise=sign < 0) for name in ("p", "pp")}
+    runs = [steps((1, sign * 110), (2, sign * 100)), steps((3, sign * 120))]
+    study = study_of({"a": runs}, problems, best={"p": sign * 100, "pp": sign * 80})
+
+    def last_row(draw, series):
+        return draw(Figure().subplots(), series, pens_of(study))[-1]
+
+    assert last_row(draw_successes, study.series)["share_of_runs"] == 0.25
+    assert last_row(draw_profile, study.series)["share_of_instances"] == 0.5
+    assert last_row(draw_quality, study.series[:1])["gap"] == 10
+    assert overall(study)["mean gap"] == ["23.8%"]
+    study.series[1].records[0] = replace(study.records[0], status="unknown", value=None)
+    lacking = replace(study, series=[study.series[0], replace(study.series[1])])
+    assert overall(lacking)["mean gap"] == ["-"]
 
 
 @pytest.mark.parametrize(
@@ -276,6 +304,8 @@ def test_the_qoblib_sheet(study_of):
         "Best Objective Value": "2",
         "Optimality Bound": "0.5",
         "# Binary Variables": "2",
+        "# Integer Variables": "0",
+        "Algorithm Type": "Stochastic",
         "# Non-Zero Coefficients": "4",
         "Coefficients Range": "[1, 2]",
         "# Runs": "4",
@@ -296,6 +326,17 @@ def test_the_qoblib_sheet_has_bare_names_and_calls_no_simulation_hardware(monkey
     study = quboard.bench(quboard.read("maxcut", tmp_path / "l0.05.txt.xz"), "dwave-sim")
     (row,) = csv.DictReader(io.StringIO(study.to_qoblib()))
     assert (row["Problem"], row["Paradigm"]) == ("l0.05", "Quantum Simulator")
+
+
+@pytest.mark.parametrize(
+    ("info", "column"), [({"chain_break_fraction": 0}, "QPU Runtime"), ({}, "Other HW Runtime")]
+)
+def test_the_qoblib_sheet_has_the_time_of_jobs_that_were_sent(study_of, info, column):
+    runs = [{"value": 1, "info": {"paid_jobs": 1, "access_seconds": t, **info}} for t in (1, 2)]
+    (row,) = csv.DictReader(io.StringIO(study_of({"a": runs}).to_qoblib()))
+    times = {name: cell for name, cell in row.items() if "Runtime" in name and cell != "N/A"}
+    assert times == {"Total Runtime": "1.0", column: "1.5"}
+    assert row["Paradigm"] == "Quantum Hardware"
 
 
 def test_a_solver_that_calls_a_simulation_is_marked_as_one(study_of):

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 import quboard
 from bench_support import pick_one, script
+from matplotlib.figure import Figure
 from quboard import InputError
+from quboard.report.bench_charts import pens_of
+from quboard.report.bench_scaling_charts import draw_scaling
 from quboard.studies.bench import quantiles
 from quboard.studies.bench.instances import Instance, ReferenceValue
 from quboard.studies.bench.quantiles import Attempts, percentile_interval, quantile, resampled
@@ -44,6 +47,11 @@ def test_a_run_that_always_succeeds_takes_its_own_time_and_one_that_never_does_i
     least, most = quantiles.seconds_to_solution(Attempts(seconds, seconds < 0))
     # At that time to solution, five seconds pass without a success in 2.5% of studies.
     assert 0.01 ** (5 / least) == pytest.approx(0.025) and most == math.inf
+
+
+def test_misses_that_end_early_do_not_make_a_solver_fast():
+    attempts = Attempts(np.array([0.1, 2.0]), np.array([False, True]))
+    assert quantiles.seconds_to_solution(attempts)[1] == pytest.approx(2 * math.log2(100))
 
 
 @pytest.mark.parametrize("instances", [1, 10])
@@ -96,6 +104,9 @@ def test_a_known_law_is_found(study_of, law, seconds, exponent):
     at_8 = [point.seconds / seconds(8) for point in scaling.points if point.size == 8]
     assert at_8 == pytest.approx([0.005, 0.01, 0.02])
     assert study.to_json()["scaling"][0]["fits"][0]["solver"] == "ocean-sa"
+    draw_scaling(axes := Figure().subplots(), scaling, pens_of(study))
+    assert axes.get_xscale() == ("log" if law == "power" else "linear")
+    assert axes.lines[0].get_ydata() == pytest.approx([0.01 * seconds(8), 0.01 * seconds(20)])
 
 
 def test_instances_that_never_succeed_rank_last_and_are_not_dropped(study_of):
@@ -172,6 +183,12 @@ def test_an_effort_goes_to_the_solvers_that_take_it(study_of):
 def test_unrelated_instances_get_no_exponent(monkeypatch):
     script(monkeypatch, lambda _: {"value": 1})
     assert quboard.bench([pick_one(1, 2), pick_one(1, 2, 3)], "highs").scaling == []
+
+
+def test_a_target_that_is_only_the_best_found_is_warned_of(monkeypatch, tmp_path):
+    script(monkeypatch, lambda _: {"value": 1})
+    study = quboard.bench(quboard.generate("regular", 4, tmp_path), "highs")
+    assert "the target of 1 instance is only the best" in str(study)
 
 
 def test_a_folder_is_grouped_by_family_and_size(monkeypatch, tmp_path):

@@ -153,6 +153,18 @@ def test_sets_and_ranges_of_continuous_variables():
     assert diff(from_a_cent_more, both).verdict == "equivalent"
 
 
+@pytest.mark.parametrize(
+    ("field", "ours", "theirs"),
+    [
+        ("sets", ([0, 1, 2], 2), ([1, 0, 2], 2)),
+        ("indicators", ([(1, (1,))], None, 0, 0, 0), ([(1, (1,))], None, 0, 0, 1)),
+    ],
+)
+def test_a_sets_order_and_a_switchs_value_matter(field, ours, theirs):
+    pair = (replace(linear(BITS), **{field: [row]}) for row in (ours, theirs))
+    assert diff(*pair).verdict == "different"
+
+
 def test_prices_count_with_the_sense():
     case = kind_case("soft", 1)
     case.higher = [(2, (0, 1, 2))]

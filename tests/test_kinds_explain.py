@@ -9,6 +9,7 @@ import quboard
 from enumeration import Case
 from kind_cases import KINDS, KindCase, kind_case, model_of
 from quboard.problems.model import ModelProblem
+from quboard.studies.explain.cases import _split, _within_ranges
 
 HARD = [kind for kind in KINDS if kind not in ("higher", "soft")]
 
@@ -93,6 +94,24 @@ def test_a_bound_that_only_a_big_m_needs_is_dropped():
 def test_other_kinds_need_no_bounds_either(others, line):
     found = explained([(0, 1), (0, 100)], [([1, 0], 1, None), ([0, 1], 0.75, 50)], 1, **others)
     assert found.minimal and not found.bounds and found.lines[-1] == line
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"sets": [([0, 1, 2], 2)]},
+        {"semis": [(1, 2, 3)]},
+        {"indicators": [([(1, (2,))], None, 1, 0, 1)]},
+        {"polynomials": [([(1, (1, 2))], 2, 4)]},
+    ],
+)
+def test_the_cases_of_a_broken_constraint_lose_no_solution(others):
+    case = KindCase(Case([(0, 1), (0, 3), (0, 3)], [], [0] * 3), **others)
+    model = model_of(case)
+    broken = next(point for point in case.points() if not case.admits(point))
+    parts = _split(_within_ranges(model), np.array(broken, float))
+    kept = [x for x in case.points() if any(part.admits(np.array(x, float)) for part in parts)]
+    assert kept == list(case.solutions())
 
 
 def test_a_bound_that_cannot_be_dropped_stays_with_the_reason():
