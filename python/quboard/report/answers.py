@@ -61,7 +61,7 @@ def exported(facts: Mapping[str, Any], path: str) -> View:
 
 
 def solver_list(found: SolverList) -> View:
-    rows = [["auto", "HiGHS or search, and the annealer", "yes", line("yes", "green")]]
+    rows = [["auto", "an exact solver, and the annealer", "yes", line("yes", "green")]]
     for solver in found.solvers:
         ready = line("yes", "green") if solver.ready else line("no", "yellow")
         rows.append([solver.name, solver.engine, "yes" if solver.proves else "no", ready])
