@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import threading
 from dataclasses import replace
 
 import networkx as nx
@@ -12,7 +13,7 @@ from quboard.engines import registry
 from quboard.formats.assembly import Assembly
 from quboard.problems.model import ModelProblem
 from quboard.runs import auto, half
-from quboard.runs.combine import combined
+from quboard.runs.combine import combined, solved_if_no_objective
 from quboard.runs.execute import Trail, execute
 from quboard.runs.run import Run
 from quboard.runs.work import Update
@@ -101,6 +102,53 @@ def test_a_bound_is_held_against_the_other_halfs_point(monkeypatch, bound, kept)
     result = quboard.solve(knapsack())
     assert (result.status, result.objective, result.bound) == ("feasible", 23, kept)
     assert ("no solution is better than 22" in result.detail) == (kept is None)
+
+
+def result_of(solver, status, value=None, stop="time_limit", problem=None, **facts):
+    """A run's record, with a stand-in for its solution. The knapsack is maximised."""
+    facts |= {"solution": None if value is None else {}, "exact_objective": value, "seed": 0}
+    return quboard.Result(
+        problem=problem or knapsack(), solver=solver, status=status, stop=stop, **facts
+    )
+
+
+def test_the_combined_result_has_the_best_answer_and_the_tightest_bound():
+    runs = [
+        result_of("highs", "feasible", 20, bound=24),
+        result_of("anneal", "feasible", 22),
+        result_of("highs", "feasible", 21, bound=30),
+    ]
+    result = combined("auto", list(enumerate(runs)), 60)
+    assert (result.status, result.objective, result.bound) == ("feasible", 22, 24)
+    runs[0] = result_of("highs", "solved", 20, "finished")
+    with pytest.raises(quboard.SolverError, match="that 20 is best, yet anneal found 22"):
+        combined("auto", list(enumerate(runs)), 60)
+
+
+def test_an_answer_is_a_proof_only_with_no_objective_and_no_voiding_option():
+    def status(*record, problem):
+        return solved_if_no_objective(result_of("highs", *record, problem=problem)).status
+
+    assert status("feasible", 0, problem=quboard.Queens(4)) == "solved"
+    assert status("feasible", 0, "option", problem=quboard.Queens(4)) == "feasible"
+    assert status("unknown", problem=quboard.Queens(4)) == "unknown"
+    assert status("feasible", 20, problem=knapsack()) == "feasible"
+
+
+def test_the_exact_solver_goes_on_when_the_annealer_has_finished(monkeypatch):
+    def slow_to_prove(run, *, trail, cancel, **_):
+        if run.solver.name == "anneal":
+            annealed.set()
+            return result_of("anneal", "feasible", 22, "finished")
+        trail.started = True
+        if annealed.wait(60) and cancel.wait(0.2):
+            return result_of("highs", "unknown")
+        return result_of("highs", "solved", 23, "finished")
+
+    annealed = threading.Event()
+    monkeypatch.setattr(half, "execute", slow_to_prove)
+    result = auto.solve_with_annealer(Run.of(knapsack(), "highs", options={"threads": 2}))
+    assert (result.status, result.objective) == ("solved", 23)
 
 
 def test_rounding_noise_is_no_improvement():

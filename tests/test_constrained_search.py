@@ -8,10 +8,12 @@ import networkx as nx
 import numpy as np
 import pytest
 from anneal_support import searched
+from quboard.core.incumbent import Incumbent
 from quboard.engines.anneal import constrained
 from quboard.engines.anneal.constrained import diving, packing, search
 from quboard.engines.anneal.constrained.diver import diver_for
 from quboard.engines.anneal.constrained.reduction import presolve, reductions
+from quboard.engines.anneal.constrained.task import Task
 from scipy import optimize, sparse
 
 # Arto Inkala's puzzle of 2012, in which propagation alone fills no cell.
@@ -375,6 +377,14 @@ def test_other_products_on_an_assignment_are_annealed():
     best = minimise(model)
     assert "memetic" not in best.method
     assert best.value == pytest.approx(best_assignment(model, 7, 7))
+
+
+def test_a_task_refuses_a_point_that_breaks_its_program():
+    # The search of routes relies on this for the constraints that it does not know.
+    task = Task.of(program([[1, 1]], 0, 1, linear=[-1, -2]), Incumbent())
+    for point in ([1, 0], [1, 1], [-1, 2]):
+        task.offer(np.array(point, float), "a guess")
+    assert task.best_point().tolist() == [1, 0]
 
 
 def test_only_feasible_improvements_are_reported():

@@ -3,6 +3,7 @@
 QUBOARD_MODELS=2000 makes that many graphs of each kind of weight.
 """
 
+import functools
 import itertools
 import math
 import os
@@ -10,12 +11,14 @@ import random
 import signal
 from fractions import Fraction
 
+import highspy
 import numpy as np
 import pytest
 import quboard
 from quboard.core.clock import Clock
+from quboard.core.incumbent import Incumbent
 from quboard.core.solver import Settings
-from quboard.engines.exact_qubo import large, node, search, subtree, tree
+from quboard.engines.exact_qubo import large, linear, node, search, semidefinite, subtree, tree
 from quboard.engines.exact_qubo.certificate import certified
 from quboard.engines.exact_qubo.elimination import eliminate
 from quboard.engines.exact_qubo.enumeration import enumerate_states
@@ -23,6 +26,7 @@ from quboard.engines.exact_qubo.graph import Graph
 from quboard.engines.exact_qubo.reduction import back, reduced
 from quboard.engines.exact_qubo.subtree import CYCLES, SEMIDEFINITE
 from quboard.runtime.tasks import workers
+from scipy import sparse
 
 GRAPHS = int(os.environ.get("QUBOARD_MODELS", 6))
 WEIGHTS = {
@@ -122,23 +126,93 @@ def test_each_relaxation_proves_the_least_cut(only, relaxation, weights):
         assert cut(edges, run.best.answer) == run.best.value == max(bounds) == least
 
 
-@every_weight
-@pytest.mark.parametrize("relaxation", [CYCLES, SEMIDEFINITE])
-def test_no_pruning_or_fixing_loses_a_state_that_is_just_better(
-    only, monkeypatch, relaxation, weights
-):
-    only(relaxation)
-    # Without rounding, the best state can come only from a leaf.
+@pytest.fixture
+def no_rounding(monkeypatch):
+    """Let the best state come only from a leaf, so that a false bound cannot hide behind it."""
     offer = node.NodeContext.offer
     monkeypatch.setattr(
         node.NodeContext, "offer", lambda self, at, sides: len(sides) > 4 or offer(self, at, sides)
     )
-    for seed in range(GRAPHS):
+
+
+def assert_dives_beat_a_near_rival(weights, relaxation, graphs=GRAPHS):
+    for seed in range(graphs):
         size, edges = random_edges(weights, seed, size=12, density=1)
-        graph, least = graph_of(size, edges), least_cut(size, edges)
+        graph, least, bounds = graph_of(size, edges), least_cut(size, edges), []
         root, rival = node.Node(graph, graph.trivial_bound), np.zeros(size, bool)
-        left = subtree.explore(subtree.Dive(root, relaxation, rival, least + 1, 600, 600, seed))
-        assert cut(edges, left.sides) == left.energy == least
+        dive = subtree.Dive(root, relaxation, rival, least + 1, 600, 600, seed)
+        left = subtree.explore(dive, bounds.append)
+        assert max(bounds) <= least == cut(edges, left.sides) == left.energy
+
+
+@every_weight
+@pytest.mark.parametrize("relaxation", [CYCLES, SEMIDEFINITE])
+def test_no_pruning_or_fixing_loses_a_state_that_is_just_better(
+    only, no_rounding, relaxation, weights
+):
+    only(relaxation)
+    assert_dives_beat_a_near_rival(weights, relaxation)
+
+
+def test_pruning_with_both_relaxations_at_the_root(only, no_rounding, monkeypatch):
+    only(CYCLES)
+    monkeypatch.setattr(subtree, "MOST_FOR_BOTH", 12)
+    # Cycles leave such a graph open and, with no forced pairs, so does the other relaxation.
+    monkeypatch.setitem(WEIGHTS, "negative", lambda chance: -chance.randint(50, 99))
+    monkeypatch.setattr(semidefinite, "_NARROW", -math.inf)
+    assert_dives_beat_a_near_rival("negative", CYCLES, graphs=2)
+
+
+def test_a_dives_bound_covers_the_half_that_is_waiting(only, no_rounding, monkeypatch):
+    only(CYCLES)
+    split = subtree._split
+    monkeypatch.setattr(subtree, "_split", lambda *given: split(*given)[::-1])
+    assert_dives_beat_a_near_rival("near ties", CYCLES, graphs=2)
+
+
+def test_linear_multipliers_of_the_wrong_sign_give_no_wrong_bound(monkeypatch):
+    class TwoSided(highspy.Highs):
+        def addRows(self, count, lower, upper, *entries):
+            return super().addRows(count, upper - 0.5, upper, *entries)
+
+    monkeypatch.setattr(highspy, "Highs", TwoSided)
+    # At most two edges of a triangle are cut. The least cut has none, where HiGHS asks for 1.5.
+    triangle = graph_of(3, [(0, 1, 1), (0, 2, 1), (1, 2, 1)])
+    start = linear.LinearStart(
+        np.zeros(3, bool), np.ones(3, bool), sparse.csr_array(np.ones((1, 3)))
+    )
+    context = node.NodeContext(Incumbent(), Clock(600), np.random.default_rng(0))
+    assert linear._LinearProgram(node.Node(triangle, 0, start=start), context).solve() <= 0
+
+
+@every_weight
+def test_a_bound_in_rounded_shares_proves_no_more_than_the_cut(weights):
+    for graph, _, least in cases(weights):
+        sides = enumerate_states(graph)
+        shares = graph.shares[sides[graph.first] != sides[graph.second]]
+        assert graph.proved(math.fsum(shares)) <= least
+
+
+class LastInFirstOut:
+    """Workers that leave the oldest task running for as long as there is another."""
+
+    count, is_alone = 3, False
+
+    def submit(self, task, dive):
+        return functools.partial(task, dive)
+
+    def first_finished(self, running, seconds):
+        last = list(running)[-1]
+        return last, last()
+
+
+def test_the_bound_waits_for_the_nodes_that_are_running(only, no_rounding):
+    only(CYCLES)
+    for seed in range(3):
+        size, edges = random_edges("near ties", seed, size=12, density=1)
+        run = tree.Tree(graph_of(size, edges), np.random.default_rng(seed), lambda: None)
+        run.search(Clock(600), LastInFirstOut(), lambda: False)
+        assert run.best.bound == run.best.value == least_cut(size, edges)
 
 
 @every_weight

@@ -1,12 +1,18 @@
 """The solver exact-qubo as the commands use it."""
 
 import itertools
+from fractions import Fraction
 
 import dimod
 import networkx as nx
 import numpy as np
 import pytest
 import quboard
+from enumeration import Case, random_case
+from exact_support import model_of
+from quboard.core.solver import Settings
+from quboard.engines.exact_qubo import energy, solver
+from quboard.problems.model import ModelProblem
 from quboard.runs import auto
 from support import knapsack
 
@@ -70,3 +76,50 @@ def test_real_couplers_and_fields(seed):
     result = quboard.solve(problem, "exact-qubo")
     assert result.status == "solved"
     assert result.exact_objective == min(map(problem.objective, states))
+
+
+def qubo_of(case, **recipe):
+    return quboard.formulate(ModelProblem("case", model_of(case)), **recipe)
+
+
+def verdict(qubo):
+    return solver.minimise(qubo, Settings(600, threads=1, options=solver.Options()))
+
+
+def test_the_graph_has_the_energies_of_the_penalties():
+    rows = [([2, 3, 1], 2, 5), ([1, 1, 0], None, 1), ([1, -1, 1], 1, 1)]
+    qubo = qubo_of(Case([(0, 1)] * 3, rows, [0.25, -1.5, 3], {(0, 2): -2}, constant=7))
+    graph, bqm = energy.graph_of(qubo), qubo.to_bqm(named=False)
+    for bits in itertools.product([0, 1], repeat=qubo.size):
+        exact = graph.energy(energy.sides_of(np.array(bits)))
+        assert float(exact) == pytest.approx(bqm.energy(dict(enumerate(bits))))
+
+
+@pytest.mark.parametrize("weights", [None, {"all": 0.001}])
+def test_each_verdict_on_a_model_holds_whatever_the_weights(weights):
+    statuses = set()
+    for shape, seed in itertools.product(["binary", "integer", "quadratic"], range(8)):
+        case = random_case(shape, seed)
+        try:
+            qubo = qubo_of(case, weights=weights)
+        except quboard.InputError:
+            continue
+        if qubo.size > 16:
+            continue
+        found, optimum = verdict(qubo), case.optimum()
+        statuses.add(found.status)
+        if found.status == "solved":
+            point = found.point.astype(int).tolist()
+            assert case.admits(point) and case.value(point) == optimum
+        if optimum is not None:
+            assert found.status != "infeasible"
+            assert found.bound is None or found.bound <= (-optimum if case.maximise else optimum)
+    assert statuses >= {"solved", "unknown" if weights else "infeasible"}
+
+
+def test_a_grid_gives_no_verdict_on_the_model():
+    # The least x + y is 2/3, and on a grid of halves it is 1.
+    rows = [([2, 1], 1, None), ([1, 2], 1, None)]
+    found = verdict(qubo_of(Case([(0, 2)] * 2, rows, [1, 1], continuous=2), step=Fraction(1, 2)))
+    assert (found.status, found.stop, found.bound) == ("feasible", "precision", None)
+    assert found.point.sum() == 1

@@ -111,6 +111,19 @@ def test_overtime_follows_the_jobs_and_a_makespan_does_not():
     assert not len(followers_of(with_excess(np.ones((machines, 1)))).variables)
 
 
+def test_followers_keep_their_rows_when_an_assignment_is_taken_out():
+    # Five jobs take five places, and the lateness of each follows its place.
+    unit, due = np.eye(5), np.array([0, 0, 1, 1, 4])
+    one_each = np.vstack([np.kron(unit, np.ones(5)), np.kron(np.ones(5), unit)])
+    matrix = np.block([[one_each, np.zeros((10, 5))], [np.kron(unit, np.arange(5)), -unit]])
+    low, high, is_late = [1] * 10 + [-math.inf] * 5, [1] * 10 + [*due], np.arange(30) >= 25
+    model = program(matrix, low, high, linear=is_late, upper=np.where(is_late, 9, 1))
+    layout = Task.of(model, Incumbent()).with_followers.layout
+    assert layout.table.shape == (5, 5)
+    assert layout.followers.definitions["follower"].tolist() == list(range(25, 30))
+    assert annealed_with_followers(model, 4) == 4
+
+
 def test_constraints_with_nothing_but_products_have_no_followers():
     products = Terms.of([[(1, (0, 1))], []])
     model = replace(program(np.zeros((1, 2)), 6, 6, linear=[1, 1], upper=9), products=products)

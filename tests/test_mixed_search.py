@@ -141,6 +141,18 @@ def test_a_polished_point_goes_back_to_the_search():
     assert lent[0].tolist() == [0, 3] and lent[1] is None
 
 
+def test_a_point_on_a_rough_grid_is_reported_only_once_polished(monkeypatch):
+    case, reports = continuous([([3, 7], 1, 1), ([1, -2], 0, 0)], [1, 1]), []
+
+    def search(model, settings):
+        settings.report(Outcome("feasible", point=model.variables.lower, value=0.0))
+        return Outcome("unknown")
+
+    monkeypatch.setattr("quboard.runs.mixed._POLISHING_SHARE", -1)
+    found = search_model(search, {}, model_of(case), Settings(report=reports.append))
+    assert not found.has_answer and not reports
+
+
 @pytest.mark.parametrize("way", ["start", "borrow"])
 def test_the_search_takes_a_point_that_it_is_given(way):
     rng = np.random.default_rng(1)

@@ -102,6 +102,16 @@ def test_a_parts_point_that_breaks_the_model_is_not_taken(monkeypatch):
     assert not any(searcher.step() for _ in range(5)) and not searcher.point.any()
 
 
+def test_a_point_that_is_no_better_once_polished_is_no_gain(monkeypatch):
+    def unmoved(polisher, point):
+        return Outcome("feasible", point=np.zeros(12))
+
+    monkeypatch.setattr(search, "_SECONDS", 600)
+    monkeypatch.setattr(search.Polisher, "polished", unmoved)
+    searcher = search.NeighbourhoodSearch(production(), np.zeros(12), 0, Clock(600))
+    assert not any(searcher.step() for _ in range(8))
+
+
 def test_highs_takes_a_point_that_is_lent_while_it_runs():
     """The point is the one solution of a market split, which HiGHS does not find by itself."""
     random = np.random.default_rng(0)
