@@ -333,11 +333,14 @@ def test_an_expired_gurobi_licence_is_named(gurobi_ising, monkeypatch):
 
 
 @pytest.mark.parametrize("miss", [Fraction(1, 10), Fraction(-1, 10**9), Fraction(0)])
-def test_measured_rows_stay_in_floats_unless_a_point_just_misses_them(miss):
+@pytest.mark.parametrize("from_below", [False, True])
+def test_measured_rows_stay_in_floats_unless_a_point_just_misses_them(miss, from_below):
     rng = random.Random(0)
     rows = [[Fraction(rng.randint(10**8, 10**10), 10**9) for _ in range(7)] for _ in range(4)]
     # The best point of all keeps the rows just, or misses them by less than any tolerance.
     limits = [(row, None, 2 * sum(row) + miss) for row in rows]
+    if from_below:
+        limits = [([-a for a in row], -upper, None) for row, _, upper in limits]
     case = Case([(0, 2)] * 7, limits, [rng.randint(1, 9) for _ in range(7)], maximise=True)
     outcome = solved_by("highs", model_of(case))
     assert (outcome.status, outcome.value) == ("solved", case.optimum())

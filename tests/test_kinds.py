@@ -101,6 +101,18 @@ def test_a_big_m_does_not_round_the_limit():
         assert solved_by("highs", model_of(case)).value == -1010, seed
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_bits_of_a_product_do_not_round_its_coefficient(sign):
+    for seed in range(6):
+        a, b = (Fraction(repr(x)) for x in np.random.default_rng(seed).uniform(1, 9, 2).tolist())
+        terms = [(sign * a, (0, 1)), (-sign * b, (2,))]
+        # The best point lies right on the limit.
+        limits = (None, a) if sign > 0 else (-a, None)
+        linear = Case([(-3, 3), (1, 9), (0, 1)], [], [-9, 1, 99])
+        case = KindCase(linear, [(terms, *limits)])
+        assert solved_by("highs", model_of(case)).value == case.optimum() == -8, seed
+
+
 def test_the_range_of_a_large_product_takes_in_its_corner(floats_alone):
     top = 10**8 + 1
     linear = Case([(top - 3, top)] * 2, [], [1, 1], maximise=True)

@@ -57,6 +57,15 @@ def test_products_and_squares_of_integers_are_exact(cost, first, second):
     assert fault(case, outcome, case.optimum()) is None
 
 
+@pytest.mark.parametrize("domain", [BINARY, (0, 2), (-1, 1)])
+def test_one_cost_on_every_pair_is_the_square_of_a_count_only_over_binaries(domain):
+    pairs = dict.fromkeys(itertools.combinations(range(4), 2), 3)
+    case = Case([domain] * 4, [], [-9, -8, -7, 2], pairs)
+    outcome = solved_by("highs", model_of(case))
+    assert (outcome.status, outcome.value) == ("solved", case.optimum())
+    assert ("squares of counts" in outcome.info["transforms"]) == (domain == BINARY)
+
+
 def test_one_hot_rows_make_the_bound_tight():
     # Rows for each product alone would let every binary be a third, at no cost.
     rows = [([1, 1, 1, 0, 0, 0], 1, 1), ([0, 0, 0, 1, 1, 1], 1, 1)]
