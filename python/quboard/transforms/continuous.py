@@ -63,7 +63,7 @@ def all_integers(model: Model, steps: Mapping[str, float], spare_terms: int = 0)
             np.zeros(size), sparse.eye_array(size, format="csr"), source=np.arange(size)
         )
         return AllIntegers(model.variables, whole_rows(model), model.objective, same)
-    elimination = _Elimination(model, spare_terms)
+    elimination = _ContinuousElimination(model, spare_terms)
     elimination.fix_constants()
     slacks = elimination.absorb_slacks()
     elimination.follow_equalities()
@@ -90,7 +90,7 @@ def needing_grids(model: Model) -> tuple[Array, Array]:
     Also flags a part of them that is enough, since equalities then set the rest. Those in most
     inequalities are taken first, so that production is on a grid and the stock follows.
     """
-    elimination = _Elimination(model)
+    elimination = _ContinuousElimination(model)
     elimination.fix_constants()
     elimination.absorb_slacks()
     rows, waiting = elimination.rows, elimination.waiting
@@ -105,7 +105,7 @@ def needing_grids(model: Model) -> tuple[Array, Array]:
     return left_by([]), left_by(sorted(sorted(waiting), key=inequalities, reverse=True))
 
 
-class _Elimination:
+class _ContinuousElimination:
     """Writes one continuous variable after another as a sum over integers."""
 
     def __init__(self, model: Model, spare_terms: int = 0) -> None:

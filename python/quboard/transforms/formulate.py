@@ -35,7 +35,7 @@ _ROUNDED_SIZES = (2**24, 2**20, 2**16, 2**12)
 
 
 @dataclass(frozen=True, eq=False)
-class _Draft:
+class _Unweighted:
     """A QUBO before the user's weights: each row has a safe bound and a default weight."""
 
     program: IntegerProgram
@@ -68,7 +68,7 @@ def formulate_model(model: Model, recipe: Recipe) -> Qubo:
     return replace(qubo, added_variables=len(qubo.decoding.base) - len(model.variables))
 
 
-def _first_draft(model: Model, recipe: Recipe) -> _Draft:
+def _first_draft(model: Model, recipe: Recipe) -> _Unweighted:
     program = _presolved(model, recipe)
     bits = encoded(program, recipe.encodings)
     if not model.others:
@@ -98,19 +98,21 @@ def _presolved(model: Model, recipe: Recipe) -> IntegerProgram:
         return program
 
 
-def _draft(program: IntegerProgram, bits: Encoded, products: ProductBits | None = None) -> _Draft:
+def _draft(
+    program: IntegerProgram, bits: Encoded, products: ProductBits | None = None
+) -> _Unweighted:
     penalties = Penalties.of(bits.model)
     if not len(penalties.source):
-        return _Draft(program, bits, penalties, np.empty(0), np.empty(0))
+        return _Unweighted(program, bits, penalties, np.empty(0), np.empty(0))
     if products is None:
         bounds = safe_bounds(program.model, bits, penalties)
     else:
         bounds = products.safe_bounds(bits, penalties)
     defaults = just_above(bounds, finest_step(bits.model.objective) or 1)
-    return _Draft(program, bits, penalties, bounds, defaults, products)
+    return _Unweighted(program, bits, penalties, bounds, defaults, products)
 
 
-def _narrow_enough(draft: _Draft, recipe: Recipe) -> _Draft:
+def _narrow_enough(draft: _Unweighted, recipe: Recipe) -> _Unweighted:
     """The draft, with its full-precision rows rounded if float64 cannot hold its QUBO otherwise.
 
     The default weights decide, so that a row is the same under any weights that the user gives.
@@ -128,7 +130,7 @@ def _narrow_enough(draft: _Draft, recipe: Recipe) -> _Draft:
     return draft
 
 
-def _fits(draft: _Draft) -> bool:
+def _fits(draft: _Unweighted) -> bool:
     """Whether float64 holds the coefficients under the default weights."""
     penalties = draft.penalties
     if not len(penalties.source):
@@ -150,7 +152,7 @@ def _fits(draft: _Draft) -> bool:
     return True
 
 
-def _without_slack(draft: _Draft) -> _Draft:
+def _without_slack(draft: _Unweighted) -> _Unweighted:
     wide = draft.penalties.high - draft.penalties.low > 1
     if not wide.any():
         return draft
@@ -164,7 +166,7 @@ def _without_slack(draft: _Draft) -> _Draft:
     )
 
 
-def _weighted(draft: _Draft, formulation: str, given: Mapping[str, float]) -> Qubo:
+def _weighted(draft: _Unweighted, formulation: str, given: Mapping[str, float]) -> Qubo:
     model, penalties = draft.bits.model, draft.penalties
     named = names_and_groups(model.groups)
     require_known("weight group", given.keys() - {PER_CONSTRAINT}, named)
