@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from anneal_support import searched
 from quboard.engines.anneal import assignment
+from quboard.engines.anneal.assignment import exchanges, swaps
+from quboard.engines.anneal.assignment.matrices import lay_out
 
 
 def cost(flow, distance, linear, places):
@@ -53,6 +55,47 @@ def test_it_finds_the_optimum_that_enumeration_finds(size, unit, symmetric):
     assert best.value == pytest.approx(optimum(flow, distance, linear), rel=1e-12)
 
 
+def placed(flow, distance, linear):
+    matrices = lay_out(assignment.AssignmentCosts.of(flow, distance, linear))
+    walker = swaps.SwapWalker.of(matrices, seed=1)
+    swaps.place(matrices, walker)
+    return matrices, walker
+
+
+@pytest.mark.parametrize("unit", [1, math.pi])
+@pytest.mark.parametrize("symmetric", ["flow", "distance", "neither"])
+def test_tabu_search_makes_the_cheapest_swap_that_does_not_undo_the_last(unit, symmetric):
+    flow, distance, linear = np.random.default_rng(0).integers(-99, 999, (3, 10, 10))
+    flow = flow + flow.T * (symmetric == "flow")
+    distance = distance + distance.T * (symmetric == "distance")
+    problem = flow, distance, linear * unit
+    matrices, walker = placed(*problem)
+    path = [list(range(10))]
+    for step in range(20):
+        neighbours = [
+            [j if place == i else i if place == j else place for place in path[-1]]
+            for i, j in itertools.combinations(range(10), 2)
+        ]
+        allowed = [places for places in neighbours if places not in path[-2:]]
+        path.append(min(allowed, key=lambda places: cost(*problem, places)))
+        swaps.tabu_search(matrices, walker, step, step + 1, 1)
+        assert walker.places.tolist() == path[-1]
+    assert walker.best_places.tolist() == min(path, key=lambda places: cost(*problem, places))
+
+
+def test_swaps_at_a_fixed_temperature_give_boltzmanns_distribution():
+    problem, temperature, count = np.random.default_rng(0).integers(0, 10, (3, 4, 4)), 30.0, 5000
+    matrices, walker = placed(*problem)
+    seen = dict.fromkeys(itertools.permutations(range(4)), 0)
+    for _ in range(count):
+        swaps.anneal(matrices, walker, np.full(20, temperature))
+        seen[tuple(walker.places)] += 1
+    expected = np.exp([-cost(*problem, places) / temperature for places in seen])
+    expected *= count / expected.sum()
+    # Chi-squared with 23 degrees of freedom is below 58 in 9,999 of 10,000 cases.
+    assert ((list(seen.values()) - expected) ** 2 / expected).sum() < 58
+
+
 def test_a_difference_of_one_among_billions_is_seen():
     flow, distance = np.random.default_rng(0).integers(0, 3, (2, 8, 8))
     distance = distance + 4e9
@@ -78,6 +121,24 @@ def test_tours_are_recognised_and_solved(shape, symmetric):
     assert "or-opt" in best.method
     assert best.value == pytest.approx(cost(flow, distance, linear, best.point))
     assert best.value == pytest.approx(optimum(flow, distance, linear))
+
+
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_a_descent_leaves_no_exchange_that_shortens_the_tour(symmetric):
+    for seed in range(30):
+        lengths = np.random.default_rng(seed).random((11, 11))
+        lengths = lengths + lengths.T * symmetric
+        cities, tour, start = exchanges.Cities.of(lengths), list(range(11)), None
+        while tour != start:
+            walker = exchanges.TourWalker.of(np.array(start := tour), seed=1)
+            exchanges.iterate(cities, walker, 1, 0.0)
+            tour = walker.best.tolist()
+        cuts = list(itertools.combinations(range(11), 3))
+        others = [tour[:i] + tour[j:k] + tour[i:j] + tour[k:] for i, j, k in cuts]
+        if symmetric:
+            others += [tour[:i] + tour[i:k][::-1] + tour[k:] for i, _, k in cuts]
+        own, *rivals = lengths[np.roll([tour, *others], 1, axis=1), [tour, *others]].sum(axis=1)
+        assert own <= min(rivals) + 1e-9, seed
 
 
 def test_a_tour_with_costs_at_inner_stops_is_left_to_swaps():

@@ -197,6 +197,14 @@ def test_diving_ends_just_when_it_has_the_optimum(binary):
         assert dived(model, seed) == optimum(model), seed
 
 
+def test_learnt_clauses_shorten_the_proof_that_seven_pigeons_need_seven_holes():
+    matrix = sparse.vstack([counting_rows(labels) for labels in np.indices((7, 6))])
+    diver = diver_for(program(matrix, [1] * 7 + [0] * 6, 1), np.random.default_rng(0))
+    assert diving.dive(diver, 10**9) == diving.EXHAUSTED
+    # Where the clauses force nothing, it takes about 9,000.
+    assert diver.status["conflicts"][0] < 3000
+
+
 def test_diving_learns_enough_to_solve_a_job_shop(monkeypatch):
     # Two machines in a row, on which Johnson's rule gives the best order.
     times = np.random.default_rng(1).integers(1, 30, (7, 2))

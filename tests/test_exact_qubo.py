@@ -20,6 +20,7 @@ from quboard.core.incumbent import Incumbent
 from quboard.core.solver import Settings
 from quboard.engines.exact_qubo import large, linear, node, search, semidefinite, subtree, tree
 from quboard.engines.exact_qubo.certificate import certified
+from quboard.engines.exact_qubo.cycles import Separator, limits
 from quboard.engines.exact_qubo.elimination import eliminate
 from quboard.engines.exact_qubo.enumeration import enumerate_states
 from quboard.engines.exact_qubo.graph import Graph
@@ -115,6 +116,28 @@ def test_enumeration_and_elimination_find_the_least_cut(weights):
 def test_enumeration_with_all_four_groups(weights):
     size, edges = random_edges(weights, 0, size=16, density=0.6)
     assert cut(edges, enumerate_states(graph_of(size, edges))) == least_cut(size, edges)
+
+
+def test_enumeration_keeps_a_best_state_that_rounding_ranks_second():
+    # A heavy path parts nodes 1 and 2 from the later ones, and makes weights round down to 2**14.
+    path = [(k, k + 1, -(2**71) if k == 2 else 2**71) for k in range(1, 15)]
+    edges = [*path, (0, 1, 2**14 - 1), (0, 2, 2**14 - 1), (0, 3, 2**14)]
+    assert cut(edges, enumerate_states(graph_of(16, edges))) == 2**14 - 2**71
+
+
+def test_the_inequality_of_a_ring_is_found_just_when_it_is_violated():
+    chance, verdicts = np.random.default_rng(0), set()
+    for size in list(range(3, 9)) * 20:
+        graph = graph_of(size, [(node, (node + 1) % size, 1) for node in range(size)])
+        values = np.abs(chance.integers(2, size=size) - chance.random(size) * 2 / size)
+        signs = np.array(list(itertools.product([-1, 1], repeat=size)))
+        odd = signs[(signs > 0).sum(axis=1) % 2 == 1]
+        violated = odd[odd @ values > (odd > 0).sum(axis=1) - 1]
+        rows = Separator(graph, chance).violated(values)
+        assert rows.toarray().tolist() == violated.tolist()
+        assert limits(rows).tolist() == ((violated > 0).sum(axis=1) - 1).tolist()
+        verdicts.add(len(violated))
+    assert verdicts == {0, 1}
 
 
 @every_weight

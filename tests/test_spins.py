@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 from anneal_support import searched
-from quboard.engines.anneal.spins import LANES, Ising, minimise, replicas, sample
+from quboard.engines.anneal.spins import LANES, Ising, methods, minimise, replicas, sample
 from quboard.engines.anneal.spins.merging import merge
 from quboard.engines.anneal.spins.reduction import contract, eliminate
 from quboard.engines.anneal.spins.replicas import Annealer
@@ -172,6 +172,14 @@ def test_each_layout_descends_and_knows_its_energies(weights, size, density, dty
     assert replicas.energies() == pytest.approx(energies(ising, reads[parents]), rel=1e-5)
 
 
+def assert_boltzmann(ising, beta, reads):
+    expected = np.exp(-beta * energies(ising, all_states(4)))
+    expected *= len(reads) / expected.sum()
+    seen = np.bincount((reads > 0) @ [8, 4, 2, 1], minlength=16)
+    # Chi-squared with 15 degrees of freedom is below 45 in 9,999 of 10,000 cases.
+    assert ((seen - expected) ** 2 / expected).sum() < 45
+
+
 @pytest.mark.parametrize(("weights", "beta"), [("signs", 0.4), ("whole", 0.007), ("cents", 0.007)])
 @pytest.mark.parametrize("dense", [False, True])
 def test_a_fixed_temperature_gives_boltzmanns_distribution(monkeypatch, weights, beta, dense):
@@ -180,11 +188,22 @@ def test_a_fixed_temperature_gives_boltzmanns_distribution(monkeypatch, weights,
     ising, count = model(4, weights, density=1, seed=3), 4000 if dense else 40_000
     assert Annealer(ising).is_dense == dense
     reads = sample(ising, reads=count, sweeps=40, seed=1, threads=1, betas=[beta])
-    expected = np.exp(-beta * energies(ising, all_states(4)))
-    expected *= count / expected.sum()
-    seen = np.bincount((reads > 0) @ [8, 4, 2, 1], minlength=16)
-    # Chi-squared with 15 degrees of freedom is below 45 in 9,999 of 10,000 cases.
-    assert ((seen - expected) ** 2 / expected).sum() < 45
+    assert_boltzmann(ising, beta, reads)
+
+
+def test_a_single_read_at_a_fixed_temperature_visits_states_by_boltzmanns_distribution():
+    ising, beta, visited = model(4, "whole", density=1, seed=3), 0.007, []
+    read = replicas.SingleReplica(Annealer(ising), np.random.default_rng(0))
+    for _ in range(3000):
+        read.anneal(np.array([1 / beta]), 40, never)
+        visited.extend(read.states(slice(None)))
+    assert_boltzmann(ising, beta, np.array(visited))
+
+
+def test_lower_reads_leave_more_copies():
+    parents = methods._parents(np.repeat([-5.0, 1.0, -3.0], 20), 2.0, 1.0, np.random.default_rng(0))
+    low, high, middle = np.bincount(parents // 20)
+    assert low > middle > high > 0
 
 
 @pytest.mark.parametrize(("weights", "size", "density"), [layout[:3] for layout in LAYOUTS])
@@ -299,6 +318,15 @@ def test_tabu_search_alone_finds_the_minimum(size):
     ising = model(size, "cents", density=1)
     *_, best = tabu_walks(ising, 1_000_000, np.random.default_rng(0))
     assert energies(ising, best)[0] == close(lowest(ising))
+
+
+def test_tabu_search_climbs_out_of_a_minimum_that_no_mutation_leaves():
+    # Twelve spins attract one another, in a weak field against their start. The rest are pinned.
+    is_free = np.arange(120) < 12
+    couplers = sparse.csr_array(np.outer(is_free, is_free) * (np.eye(120) - 1))
+    ising, starts = Ising(np.where(is_free, 0.1, 99), couplers, 0.0), np.ones((2, 120), np.int8)
+    *_, best = tabu_walks(ising, 1_000_000, np.random.default_rng(0), starts)
+    assert best.tolist() == [-1] * 120
 
 
 def test_cents_decide_under_a_large_penalty():
