@@ -17,7 +17,8 @@ _random = np.random.default_rng(4)
 LENGTHS = _random.integers(10, 99, (7, 7)).tolist()
 DEMANDS = [0, *_random.integers(20, 60, 6).tolist()]
 OPENS = [0, *_random.integers(0, 120, 6).tolist()]
-WINDOW, DAY = 90, 230
+# Each of these rules out routes that are shorter than the best.
+WINDOW, DAY = 90, 200
 
 
 def routing(*, capacity, fleet, windows, conserved):
