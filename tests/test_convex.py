@@ -13,6 +13,7 @@ from exact_support import ENGINES, solved_by
 from kind_cases import KindCase, model_of
 from mixed_models import NOW, verdict
 from quboard.problems.model import ModelProblem
+from quboard.transforms.convex import is_convex
 from scipy.optimize import minimize
 from support import need
 
@@ -150,6 +151,20 @@ def test_convex_models_with_highs_alone(case, status, value):
         status,
         value and pytest.approx(value, rel=1e-6, abs=0),
     )
+
+
+@pytest.mark.parametrize("unit", [10**7, 10**9])
+def test_curvature_in_bytes_counts_beside_that_in_gigabytes(unit):
+    def bowl_or_saddle(cross):
+        products = {(0, 0): 1, (0, 1): Fraction(cross, unit), (1, 1): Fraction(1, unit**2)}
+        bounds, costs = [(-1, 1), (-unit, unit)], [0, Fraction(1, unit)]
+        return model_of(KindCase(Case(bounds, [], costs, products, continuous=2)))
+
+    outcome = solved_by("highs", bowl_or_saddle(1))
+    assert (outcome.status, outcome.value) == ("solved", pytest.approx(-1 / 3))
+    assert is_convex(bowl_or_saddle(2).objective) and not is_convex(bowl_or_saddle(3).objective)
+    with pytest.raises(quboard.InputError, match="no exact linear form"):
+        solved_by("highs", bowl_or_saddle(3))
 
 
 def test_auto_hands_a_nonconvex_model_to_a_solver_that_takes_it():

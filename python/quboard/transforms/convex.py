@@ -26,8 +26,20 @@ def is_convex(objective: Objective) -> bool:
     if len(chosen) > MOST_FACTORS:
         return False
     hessian = objective.sign * objective.symmetric[chosen][:, chosen]
-    curvatures = np.linalg.eigvalsh(hessian.toarray())
-    return bool((curvatures >= -ROUNDING * np.abs(curvatures).max(initial=0)).all())
+    if (hessian.diagonal() <= 0).any():
+        return False
+    curvatures = np.linalg.eigvalsh(with_unit_diagonal(hessian.toarray()))
+    return bool((curvatures >= -ROUNDING * curvatures.max(initial=0)).all())
+
+
+def with_unit_diagonal(form: Array) -> Array:
+    """A symmetric matrix whose diagonal is positive, in the units that make that diagonal 1.
+
+    Eigenvalues are good only to the rounding of the largest. In the user's units, those of a
+    variable in gigabytes would hide those of one in bytes.
+    """
+    scale = np.sqrt(form.diagonal())
+    return form / scale / scale[:, None]
 
 
 @dataclass(frozen=True, eq=False)
