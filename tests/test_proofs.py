@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import replace
 from fractions import Fraction
+from operator import mul
 
 import dimod
 import kind_cases
@@ -204,3 +205,18 @@ def test_a_variable_in_an_indicator_keeps_its_meaning(make, low, high):
     model = kind_cases.model_of(KindCase(linear, indicators=[([(1, (1,))], high, None, 0, 1)]))
     transform, point = make(model), np.array([1, high, high], float)
     assert model.admits(point) and transform.model.admits(transform.forward(point))
+
+
+@pytest.mark.parametrize("in_pairs", [False, True])
+@pytest.mark.parametrize(
+    "weights",
+    [*np.random.default_rng(0).normal(size=(4, 2)), (1e9, 1e-9), (12345678901234.56, 0.07)],
+)
+def test_spins_with_unrelated_long_weights_cancel(weights, in_pairs):
+    *spins, last = dimod.Spins("pqrst")
+    terms = [spin * last if in_pairs else spin for spin in spins]
+    model = dimod.ConstrainedQuadraticModel()
+    model.set_objective(spins[0] + spins[2] + last)
+    model.add_constraint(dimod.quicksum(map(mul, np.repeat(weights, 2), terms)) == 0)
+    outcome = solved_by("highs", ModelProblem.of(model, "balance").model())
+    assert (outcome.status, outcome.value) == ("solved", -3)

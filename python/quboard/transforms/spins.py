@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from quboard import limits
-from quboard.core.arrays import per_row
-from quboard.core.exact import exact_dot, nearest_floats, rational, whole_multiples
+from quboard.core.arrays import finite_or_zero, per_row
+from quboard.core.exact import EXACT, exact_dot, nearest_floats, rational, whole_multiples
 from quboard.core.kinds import (
     Constraints,
     HigherTerms,
@@ -21,13 +21,15 @@ from quboard.core.kinds import (
     SoftConstraints,
     Terms,
 )
-from quboard.core.model import Array, Model, Objective
+from quboard.core.model import Array, Model, Objective, Variables
 from quboard.core.objective import WholeCosts
-from quboard.core.tolerance import has_more_digits
+from quboard.core.tolerance import SUMMING, has_more_decimals, has_more_digits
 from quboard.errors import InputError, some_names
 
-_MOST_STEPS = 2**40
-"""Floats hold every sum of a row with no more steps than this."""
+_FEW_STEPS = 10**12
+"""With no more steps than this, a sum of decimals is read back exactly from its float."""
+_LARGE = 1e3
+"""Smaller amounts of five decimals have so few steps in a row of thousands."""
 _ABSENT = -1
 """Stands in a table of factors where a term has none."""
 
@@ -63,34 +65,45 @@ def spins_as_binaries(model: Model, spins: Array) -> Model:
 
 
 def _without_long_coefficients(model: Model, spins: Array) -> Model:
-    """The model with a factor such as 1/√N taken out of its hard constraints on spins.
+    """The model with hard constraints on spins that lose no point when they are multiplied out.
 
-    Sums of such floats are rounded, and a point right on a limit would then miss it.
+    Sums of long floats are rounded, and a point right on a limit would then miss it. A common
+    factor such as 1/√N is taken out. Where there is none, the limits make room for the rounding.
     """
-    integer, matrix = model.variables.integer, model.matrix.astype(float)
-    linear = _in_whole_steps(Terms.linear(matrix), model.lower, model.upper, integer, spins)
+    variables, matrix = model.variables, model.matrix.astype(float)
+    linear = _safe_to_sum(Terms.linear(matrix), model.lower, model.upper, variables, spins)
     matrix.data, others = linear[0].coefficients, []
     for group in model.others:
         if isinstance(group, Polynomials | Indicators):
-            terms, *ends = _in_whole_steps(group.terms, group.lower, group.upper, integer, spins)
+            terms, *ends = _safe_to_sum(group.terms, group.lower, group.upper, variables, spins)
             group = replace(group, terms=terms, lower=ends[0], upper=ends[1])
         others.append(group)
     return replace(model, matrix=matrix, lower=linear[1], upper=linear[2], others=tuple(others))
 
 
-def _in_whole_steps(
-    terms: Terms, lower: Array, upper: Array, integer: Array, spins: Array
+def _safe_to_sum(
+    terms: Terms, lower: Array, upper: Array, variables: Variables, spins: Array
 ) -> tuple[Terms, Array, Array]:
-    """The terms and limits, in coprime integers where a row has long numbers but few steps."""
-    is_long = has_more_digits(terms.coefficients, 12) & terms.per_term(np.logical_or, spins)
-    chosen = per_row(np.logical_or, is_long, terms.start, empty=False)
-    is_whole = terms.per_term(np.logical_and, integer)
-    chosen &= per_row(np.logical_and, is_whole, terms.start, empty=False)
+    """The terms and limits, changed in the rows over integers that have spins and long numbers."""
     coefficients, lower, upper = (x.astype(float) for x in (terms.coefficients, lower, upper))
+    spin_count = terms.per_term(np.add, spins.astype(float))
+    is_long = has_more_digits(coefficients, 12) & (spin_count > 0)
+    may_round = is_long | has_more_decimals(coefficients) | (np.abs(coefficients) > _LARGE)
+    chosen = per_row(np.logical_or, may_round & (spin_count > 0), terms.start, empty=False)
+    is_whole = terms.per_term(np.logical_and, variables.integer)
+    chosen &= per_row(np.logical_and, is_whole, terms.start, empty=False)
+    # In bits, a product of k spins has coefficients whose sizes add up to 3^k.
+    growth = 3.0**spin_count
+    reach = np.maximum(1, terms.per_term(np.multiply, finite_or_zero(variables.reach)))
+    rounding = SUMMING * np.abs(coefficients) * growth * reach * (spin_count > 0)
     for row in np.flatnonzero(chosen).tolist():
         span = slice(terms.start[row], terms.start[row + 1])
         whole, step = whole_multiples(coefficients[span])
-        if np.abs(whole).sum() <= _MOST_STEPS:
+        steps = np.abs(whole) @ np.array([int(each) for each in growth[span]], object)
+        if steps > EXACT // 2:
+            lower[row] -= rounding[span].sum()
+            upper[row] += rounding[span].sum()
+        elif steps > _FEW_STEPS or is_long[span].any():
             coefficients[span] = whole
             for bounds, inward in ((lower, math.ceil), (upper, math.floor)):
                 if np.isfinite(bounds[row]):
