@@ -52,6 +52,10 @@ def solve(model, settings):
                 ),
                 settings,
             )
+        case "boasts":
+            claim = Outcome("feasible", point=np.zeros(size), value=0.0, bound=1.0)
+            settings.report(claim)
+            return claim
         case "needs-a-start":
             return honest(model, replace(settings, start=lent_point(settings)))
         case "denies-a-start" if settings.start is not None:

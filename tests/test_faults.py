@@ -48,6 +48,9 @@ def test_a_sampler_is_not_believed(fake):
 
 
 def test_a_heuristic_proves_nothing(fake):
+    seen = []
+    result = quboard.solve(knapsack(), fake("boasts", "heuristic"), on_solution=seen.append)
+    assert [(each.status, each.bound) for each in (*seen, result)] == [("feasible", None)] * 2
     assert quboard.solve(knapsack(), fake("settles", "heuristic")).status == "feasible"
     with pytest.raises(SolverError, match="cannot prove that a problem is infeasible"):
         quboard.solve(knapsack(), fake("denies", "heuristic"))

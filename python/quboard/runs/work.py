@@ -101,7 +101,8 @@ def _solve_model(run: Run, engine: ModuleType, settings: Settings) -> Outcome:
         return model_solver(run, engine)(model, settings.within(clock))
     chain = planned(model, replace(solver.takes, products=True), solver.name)
     if solver.kind == "heuristic":
-        return solve_through(chain, engine.solve, model, settings.within(clock))
+        found = solve_through(chain, engine.solve, model, without_bounds(settings.within(clock)))
+        return replace(found, bound=None)
 
     from quboard.runs.mixed import search_model
 
