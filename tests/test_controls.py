@@ -151,6 +151,7 @@ def test_on_solution_stops_the_run():
         HARD, time_limit=600, on_solution=lambda r: seen.append(r) or len(seen) > 1
     )
     assert (found.status, found.stop, len(seen)) == ("feasible", "on_solution", 2)
+    assert [each.stop for each in seen] == ["running"] * 2
     assert found.solution == seen[-1].solution
 
 

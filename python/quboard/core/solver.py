@@ -39,6 +39,7 @@ Stop = Literal[
     "target",
     "gap",
     "on_solution",
+    "running",
     "option",
     "precision",
     "gave_up",

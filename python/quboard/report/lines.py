@@ -21,6 +21,7 @@ STOPS = {
     "target": "stopped at the target",
     "gap": "stopped at the gap",
     "on_solution": "stopped by on_solution",
+    "running": "the search goes on",
     "gave_up": "nothing was found, which proves nothing",
     "dry_run": "dry run, nothing was sent",
 }

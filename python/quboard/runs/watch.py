@@ -59,7 +59,10 @@ class Watch:
         value = self._problem.sign * (found.exact_objective or 0)
         improves = self._best.offer(found, value, found.seconds_to_best or 0.0)
         if improves and self._on_solution:
-            reply = self._on_solution(self._so_far())
+            shown = self._so_far()
+            if shown.status != "solved":
+                shown = replace(shown, stop="running")
+            reply = self._on_solution(shown)
             # A lambda that writes or plots returns something, and does not mean to stop.
             if isinstance(reply, bool | np.bool_) and reply:
                 self._stop = "on_solution"
