@@ -170,7 +170,7 @@ def test_names_stay_text(tmp_path):
 
 
 def test_an_option_that_would_be_ignored_is_refused():
-    assert "anneal takes no --chain-strength" in refusal(
+    assert "anneal takes no chain_strength" in refusal(
         run("sample", "queens", 4, "--chain-strength", 2)
     )
 

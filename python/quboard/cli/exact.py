@@ -162,7 +162,7 @@ def compare(
 
 def count(
     *,
-    named: flags.NamedProblem,
+    named: flags.NamedPuzzle,
     run_flags: CountFlags,
     listing: Annotated[bool, switch(OUTPUT, "--list", "Write the solutions, one a line.")] = False,
     classes: Annotated[

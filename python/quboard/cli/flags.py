@@ -140,6 +140,13 @@ class NamedProblem(ProblemFlags):
         return self.read(self.kind, self.source)
 
 
+@dataclass(frozen=True, kw_only=True)
+class NamedPuzzle(NamedProblem):
+    """The same, for a command that takes only the puzzles."""
+
+    kind: Annotated[str, Argument(metavar="KIND", help="queens or magic.")]
+
+
 class Keywords:
     """Flags that a study takes as keywords of the same names."""
 

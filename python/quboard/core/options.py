@@ -69,7 +69,7 @@ def unknown_option(
     solver: str, name: str, known: list[str], *, is_native: bool = False
 ) -> InputError:
     """The error for an option that a solver would ignore. Native ones are too many to list."""
-    refusal = f"{solver} takes no --{name.replace('_', '-')}."
+    refusal = f"{solver} takes no {name}."
     meant = difflib.get_close_matches(name, [*known, *_OF_EVERY_RUN], n=1, cutoff=0.7)
     if meant and meant[0] != name and meant[0] in _OF_EVERY_RUN:
         return InputError(f"{refusal} Did you mean {meant[0]}?")
