@@ -53,7 +53,9 @@ def solve(model, settings):
                 settings,
             )
         case "boasts":
-            claim = Outcome("feasible", point=np.zeros(size), value=0.0, bound=1.0)
+            least = model.variables.lower
+            value = float(model.objective.linear @ least)
+            claim = Outcome("feasible", point=least, value=value, bound=value + 1)
             settings.report(claim)
             return claim
         case "needs-a-start":
