@@ -53,9 +53,9 @@ def solve(model, settings):
                 settings,
             )
         case "boasts":
-            least = model.variables.lower
-            value = float(model.objective.linear @ least)
-            claim = Outcome("feasible", point=least, value=value, bound=value + 1)
+            poor = np.array([1, 0, 0, 0, 1, 0])
+            value = float(model.objective.linear @ poor)
+            claim = Outcome("feasible", point=poor, value=value, bound=value + 1)
             settings.report(claim)
             return claim
         case "needs-a-start":
