@@ -224,3 +224,12 @@ def test_a_table_gives_an_old_store_its_senses_families_and_sizes(store, tmp_pat
     without_problems(store)
     loaded = quboard.load_bench(store, best=tmp_path / "set" / "answers.csv")
     assert (loaded.summaries, loaded.scaling) == (study.summaries, study.scaling)
+
+
+@pytest.mark.parametrize("at_best", [False, True])
+def test_a_loaded_study_stops_at_the_best_known_only_if_its_runs_did(store, at_best):
+    for size, cut in ((4, 4), (6, 6)):
+        name, ring = f"ring {size}", [(k, (k + 1) % size, 1) for k in range(size)]
+        stop = {"best": {name: cut}, "stop_at_best": True} if at_best else {"target": cut - 2}
+        quboard.bench({name: quboard.MaxCut(ring)}, ["highs"], store=store, **stop)
+    assert quboard.load_bench(store).conditions.stop_at_best == at_best

@@ -76,17 +76,22 @@ def load_bench(
         entrants = {
             entrant: grouped(own, lambda run: run.fingerprint) for entrant, own in _entrants(runs)
         }
+        targets = [_target(each, by_problem[each.problem.fingerprint]) for each in instances]
         collected = []
-        for each in instances:
+        for each, target in zip(instances, targets, strict=True):
             key = each.problem.fingerprint
             row = {entrant: own[key] for entrant, own in entrants.items() if key in own}
             keys = {entrant: [run.key for run in own] for entrant, own in row.items()}
-            collected.append(collect(each, keys, _target(each, by_problem[key]), kept))
+            collected.append(collect(each, keys, target, kept))
+    at_best = all(
+        target is not None and target is each.best_known
+        for each, target in zip(instances, targets, strict=True)
+    )
     return Benchmark(
         instances=instances,
         entrants=list(entrants),
         seeds=sorted({run.seed for run in runs}),
-        conditions=_conditions(runs),
+        conditions=_conditions(runs, at_best=at_best),
         series=[each for series, _ in collected for each in series],
         findings=[each for _, findings in collected for each in findings],
         new_runs=0,
@@ -230,7 +235,7 @@ def _target(instance: Instance, runs: Runs) -> ReferenceValue | None:
     return ReferenceValue.typed(target, "target")
 
 
-def _conditions(runs: Runs) -> Conditions:
+def _conditions(runs: Runs, *, at_best: bool) -> Conditions:
     """The most that any run had, and the target if all had the same."""
     targets, memories = {run.target for run in runs}, [run.memory for run in runs]
     return Conditions(
@@ -238,5 +243,5 @@ def _conditions(runs: Runs) -> Conditions:
         threads=max(run.threads for run in runs),
         memory=max(filter(None, memories)) if all(memories) else None,
         target=runs[0].target if len(targets) == 1 else None,
-        stop_at_best=len(targets) > 1 and None not in targets,
+        stop_at_best=len(targets) > 1 and at_best,
     )
