@@ -113,6 +113,35 @@ def test_the_bits_of_a_product_do_not_round_its_coefficient(sign):
         assert solved_by("highs", model_of(case)).value == case.optimum() == -8, seed
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_lower_bound_of_a_factor_does_not_round_a_linear_term(sign):
+    for a in map(Fraction, ("0.8444218515250481", "0.13436424411240122", "0.9560342718892494")):
+        limits = (None, a) if sign > 0 else (a, None)
+        linear = Case([(-3, 3), (1, 9)], [], [-9 * sign, 1])
+        case = KindCase(linear, [([(7, (0, 1)), (a, (1,))], *limits)])
+        assert solved_by("highs", model_of(case)).value == case.optimum() == 1
+
+
+@pytest.mark.parametrize("price", ["100.1", "1234.56", "99999.99", "5000.07"])
+def test_terms_that_a_rewriting_makes_alike_are_added_exactly(price):
+    whole, cents = divmod(Fraction(price), 1)
+    linear = Case([(0, 1), (0, whole + 1)], [], [10**6, 1], maximise=True)
+    terms = [(-Fraction(price), (0,)), (1, (1,))]
+    own_switch = KindCase(linear, indicators=[(terms, None, -cents, 0, 1)])
+    assert solved_by("highs", model_of(own_switch)).value == 10**6 + whole
+    terms = [(-Fraction(price), (0, 0, 0)), (whole, (0,)), (1, (1,))]
+    power = KindCase(linear, [(terms, None, -cents)])
+    assert solved_by("highs", model_of(power)).value == 10**6
+
+
+def test_a_big_m_does_not_round_the_coefficient_of_its_own_switch():
+    for seed in range(4):
+        rate = Fraction(repr(np.random.default_rng(seed).uniform()))
+        linear = Case([(0, 1), (-5, 1000)], [], [2000, 1], maximise=True)
+        case = KindCase(linear, indicators=[([(rate, (0,)), (1, (1,))], None, rate, 0, 1)])
+        assert solved_by("highs", model_of(case)).value == 2000
+
+
 def test_the_range_of_a_large_product_takes_in_its_corner(floats_alone):
     top = 10**8 + 1
     linear = Case([(top - 3, top)] * 2, [], [1, 1], maximise=True)

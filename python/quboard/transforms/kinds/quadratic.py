@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from quboard.core.exact import nearest_floats, whole_multiples
 from quboard.core.kinds import QUADRATIC, Terms
 from quboard.core.model import Array, Family, Model, Variables
 from quboard.core.objective import pair_keys
@@ -73,7 +72,6 @@ def _with_estimates(model: Model) -> Transform[Model]:
         group = add_as_clauses(rewriter, written)
         row, sign, limit, family = sides(group)
         terms = signed(group.terms, row, sign)
-        whole, step = whole_multiples(terms.coefficients)
         is_product = terms.degrees == 2
         linear, products = terms.where(~is_product), terms.where(is_product)
         # A product has one estimate for the terms that add it, and one for those that take it off.
@@ -85,12 +83,11 @@ def _with_estimates(model: Model) -> Transform[Model]:
         estimates = add_product_variables(rewriter, model, first, second, 2 * (distinct % 2) - 1)
         owner, place = estimates.terms(which)
 
-        rows = np.append(linear.rows, products.rows[owner])
-        columns = np.append(linear.factors, estimates.columns[place])
-        values = np.abs(whole[is_product])[owner] * estimates.factors[place]
-        cells, cell = np.unique(rows * rewriter.size + columns, return_inverse=True)
-        summed = np.zeros(len(cells), object)
-        np.add.at(summed, cell, np.append(whole[~is_product], values))
-        entries = (*np.divmod(cells, rewriter.size), nearest_floats(summed, step))
-        rewriter.add_rows(family, [entries], np.full(len(limit), -np.inf), limit)
+        entries = rewriter.summed(
+            np.append(linear.rows, products.rows[owner]),
+            np.append(linear.factors, estimates.columns[place]),
+            np.append(linear.coefficients, np.abs(products.coefficients)[owner]),
+            np.append(np.ones(len(linear.factors), object), estimates.factors[place]),
+        )
+        rewriter.add_rows(family, entries, np.full(len(limit), -np.inf), limit)
     return rewriter.transform("linear products in constraints", "product")

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from quboard.core.exact import common_step, whole_multiples
+from quboard.core.exact import common_step, nearest_floats, whole_multiples
 from quboard.core.kinds import Polynomials, Terms
 from quboard.core.model import Array, Family, Model, unused_stem
 from quboard.core.objective import WholeCosts
 from quboard.core.transform import Transform, extending
-from quboard.transforms.extension import Extension
+from quboard.transforms.extension import Entries, Extension
 
 
 class Rewriter(Extension):
@@ -31,8 +31,40 @@ class Rewriter(Extension):
         if has_products.any():
             self.others.append(every.only(np.flatnonzero(has_products)))
             every = every.only(np.flatnonzero(~has_products))
-        entries = every.terms.rows, every.terms.factors, every.terms.coefficients
-        self.add_rows(every.family, [entries], every.lower, every.upper)
+        linear = every.terms
+        entries = self.summed(linear.rows, linear.factors, linear.coefficients)
+        self.add_rows(every.family, entries, every.lower, every.upper)
+
+    def summed(
+        self, rows: Array, columns: Array, coefficients: Array, times: Array | None = None
+    ) -> list[Entries]:
+        """The entries for terms that may repeat, each times its Python integer in ``times``.
+
+        Rounding could lose a point right on the limit of a row over integers. So where no float
+        stands for a sum, its terms stay apart, each with a variable for its multiple.
+        """
+        cells, cell = np.unique(rows * self.size + columns, return_inverse=True)
+        if times is None and len(cells) == len(rows):
+            return [(rows, columns, coefficients)]
+        times = np.ones(len(rows), object) if times is None else times
+        (whole, step), sums = whole_multiples(coefficients), np.zeros(len(cells), object)
+        np.add.at(sums, cell, whole * times)
+        (row, column), values = np.divmod(cells, self.size), nearest_floats(sums, step)
+        meant, own_step = whole_multiples(values)
+        ratio = own_step / step
+        is_rounded = meant * ratio.numerator != sums * ratio.denominator
+        is_continuous = ~self.integer & (self.lower != self.upper)
+        is_rounded &= ~np.isin(row, row[is_continuous[column] & (values != 0)])
+
+        apart = np.flatnonzero(is_rounded[cell] & (times != 0))
+        variable, factor, each = columns[apart], times[apart].astype(float), np.arange(len(apart))
+        least, most = np.sort([factor * self.lower[variable], factor * self.upper[variable]], 0)
+        multiple, zeros = self.add_variables(least, most, self.integer[variable]), 0.0 * each
+        self.add_rows("multiple", [(each, variable, factor), (each, multiple, -1)], zeros, zeros)
+        return [
+            (row[~is_rounded], column[~is_rounded], values[~is_rounded]),
+            (rows[apart], multiple, coefficients[apart]),
+        ]
 
     def add_costs(self, terms: Terms, units: Array | None = None) -> None:
         """Add terms of degree one or two to the objective, each times its Fraction in ``units``."""
