@@ -203,3 +203,18 @@ def test_what_has_no_linear_form_is_settled_where_it_can_be_and_else_named():
     assert "form of quad0, since it multiplies continuous variables" in found.detail
     need("scip")
     assert diff(saddle, both, solver="scip").verdict == "equivalent"
+
+
+@pytest.mark.parametrize(("limit", "verdict"), [(5, "equivalent"), (6, "different")])
+def test_indicators_with_products(limit, verdict):
+    linear = Case([(0, 1), (0, 3), (0, 3)], [], [1, 1, 1])
+    cases = (KindCase(linear, indicators=[([(1, (1, 2))], None, u, 0, 1)]) for u in (4, limit))
+    assert diff(*cases).verdict == verdict
+
+
+@pytest.mark.parametrize(("cost", "verdict"), [(0, "equivalent"), (1, "different")])
+def test_a_soft_equality_beside_one_of_its_sides(cost, verdict):
+    x = [(1, (0,))]
+    both = KindCase(Case([(0, 2)], [], [0]), soft=[(x, 0, 0, 1, False)])
+    one = KindCase(Case([(0, 2)], [], [cost]), soft=[(x, None, 0, 1, False)])
+    assert diff(both, one).verdict == diff(one, both).verdict == verdict

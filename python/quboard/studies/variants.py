@@ -46,7 +46,7 @@ def within(model: Model, variable: int, least: float, most: float) -> Model:
 
 
 def with_switches_applied(model: Model) -> Model:
-    """The model in which each indicator with a fixed switch is a linear row, or is gone."""
+    """The model in which each indicator with a fixed switch is a plain constraint, or is gone."""
     variables, rows, others = model.variables, [], []
     for group in model.others:
         if not isinstance(group, Indicators):
@@ -54,7 +54,10 @@ def with_switches_applied(model: Model) -> Model:
             continue
         fixed = variables.fixed[group.switch]
         on = group.only(np.flatnonzero(fixed & (variables.lower[group.switch] == group.when)))
-        rows.append(Rows(on.family, on.terms.matrix(len(variables)), on.lower, on.upper))
+        if on.terms.degree > 1:
+            others.append(Polynomials(on.family, on.terms, on.lower, on.upper))
+        else:
+            rows.append(Rows(on.family, on.terms.matrix(len(variables)), on.lower, on.upper))
         others.append(group.only(np.flatnonzero(~fixed)))
     return replace(model.with_rows(rows), others=tuple(filter(len, others)))
 

@@ -52,9 +52,11 @@ def unshared(ours: Model, theirs: Model, *, factor: int) -> tuple[Groups, Groups
         for group, statements in own:
             for _, form, amount in statements:
                 total[form] = total[form] + times * amount if group.priced else 1
+    unequal = {form for form in {*totals[0], *totals[1]} if totals[0][form] != totals[1][form]}
+    unequal = _with_other_sides(unequal, [*stated[0], *stated[1]])
 
     def differing(group: Constraints, statements: list[_Statement]) -> Groups:
-        positions = [k for k, form, _ in statements if totals[0][form] != totals[1][form]]
+        positions = [k for k, form, _ in statements if form in unequal]
         if not positions:
             return ()
         if isinstance(group, HigherTerms):
@@ -64,6 +66,27 @@ def unshared(ours: Model, theirs: Model, *, factor: int) -> tuple[Groups, Groups
 
     first, second = (tuple(kept for each in own for kept in differing(*each)) for own in stated)
     return first, second
+
+
+def _with_other_sides(
+    forms: set[Hashable], stated: list[tuple[Constraints, list[_Statement]]]
+) -> set[Hashable]:
+    """These forms, and all that a soft constraint with two sides ties to them.
+
+    Such a constraint is priced whole, so neither model may leave out one of its sides as shared.
+    """
+    tied = defaultdict(list)
+    for group, statements in stated:
+        for one, other in pairwise(statements if isinstance(group, SoftConstraints) else ()):
+            if one.position == other.position:
+                tied[one.form].append(other.form)
+                tied[other.form].append(one.form)
+    found, pending = set(forms), list(forms)
+    while pending:
+        others = tied.pop(pending.pop(), [])
+        found.update(others)
+        pending += others
+    return found
 
 
 def _statements(group: Constraints, sign: int) -> Iterator[_Statement]:
