@@ -153,6 +153,24 @@ def test_convex_models_with_highs_alone(case, status, value):
     )
 
 
+@pytest.mark.parametrize("far", [10**4, 10**5])
+@pytest.mark.parametrize("solver", ["highs", "scip"])
+def test_a_fit_far_from_zero(solver, far):
+    # (x - a)² + (y - b)² + (2x - 3y + c)², multiplied out, with a whole x.
+    a, b, c = far + 49, far + 97, far + 209
+    linear = Case(
+        [NATURAL] * 3,
+        [([1, 0, -1], 0, 0)],
+        [4 * c - 2 * a, -2 * b - 6 * c, 0],
+        {(0, 0): 5, (0, 1): -12, (1, 1): 10},
+        constant=a * a + b * b + c * c,
+        continuous=2,
+    )
+    best = min(linear.value((x, Fraction(b + 6 * x + 3 * c, 10), x)) for x in range(a - 9, a + 9))
+    outcome = solved_by(solver, model_of(KindCase(linear)), time_limit=20)
+    assert (outcome.status, outcome.value) == ("solved", pytest.approx(float(best), rel=1e-4))
+
+
 @pytest.mark.parametrize("unit", [10**7, 10**9])
 def test_curvature_in_bytes_counts_beside_that_in_gigabytes(unit):
     def bowl_or_saddle(cross):

@@ -26,10 +26,18 @@ _FAR = 1e5
 
 def shifted(model: Model) -> Transform[Model] | None:
     """The model with each variable that stays far from zero counted from the edge of its range."""
-    variables, implied = model.variables, tightened(model).variables
-    origin = np.trunc(np.clip(0, implied.lower, implied.upper))
-    origin[(np.abs(origin) < _FAR) | (np.abs(origin) >= EXACT) | model.in_others()] = 0
-    if not origin.any() or (implied.lower > implied.upper).any():
+    implied = tightened(model).variables
+    if (implied.lower > implied.upper).any():
+        return None
+    edge = np.trunc(np.clip(0, implied.lower, implied.upper))
+    return shifted_to(model, np.where(np.abs(edge) < _FAR, 0, edge))
+
+
+def shifted_to(model: Model, point: Array) -> Transform[Model] | None:
+    """The model counted from the whole numbers nearest to a point, where that loses nothing."""
+    variables, origin = model.variables, np.rint(point).astype(float)
+    origin[(np.abs(origin) >= EXACT) | model.in_others()] = 0
+    if not origin.any():
         return None
     lower, upper, exact = limits_less(model.matrix, model.lower, model.upper, origin)
     if not (exact | has_continuous(model)).all():

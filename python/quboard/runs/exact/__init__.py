@@ -17,18 +17,23 @@ import numpy as np
 from quboard.core.kinds import QUADRATIC
 from quboard.core.model import Model
 from quboard.core.solver import ModelSolver, Outcome, Settings, Takes, voided, without_bounds
-from quboard.core.tolerance import TOLERANCE, has_more_digits
+from quboard.core.tolerance import TOLERANCE, has_more_digits, noise
 from quboard.core.transform import Chain, Rewriting, Transform
 from quboard.errors import InputError, NoLinearForm
 from quboard.runs.exact import outer
+from quboard.runs.exact.goals import has_whole_objective
 from quboard.runs.exact.polish import Polisher
 from quboard.runs.exact.rays import may_be_unbounded
 from quboard.runs.exact.search import Calls, ExactSearch
 from quboard.runs.exact.steps import decide
 from quboard.runs.exact.trust import doubt_in_others
 from quboard.transforms.bounds import tightened
+from quboard.transforms.convex import factors
 from quboard.transforms.plan import planned, solve_through
-from quboard.transforms.shifting import without_constants
+from quboard.transforms.shifting import shifted_to, without_constants
+
+_CANCELLING = 1e3
+"""Where a product is this many times the objective's value, a tolerance on it hides too much."""
 
 
 def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Settings) -> Outcome:
@@ -61,7 +66,8 @@ def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Sett
     def decided(inner: Model, settings: Settings) -> Outcome:
         return replace(decide(ExactSearch(inner, calls, settings)), info=calls.facts["info"])
 
-    outcome = _without_widening(model, solve_through(chain, decided, model, settings), calls)
+    outcome = solve_through(chain, partial(_without_cancelling, decided), model, settings)
+    outcome = _without_widening(model, outcome, calls)
     as_it_is = not model.others and all(map(takes.has, model.kinds))
     built_as_written = "built" in calls.facts and not chain.steps
     if settings.read_back and not built_as_written and as_it_is and model.matrix.nnz:
@@ -81,6 +87,29 @@ def _claiming_no_more(solve: ModelSolver, model: Model, settings: Settings) -> O
     value = objective.values(outcome.point[None])[0]
     is_closed = objective.sign * (value - outcome.bound) <= TOLERANCE
     return outcome if is_closed else replace(outcome, status="feasible", stop="gap")
+
+
+def _without_cancelling(solve: ModelSolver, model: Model, settings: Settings) -> Outcome:
+    """Solve again from the best point, if its value is what is left of far larger terms.
+
+    A solver gets ``(x - 10000)**2`` multiplied out, and its tolerance is a share of 1e8.
+    """
+    first, objective = solve(model, settings), model.objective
+    if first.status != "solved" or not objective.is_quadratic or has_whole_objective(model):
+        return first
+    assert first.point is not None and first.value is not None
+    point, sizes = first.point, np.abs(objective.products)
+    largest = np.abs(sizes * point[objective.first] * point[objective.second]).max()
+    is_exact = first.info.get("confirmed_by") == "fractions"
+    if is_exact or largest <= _CANCELLING * max(abs(first.value), sizes.max()):
+        return first
+    shift = shifted_to(model, point * factors(objective))
+    if shift is None:
+        return first
+    again = solve_through(Chain(model).then(shift), solve, model, replace(settings, start=point))
+    if again.point is None or again.value is None or not model.admits(again.point):
+        return first
+    return again if objective.sign * (first.value - again.value) > noise(first.value) else first
 
 
 def has_linear_form(takes: Takes, model: Model) -> bool:
