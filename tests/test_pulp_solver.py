@@ -1,5 +1,7 @@
 """quboard.PulpSolver, with whichever of PuLP 3 and 4 is installed."""
 
+import math
+
 import pytest
 import quboard
 from support import large_knapsack
@@ -55,7 +57,8 @@ def test_another_solvers_duals_do_not_remain():
     wood, chairs = problem.get_constraint_by_name("wood"), problem.variables()[0]
     wood.pi, chairs.dj = 9.0, -1.0
     solve(problem)
-    assert (wood.pi, chairs.dj) == (None, None)
+    for dual in (wood.pi, chairs.dj):
+        assert math.isnan(dual) if IS_PULP_4 else dual is None
 
 
 def test_the_keywords_reach_the_solver(capsys, tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -153,8 +154,13 @@ def _load(lp: Any, solution: Mapping[str, Any]) -> None:
     """Set the values and slacks. There are no duals, and another solver's must not remain."""
     for variable in pulp_variables(lp):
         variable.varValue, variable.dj = float(solution[variable.name]), None
+        # PuLP 4 ignores None here, and has no other way to clear a dual.
+        if variable.dj is not None:
+            variable.dj = math.nan
     for _, row in named_constraints(lp):
         row.slack, row.pi = -row.valueOrDefault(), None
+        if row.pi is not None:
+            row.pi = math.nan
 
 
 def _statuses(result: Result) -> tuple[int, int]:
