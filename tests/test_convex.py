@@ -12,7 +12,11 @@ from enumeration import Case
 from exact_support import ENGINES, solved_by
 from kind_cases import KindCase, model_of
 from mixed_models import NOW, verdict
+from quboard.core.solver import OUT_OF_TIME, Settings
+from quboard.engines import highs
+from quboard.engines.milp import TAKES
 from quboard.problems.model import ModelProblem
+from quboard.runs.exact import solve_exactly
 from quboard.transforms.convex import is_convex
 from scipy.optimize import minimize
 from support import need
@@ -153,10 +157,8 @@ def test_convex_models_with_highs_alone(case, status, value):
     )
 
 
-@pytest.mark.parametrize("far", [10**4, 10**5])
-@pytest.mark.parametrize("solver", ["highs", "scip"])
-def test_a_fit_far_from_zero(solver, far):
-    # (x - a)² + (y - b)² + (2x - 3y + c)², multiplied out, with a whole x.
+def fit(far):
+    """(x - a)² + (y - b)² + (2x - 3y + c)², multiplied out, with a whole x; and its optimum."""
     a, b, c = far + 49, far + 97, far + 209
     linear = Case(
         [NATURAL] * 3,
@@ -167,8 +169,26 @@ def test_a_fit_far_from_zero(solver, far):
         continuous=2,
     )
     best = min(linear.value((x, Fraction(b + 6 * x + 3 * c, 10), x)) for x in range(a - 9, a + 9))
-    outcome = solved_by(solver, model_of(KindCase(linear)), time_limit=20)
-    assert (outcome.status, outcome.value) == ("solved", pytest.approx(float(best), rel=1e-4))
+    return model_of(KindCase(linear)), float(best)
+
+
+@pytest.mark.parametrize("far", [10**4, 10**5])
+@pytest.mark.parametrize("solver", ["highs", "scip"])
+def test_a_fit_far_from_zero(solver, far):
+    model, best = fit(far)
+    outcome = solved_by(solver, model, time_limit=20)
+    assert (outcome.status, outcome.value) == ("solved", pytest.approx(best, rel=1e-4))
+
+
+def test_a_fit_far_from_zero_is_not_proved_if_its_second_run_has_no_time():
+    def solve(model, settings):
+        is_second = model.variables.lower[0] < 0
+        return OUT_OF_TIME if is_second else highs.solve(model, settings)
+
+    model, best = fit(10**5)
+    outcome = solve_exactly(solve, TAKES["highs"], model, Settings(20))
+    assert (outcome.status, outcome.stop) == ("feasible", "time_limit")
+    assert outcome.bound is None or outcome.bound <= best
 
 
 @pytest.mark.parametrize("unit", [10**7, 10**9])

@@ -24,7 +24,7 @@ from quboard.runs.exact import outer
 from quboard.runs.exact.goals import has_whole_objective
 from quboard.runs.exact.polish import Polisher
 from quboard.runs.exact.rays import may_be_unbounded
-from quboard.runs.exact.search import Calls, ExactSearch
+from quboard.runs.exact.search import CUT_SHORT, Calls, ExactSearch
 from quboard.runs.exact.steps import decide
 from quboard.runs.exact.trust import doubt_in_others
 from quboard.transforms.bounds import tightened
@@ -92,7 +92,8 @@ def _claiming_no_more(solve: ModelSolver, model: Model, settings: Settings) -> O
 def _without_cancelling(solve: ModelSolver, model: Model, settings: Settings) -> Outcome:
     """Solve again from the best point, if its value is what is left of far larger terms.
 
-    A solver gets ``(x - 10000)**2`` multiplied out, and its tolerance is a share of 1e8.
+    A solver gets ``(x - 10000)**2`` multiplied out, and its tolerance is a share of 1e8. So the
+    first verdict stands only if the second run reaches it too.
     """
     first, objective = solve(model, settings), model.objective
     if first.status != "solved" or not objective.is_quadratic or has_whole_objective(model):
@@ -108,8 +109,10 @@ def _without_cancelling(solve: ModelSolver, model: Model, settings: Settings) ->
         return first
     again = solve_through(Chain(model).then(shift), solve, model, replace(settings, start=point))
     if again.point is None or again.value is None or not model.admits(again.point):
-        return first
-    return again if objective.sign * (first.value - again.value) > noise(first.value) else first
+        stop = again.stop if again.stop in CUT_SHORT else "precision"
+        return replace(first, status="feasible", stop=stop, bound=None)
+    is_better = objective.sign * (first.value - again.value) > noise(first.value)
+    return first if again.status == "solved" and not is_better else again
 
 
 def has_linear_form(takes: Takes, model: Model) -> bool:
