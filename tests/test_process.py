@@ -1,5 +1,6 @@
 """A job's messages on their way from the worker to its caller."""
 
+import os
 import pickle
 import threading
 import time
@@ -55,3 +56,13 @@ def test_between_runs_no_job_passes():
 
 def test_a_copy_of_a_budget_can_spend_nothing():
     assert "more than 0 paid jobs" in pickle.loads(pickle.dumps(Budget(5))).spend(1)
+
+
+def test_a_job_has_one_thread_for_blas_unless_the_user_asks_for_more(monkeypatch):
+    def threads():
+        return process.run(lambda: os.environ.get("OPENBLAS_NUM_THREADS"), 60).value
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    assert threads() == "2"
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+    assert threads() == "1"

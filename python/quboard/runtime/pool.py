@@ -36,6 +36,11 @@ def _command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-u", "-c", boot, *arguments]
 
 
+def worker_environment() -> dict[str, str]:
+    """The caller's, with one thread for BLAS: a solver shares out its cores itself."""
+    return {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+
+
 def start_detached(module: str, *arguments: str) -> None:
     """Run a module in a process that may outlive this one, and holds none of its files open."""
     process = subprocess.Popen(
@@ -44,7 +49,7 @@ def start_detached(module: str, *arguments: str) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+        env=worker_environment(),
     )
     threading.Thread(target=process.wait, daemon=True).start()
 
@@ -71,8 +76,7 @@ class Worker:
                 stderr=log,
                 pass_fds=(theirs.fileno(), lifeline),
                 start_new_session=True,
-                # A solver shares out its cores itself, and BLAS's own threads would fight it.
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+                env=worker_environment(),
             )
         os.close(lifeline)
         self.connection = Connection(ours.detach())

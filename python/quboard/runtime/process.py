@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import sys
 import threading
 import time
@@ -126,7 +125,7 @@ def run(
     is_paid, what = budget is not None, "The problem or the solver"
     compilation = _compilation.get() or Compilation()
     job = partial(clock.timed, job, count_compiling=compilation.is_on_the_clock)
-    request = sys.path, Path.cwd(), dict(os.environ), is_paid, pickled(job, what)
+    request = sys.path, Path.cwd(), pool.worker_environment(), is_paid, pickled(job, what)
     allowance = _allowance.get() or Allowance()
     worker = pool.acquire(runtime, allowance.cores)
     exchange = _Exchange(worker, time_limit, budget, compilation)
