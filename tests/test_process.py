@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import threading
 import time
 
@@ -33,6 +34,8 @@ def test_what_was_sent_in_time_reaches_a_caller_that_was_held_up(tmp_path):
 
 
 def test_a_job_that_is_being_ended_may_send_no_more():
+    # An earlier job in the same worker changes the handler, as a solve by Gurobi does.
+    process.run(lambda: signal.signal(signal.SIGINT, signal.SIG_DFL) is None, 60)
     cancel, budget, refusals = threading.Event(), Budget(5), []
 
     def job():

@@ -78,8 +78,6 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list
     connection, sending = Connection(channel), threading.Lock()
     tempfile.tempdir = scratch
     inherited = dict(os.environ)
-    # A shell starts background commands with Ctrl-C ignored, and the caller uses it to ask.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Loading a solver makes a great many objects and little garbage, so collect less often.
     gc.set_threshold(100_000)
 
@@ -105,6 +103,9 @@ def serve(channel: int, lifeline: int, scratch: str, runtime: str, modules: list
     gc.freeze()
     listen_everywhere(pass_on)
     while True:
+        # The caller interrupts a job with Ctrl-C's signal. A shell starts background commands with
+        # that ignored, and a solve by Gurobi leaves another handler behind.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.path[:], folder, environment, is_paid, job = connection.recv()
         _follow_environment(inherited, environment)
         inherited = environment
