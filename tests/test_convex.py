@@ -12,12 +12,14 @@ from enumeration import Case
 from exact_support import ENGINES, solved_by
 from kind_cases import KindCase, model_of
 from mixed_models import NOW, verdict
-from quboard.core.solver import OUT_OF_TIME, Settings
+from quboard.core.solver import OUT_OF_TIME, Outcome, Settings
 from quboard.engines import highs
 from quboard.engines.milp import TAKES
 from quboard.problems.model import ModelProblem
 from quboard.runs.exact import solve_exactly
-from quboard.transforms.convex import is_convex
+from quboard.runs.exact.cancelling import solve_without_cancelling
+from quboard.transforms.convex import factors, is_convex
+from quboard.transforms.shifting import centred_on
 from scipy.optimize import minimize
 from support import need
 
@@ -157,11 +159,14 @@ def test_convex_models_with_highs_alone(case, status, value):
     )
 
 
-def fit(far):
-    """(x - a)² + (y - b)² + (2x - 3y + c)², multiplied out, with a whole x; and its optimum."""
+def fit(far, **kinds):
+    """(x - a)² + (y - b)² + (2x - 3y + c)², multiplied out, with a whole x; and its optimum.
+
+    The variables are x, y and a copy of x. ``kinds`` are constraints that the optimum keeps.
+    """
     a, b, c = far + 49, far + 97, far + 209
     linear = Case(
-        [NATURAL] * 3,
+        [(0, 10 * far) if kinds else NATURAL] * 3,
         [([1, 0, -1], 0, 0)],
         [4 * c - 2 * a, -2 * b - 6 * c, 0],
         {(0, 0): 5, (0, 1): -12, (1, 1): 10},
@@ -169,7 +174,7 @@ def fit(far):
         continuous=2,
     )
     best = min(linear.value((x, Fraction(b + 6 * x + 3 * c, 10), x)) for x in range(a - 9, a + 9))
-    return model_of(KindCase(linear)), float(best)
+    return model_of(KindCase(linear, **kinds)), float(best)
 
 
 @pytest.mark.parametrize("far", [10**4, 10**5])
@@ -178,6 +183,45 @@ def test_a_fit_far_from_zero(solver, far):
     model, best = fit(far)
     outcome = solved_by(solver, model, time_limit=20)
     assert (outcome.status, outcome.value) == ("solved", pytest.approx(best, rel=1e-4))
+
+
+@pytest.mark.parametrize("kinds", [{"semis": [(1, 5, 10**6)]}, {"sets": [([0, 1], 2)]}], ids=str)
+@pytest.mark.parametrize("solver", ["highs", "scip", "pyomo-gurobi"])
+def test_a_fit_far_from_zero_whose_variables_are_in_other_kinds(solver, kinds):
+    model, best = fit(10**5, **kinds)
+    outcome = solved_by(solver, model, time_limit=20)
+    assert (outcome.status, outcome.value) == ("solved", pytest.approx(best, rel=1e-6))
+
+
+def test_an_objective_is_measured_from_a_point_also_where_variables_cannot_move():
+    model, _ = fit(10**5, semis=[(1, 5, 10**6)])
+    point = np.array([100_050, 100_102.25, 100_050])
+    centred = centred_on(model, point)
+    moved = centred.forward(point)
+    assert np.abs(moved[factors(centred.model.objective)]).tolist() == [0, 0.25]
+    assert centred.model.admits(moved) and not centred.model.admits(moved + np.eye(4)[3])
+    assert centred.model.value(moved) == model.value(point)
+    assert centred.back(moved).tolist() == point.tolist()
+
+
+@pytest.mark.parametrize("stop", ["time_limit", "gap"])
+def test_no_bound_of_a_fit_far_from_zero_passes_its_optimum(stop):
+    """The first run is one that rounding has misled: its bound is its point's value."""
+    model, best = fit(10**5)
+    point, reported = np.array([100_048, 100_101.3, 100_048]), []
+    value = float(model.value(point))
+    assert value > best + 1
+
+    def solve(given, settings):
+        if given is not model:
+            return solved_by("highs", given)
+        misled = Outcome("feasible", stop, point, value=value, bound=value)
+        settings.report(misled)
+        return misled
+
+    outcome = solve_without_cancelling(solve, model, Settings(20, report=reported.append))
+    assert max(found.bound for found in [*reported, outcome]) <= best + 1e-6
+    assert outcome.value == pytest.approx(best if stop == "gap" else value)
 
 
 def test_a_fit_far_from_zero_is_not_proved_if_its_second_run_has_no_time():

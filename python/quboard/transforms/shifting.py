@@ -14,9 +14,10 @@ from scipy import sparse
 
 from quboard.core.arrays import finite_or_zero, per_row
 from quboard.core.exact import EXACT, fractions, rational
-from quboard.core.model import Array, Model
-from quboard.core.transform import Rewriting, Transform
+from quboard.core.model import Array, Model, Variables
+from quboard.core.transform import Chain, Rewriting, Transform
 from quboard.transforms.bounds import tightened
+from quboard.transforms.extension import Extension
 from quboard.transforms.substitution import counted_from, with_values
 from quboard.transforms.whole_rows import has_continuous
 
@@ -30,10 +31,44 @@ def shifted(model: Model) -> Transform[Model] | None:
     if (implied.lower > implied.upper).any():
         return None
     edge = np.trunc(np.clip(0, implied.lower, implied.upper))
-    return shifted_to(model, np.where(np.abs(edge) < _FAR, 0, edge))
+    return _shifted_to(model, np.where(np.abs(edge) < _FAR, 0, edge))
 
 
-def shifted_to(model: Model, point: Array) -> Transform[Model] | None:
+def centred_on(model: Model, point: Array) -> Transform[Model]:
+    """The model with its objective measured from the whole numbers nearest to a point.
+
+    A variable that cannot be moved stays, and a new one holds its distance for the objective.
+    """
+    chain = Chain(model).then(_shifted_to(model, point))
+    rest = chain.forward(point)
+    assert rest is not None
+    return chain.then(_with_distances(chain.model, np.rint(rest)))
+
+
+def _with_distances(model: Model, origin: Array) -> Transform[Model] | None:
+    far = np.flatnonzero(origin)
+    if not len(far):
+        return None
+    variables, extension, columns = model.variables, Extension(model), np.arange(len(origin))
+    least, most = _bounds_less(variables, origin)
+    columns[far] = extension.add_variables(least[far], most[far], variables.integer[far])
+    rows = np.arange(len(far))
+    links = [(rows, far, 1.0), (rows, columns[far], -1.0)]
+    extension.add_rows("distance", links, origin[far], origin[far])
+    return Rewriting(
+        "distances",
+        extension.model(counted_from(model.objective, origin, columns)),
+        back=lambda point: point[: len(origin)],
+        forward=lambda point: np.append(point, point[far] - origin[far]),
+    )
+
+
+def _bounds_less(variables: Variables, origin: Array) -> tuple[Array, Array]:
+    each = sparse.eye_array(len(origin), format="csr")
+    return limits_less(each, variables.lower, variables.upper, origin)[:2]
+
+
+def _shifted_to(model: Model, point: Array) -> Transform[Model] | None:
     """The model counted from the whole numbers nearest to a point, where that loses nothing."""
     variables, origin = model.variables, np.rint(point).astype(float)
     origin[(np.abs(origin) >= EXACT) | model.in_others()] = 0
@@ -42,9 +77,7 @@ def shifted_to(model: Model, point: Array) -> Transform[Model] | None:
     lower, upper, exact = limits_less(model.matrix, model.lower, model.upper, origin)
     if not (exact | has_continuous(model)).all():
         return None
-    least, most, _ = limits_less(
-        sparse.eye_array(len(origin), format="csr"), variables.lower, variables.upper, origin
-    )
+    least, most = _bounds_less(variables, origin)
     centred = replace(
         model,
         variables=replace(variables, lower=least, upper=most),

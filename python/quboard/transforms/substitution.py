@@ -75,11 +75,15 @@ def substituted(objective: Objective, by: Substitution) -> Objective:
     )
 
 
-def counted_from(objective: Objective, origin: Array) -> Objective:
-    """The objective of each variable's distance from a whole origin."""
+def counted_from(objective: Objective, origin: Array, columns: Array | None = None) -> Objective:
+    """The objective of each variable's distance from a whole origin.
+
+    ``columns`` says which new variable each distance is. By default it has the old one's place.
+    """
     size = len(origin)
-    ones = np.ones(size, object)
-    shift = Substitution(integers(origin), np.arange(size + 1), np.arange(size), ones, size)
+    columns = np.arange(size) if columns is None else columns
+    ones, width = np.ones(size, object), int(columns.max(initial=-1)) + 1
+    shift = Substitution(integers(origin), np.arange(size + 1), columns, ones, width)
     return substituted(objective, shift)
 
 

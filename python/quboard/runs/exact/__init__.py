@@ -4,6 +4,7 @@
 ``goals``). Each of its points is polished and checked against the model as written (``polish``),
 and its claim is held against that point (``branching``, ``attempts``). Where the numbers leave a
 doubt (``trust``), fractions (``simplex``, ``tree``) or an independent run must confirm the claim.
+An objective whose terms cancel takes those steps twice (``cancelling``).
 """
 
 from __future__ import annotations
@@ -17,23 +18,19 @@ import numpy as np
 from quboard.core.kinds import QUADRATIC
 from quboard.core.model import Model
 from quboard.core.solver import ModelSolver, Outcome, Settings, Takes, voided, without_bounds
-from quboard.core.tolerance import TOLERANCE, has_more_digits, noise
+from quboard.core.tolerance import TOLERANCE, has_more_digits
 from quboard.core.transform import Chain, Rewriting, Transform
 from quboard.errors import InputError, NoLinearForm
 from quboard.runs.exact import outer
-from quboard.runs.exact.goals import has_whole_objective
+from quboard.runs.exact.cancelling import solve_without_cancelling
 from quboard.runs.exact.polish import Polisher
 from quboard.runs.exact.rays import may_be_unbounded
-from quboard.runs.exact.search import CUT_SHORT, Calls, ExactSearch
+from quboard.runs.exact.search import Calls, ExactSearch
 from quboard.runs.exact.steps import decide
 from quboard.runs.exact.trust import doubt_in_others
 from quboard.transforms.bounds import tightened
-from quboard.transforms.convex import factors
 from quboard.transforms.plan import planned, solve_through
-from quboard.transforms.shifting import shifted_to, without_constants
-
-_CANCELLING = 1e3
-"""Where a product is this many times the objective's value, a tolerance on it hides too much."""
+from quboard.transforms.shifting import without_constants
 
 
 def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Settings) -> Outcome:
@@ -64,9 +61,11 @@ def solve_exactly(solve: ModelSolver, takes: Takes, model: Model, settings: Sett
         chain = chain.then(planned(chain.model, replace(takes, products=True)))
 
     def decided(inner: Model, settings: Settings) -> Outcome:
+        # What confirmed an earlier verdict says nothing of this one.
+        calls.facts["info"].pop("confirmed_by", None)
         return replace(decide(ExactSearch(inner, calls, settings)), info=calls.facts["info"])
 
-    outcome = solve_through(chain, partial(_without_cancelling, decided), model, settings)
+    outcome = solve_through(chain, partial(solve_without_cancelling, decided), model, settings)
     outcome = _without_widening(model, outcome, calls)
     as_it_is = not model.others and all(map(takes.has, model.kinds))
     built_as_written = "built" in calls.facts and not chain.steps
@@ -87,32 +86,6 @@ def _claiming_no_more(solve: ModelSolver, model: Model, settings: Settings) -> O
     value = objective.values(outcome.point[None])[0]
     is_closed = objective.sign * (value - outcome.bound) <= TOLERANCE
     return outcome if is_closed else replace(outcome, status="feasible", stop="gap")
-
-
-def _without_cancelling(solve: ModelSolver, model: Model, settings: Settings) -> Outcome:
-    """Solve again from the best point, if its value is what is left of far larger terms.
-
-    A solver gets ``(x - 10000)**2`` multiplied out, and its tolerance is a share of 1e8. So the
-    first verdict stands only if the second run reaches it too.
-    """
-    first, objective = solve(model, settings), model.objective
-    if first.status != "solved" or not objective.is_quadratic or has_whole_objective(model):
-        return first
-    assert first.point is not None and first.value is not None
-    point, sizes = first.point, np.abs(objective.products)
-    largest = np.abs(sizes * point[objective.first] * point[objective.second]).max()
-    is_exact = first.info.get("confirmed_by") == "fractions"
-    if is_exact or largest <= _CANCELLING * max(abs(first.value), sizes.max()):
-        return first
-    shift = shifted_to(model, point * factors(objective))
-    if shift is None:
-        return first
-    again = solve_through(Chain(model).then(shift), solve, model, replace(settings, start=point))
-    if again.point is None or again.value is None or not model.admits(again.point):
-        stop = again.stop if again.stop in CUT_SHORT else "precision"
-        return replace(first, status="feasible", stop=stop, bound=None)
-    is_better = objective.sign * (first.value - again.value) > noise(first.value)
-    return first if again.status == "solved" and not is_better else again
 
 
 def has_linear_form(takes: Takes, model: Model) -> bool:
