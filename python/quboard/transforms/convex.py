@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from quboard.core.model import Array, Model, Objective
 
@@ -25,21 +26,33 @@ def is_convex(objective: Objective) -> bool:
     chosen = np.flatnonzero(factors(objective))
     if len(chosen) > MOST_FACTORS:
         return False
-    hessian = objective.sign * objective.symmetric[chosen][:, chosen]
-    if (hessian.diagonal() <= 0).any():
-        return False
-    curvatures = np.linalg.eigvalsh(with_unit_diagonal(hessian.toarray()))
-    return bool((curvatures >= -ROUNDING * curvatures.max(initial=0)).all())
+    return convex_form(objective.sign * objective.symmetric[chosen][:, chosen]) is not None
 
 
-def with_unit_diagonal(form: Array) -> Array:
-    """A symmetric matrix whose diagonal is positive, in the units that make that diagonal 1.
+@dataclass(frozen=True, eq=False)
+class ConvexForm:
+    """A positive semidefinite matrix over ``scale * x``, the units that make its diagonal 1.
 
     Eigenvalues are good only to the rounding of the largest. In the user's units, those of a
     variable in gigabytes would hide those of one in bytes.
     """
+
+    matrix: Array
+    scale: Array
+    curvatures: Array
+    """The matrix's eigenvalues, from the least."""
+
+
+def convex_form(form: sparse.csr_array) -> ConvexForm | None:
+    """A symmetric matrix without an empty row as a ConvexForm, or None if it is not convex."""
+    if (form.diagonal() <= 0).any():
+        return None
     scale = np.sqrt(form.diagonal())
-    return form / scale / scale[:, None]
+    matrix = form.toarray() / scale / scale[:, None]
+    curvatures = np.linalg.eigvalsh(matrix)
+    if (curvatures < -ROUNDING * curvatures.max(initial=0)).any():
+        return None
+    return ConvexForm(matrix, scale, curvatures)
 
 
 @dataclass(frozen=True, eq=False)

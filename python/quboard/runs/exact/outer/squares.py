@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from quboard.core.model import Array, Model
-from quboard.transforms.convex import MOST_FACTORS, ROUNDING, with_unit_diagonal
+from quboard.transforms.convex import MOST_FACTORS, ROUNDING, convex_form
 
 _MOST_FOR_DIAGONAL = 400
 """In a larger block, the search for a diagonal to split off takes longer than it saves."""
@@ -52,20 +52,17 @@ def as_squares(form: sparse.csr_array, binary: Array, switch: Array) -> Squares 
     roots = []
     for number in np.flatnonzero(sizes > 1).tolist():
         members = np.flatnonzero(block == number)
-        scale = np.sqrt(diagonal[members])
-        if not scale.all():
+        convex = convex_form(form[members][:, members])
+        if convex is None:
             return None
-        dense = with_unit_diagonal(form[members][:, members].toarray())
-        curvatures = np.linalg.eigvalsh(dense)
-        if curvatures[0] < -ROUNDING * curvatures[-1]:
-            return None
+        dense, curvatures = convex.matrix, convex.curvatures
         wanted = binary[members] | (switch[members] >= 0)
         is_regular = curvatures[0] > 1e-8 * curvatures[-1] and len(members) <= _MOST_FOR_DIAGONAL
         taken = _largest_diagonal(dense, wanted) if is_regular else np.zeros(len(members))
         diagonal[members] *= taken
         curvatures, axes = np.linalg.eigh(dense - np.diag(taken))
         kept = curvatures > ROUNDING * curvatures[-1]
-        rows = sparse.csr_array((axes[:, kept] * np.sqrt(curvatures[kept])).T * scale)
+        rows = sparse.csr_array((axes[:, kept] * np.sqrt(curvatures[kept])).T * convex.scale)
         roots.append(rows @ sparse.eye_array(size, format="csr")[members])
     # The square of a binary is that binary.
     alone = np.flatnonzero((diagonal > 0) & ~binary)
