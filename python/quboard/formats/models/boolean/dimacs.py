@@ -21,10 +21,11 @@ from quboard.formats.models.boolean.literals import (
     numbered_constraints,
     numbered_variables,
     require_declared,
+    require_few_terms,
 )
 from quboard.formats.models.draft import require_model_size
 from quboard.formats.models.sums import sparse_matrix
-from quboard.formats.models.words import Words, blocks, pieces, to_floats, word_starts
+from quboard.formats.models.words import Words, blocks, to_floats, word_starts
 
 _COMMENT = re.compile(rb"\n[ \t]*+(?:%\s++0(?=\s*+\Z)|[cC%][^\n]*+)")
 """SATLIB's files close with % and then a 0, which is no empty clause."""
@@ -65,7 +66,7 @@ class _Clauses:
 
 
 def read_dimacs(data: bytes, name: str) -> Model:
-    _require_small(data, name)
+    require_few_terms(name, len(data), without_comments(data, name), _literals_at_least)
     words = Words.of(without_comments(data, name), name)
     header = _header(words)
     if header.weighted:
@@ -77,16 +78,10 @@ def read_dimacs(data: bytes, name: str) -> Model:
     return _model(clauses, name, header.variables)
 
 
-def _require_small(data: bytes, name: str) -> None:
-    if len(data) < 2 * limits.NONZEROS:
-        return
-    literals = 0
-    for block in without_comments(data, name):
-        for piece in pieces(block):
-            # Each clause has its 0, and may have a weight.
-            words = np.count_nonzero(word_starts(np.frombuffer(piece, np.uint8)))
-            literals += int(words) - 2 * piece.count(b" 0")
-            require_model_size(name, literals)
+def _literals_at_least(piece: bytes) -> int:
+    """Each clause has its 0, and may have a weight."""
+    words = np.count_nonzero(word_starts(np.frombuffer(piece, np.uint8)))
+    return int(words) - 2 * piece.count(b" 0")
 
 
 def _header(words: Words) -> _Header:

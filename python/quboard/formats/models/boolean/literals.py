@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from itertools import accumulate
+
 import numpy as np
 
+from quboard import limits
 from quboard.core.model import Array, Family, Variables
 from quboard.errors import InputError, counted
 from quboard.formats.models.draft import require_model_size
+from quboard.formats.models.words import pieces
 from quboard.runtime.events import Note, emit
 
 
@@ -32,6 +37,16 @@ def numbered_variables(name: str, used: int, declared: int | None) -> Variables:
 def numbered_constraints(family: str, chosen: Array) -> Family:
     """The flagged ones of a file's constraints, which are c1, c2 and so on."""
     return Family.named(family, [f"c{k}" for k in (np.flatnonzero(chosen) + 1).tolist()])
+
+
+def require_few_terms(
+    name: str, size: int, blocks: Iterable[bytes], count: Callable[[bytes], int]
+) -> None:
+    """Refuse a file of ``size`` bytes that has too many terms, before the slow work of parsing."""
+    if size < 2 * limits.NONZEROS:
+        return
+    for terms in accumulate(count(piece) for block in blocks for piece in pieces(block)):
+        require_model_size(name, terms)
 
 
 def require_declared(name: str, what: str, found: int, declared: int | None) -> None:

@@ -9,21 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quboard import limits
 from quboard.core.kinds import Terms
 from quboard.core.kinds.terms import starts
 from quboard.core.model import Array, Family, Model, Variables
 from quboard.formats.files import without_compression
-from quboard.formats.models.boolean.literals import numbered_variables, require_declared
+from quboard.formats.models.boolean.literals import (
+    numbered_variables,
+    require_declared,
+    require_few_terms,
+)
 from quboard.formats.models.boolean.sums import Sums, model_of_sums
-from quboard.formats.models.draft import require_model_size
 from quboard.formats.models.words import (
     Words,
     blocks,
     in_order_of_appearance,
     looked_up,
     numbering,
-    pieces,
     to_floats,
 )
 
@@ -81,7 +82,7 @@ def is_opb(head: bytes, text: bytes, name: str) -> bool:
 
 
 def read_opb(data: bytes, name: str) -> Model:
-    _require_small(data, name)
+    require_few_terms(name, len(data), without_comments(data, name), _terms_at_least)
     header = _HEADER.search(data[:10_000])
     declared, constraints = map(int, header.groups()) if header else (None, None)
     words = Words.of(map(_spaced, without_comments(data, name)), name)
@@ -91,14 +92,8 @@ def read_opb(data: bytes, name: str) -> Model:
     return model_of_sums(sums, variables, name)
 
 
-def _require_small(data: bytes, name: str) -> None:
-    if len(data) < 2 * limits.NONZEROS:
-        return
-    terms = 0
-    for block in without_comments(data, name):
-        for piece in pieces(block):
-            terms += piece.count(b"+") + piece.count(b"-") - piece.count(b";")
-            require_model_size(name, terms)
+def _terms_at_least(piece: bytes) -> int:
+    return piece.count(b"+") + piece.count(b"-") - piece.count(b";")
 
 
 def _spaced(block: bytes) -> bytes:
