@@ -130,7 +130,7 @@ def test_the_right_arguments_are_right(made, tmp_path, monkeypatch):
     ("message", "in_python"),
     [
         ("Raise --time-limit.", "Raise time_limit."),
-        ("highs takes no --MIPFocus.", "highs takes no MIPFocus."),
+        ("qubo takes no --Layout.", "qubo takes no Layout."),
         ("To confirm, add --paid-jobs 12.", "To confirm, add paid_jobs=12."),
         ("Give --layout edges or --layout gset.", 'Give layout="edges" or layout="gset".'),
         ("Leave out --encoding and --step.", "Leave out encoding and step."),
