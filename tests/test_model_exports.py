@@ -19,7 +19,7 @@ from model_files import (
     solve_file,
     view,
 )
-from quboard.core.model import group_name
+from quboard.core.variables import group_name
 from quboard.formats.models import read_values, write_lp, write_mof, write_mps
 from quboard.formats.models.readable import constraint_text, readable
 

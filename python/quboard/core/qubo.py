@@ -13,9 +13,10 @@ from scipy import sparse
 from quboard import limits
 from quboard.core.decoding import Decoding
 from quboard.core.exact import EXACT, whole_multiples
-from quboard.core.model import Array, Model, Objective, group_name, unused_stem
+from quboard.core.model import Array, Model, Objective
 from quboard.core.penalties import Penalties
 from quboard.core.transform import Keeps
+from quboard.core.variables import group_name, unused_stem
 from quboard.errors import TooLarge
 
 if TYPE_CHECKING:

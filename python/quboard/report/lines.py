@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from quboard.core.model import group_name
+from quboard.core.variables import group_name
 from quboard.errors import counted, one_line, printable
 from quboard.report import words
 from quboard.report.words import duration, number

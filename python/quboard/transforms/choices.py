@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from quboard.core.model import Family, group_name
+from quboard.core.model import Family
+from quboard.core.variables import group_name
 from quboard.errors import unknown_name
 
 Value = TypeVar("Value")

@@ -13,7 +13,8 @@ from scipy import sparse
 
 from quboard.core.decoding import Decoding, Slacks
 from quboard.core.exact import common_step, rational
-from quboard.core.model import Array, Model, Objective, Variables, group_name
+from quboard.core.model import Array, Model, Objective, Variables
+from quboard.core.variables import group_name
 from quboard.errors import InputError, printable, some_names
 from quboard.transforms.bounds import tightened
 from quboard.transforms.choices import chosen, names_and_groups

@@ -10,8 +10,9 @@ from scipy import sparse
 
 from quboard import limits
 from quboard.core.decoding import Decoding
-from quboard.core.model import Array, Family, Model, Rows, Variables, unused_stem
+from quboard.core.model import Array, Family, Model, Rows, Variables
 from quboard.core.penalties import activity_range
+from quboard.core.variables import unused_stem
 from quboard.errors import unknown_name
 from quboard.transforms.choices import chosen, names_and_groups
 from quboard.transforms.presolve import IntegerProgram

@@ -15,10 +15,11 @@ import numpy as np
 
 from quboard.core.decoding import Decoding
 from quboard.core.exact import common_step, rational
-from quboard.core.model import Array, Family, Model, Objective, Variables, group_name
+from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.penalties import Penalties
 from quboard.core.qubo import Qubo
 from quboard.core.recipe import Recipe
+from quboard.core.variables import group_name
 from quboard.formats.assembly import Assembly
 from quboard.formats.qubo_record import qubo_record
 from quboard.problems.registry import as_problem, problem_from_record, problem_record

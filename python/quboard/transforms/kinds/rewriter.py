@@ -9,9 +9,10 @@ import numpy as np
 
 from quboard.core.exact import common_step, nearest_floats, whole_multiples
 from quboard.core.kinds import Polynomials, Terms
-from quboard.core.model import Array, Family, Model, unused_stem
+from quboard.core.model import Array, Family, Model
 from quboard.core.objective import WholeCosts
 from quboard.core.transform import Transform, extending
+from quboard.core.variables import unused_stem
 from quboard.transforms.extension import Entries, Extension
 
 

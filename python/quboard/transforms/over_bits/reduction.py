@@ -14,8 +14,9 @@ import numpy as np
 from quboard.core.exact import common_step, nearest_floats, rational
 from quboard.core.kinds import HigherTerms, Polynomials, SoftConstraints
 from quboard.core.kinds.terms import starts
-from quboard.core.model import Array, Family, Model, Objective, Variables, unused_stem
+from quboard.core.model import Array, Family, Model, Objective, Variables
 from quboard.core.penalties import Penalties
+from quboard.core.variables import unused_stem
 from quboard.transforms.encode import Encoded
 from quboard.transforms.extension import Extension
 from quboard.transforms.over_bits.gates import GROUP, Gates
