@@ -141,16 +141,26 @@ def test_an_indicator_against_a_big_m(continuous):
     assert diff(plain, case).detail.endswith("it breaks when0: x0 = 0 -> x1 <= 0.")
 
 
-def test_sets_and_ranges_of_continuous_variables():
-    plain = linear([(0, 10), (-5, 5), (0, 10)], continuous=3)
+@pytest.mark.parametrize("unit", [1, Fraction(1, 10**6), Fraction(1, 10**9), 10**9], ids=str)
+def test_sets_and_ranges_of_continuous_variables(unit):
+    top = 10 * unit
+    plain = linear([(0, top), (-5 * unit, 5 * unit), (0, top)], continuous=3)
     one, two = (replace(plain, sets=[([0, 1, 2], order)]) for order in (1, 2))
     found = diff(one, two)
     assert found.admitted == (False, True) and found.detail.endswith("set0: SOS1(x0, x1, x2).")
     assert diff(one, replace(one, sets=one.sets + two.sets)).verdict == "equivalent"
-    from_two, from_a_cent_more = (replace(plain, semis=[(0, low, 10)]) for low in (2, 2.01))
-    assert diff(from_a_cent_more, from_two).witness["x0"] == 2
+    lows = 2 * unit, Fraction(201, 100) * unit
+    from_two, from_a_cent_more = (replace(plain, semis=[(0, low, top)]) for low in lows)
+    assert diff(from_a_cent_more, from_two).witness["x0"] == float(2 * unit)
     both = replace(plain, semis=from_two.semis + from_a_cent_more.semis)
     assert diff(from_a_cent_more, both).verdict == "equivalent"
+
+
+@pytest.mark.parametrize("tiny", [1e-7, 1e-12])
+def test_a_tiny_member_of_a_set_counts_beside_a_large_one(tiny):
+    plain = linear([(0, tiny), (0, 10**6)], continuous=2)
+    found = diff(plain, replace(plain, sets=[([0, 1], 1)]))
+    assert (found.verdict, found.admitted) == ("different", (True, False))
 
 
 @pytest.mark.parametrize(

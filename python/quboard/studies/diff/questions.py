@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 
 from quboard.core.clock import Clock
-from quboard.core.kinds import Constraints
+from quboard.core.kinds import Constraints, Terms
 from quboard.core.model import Array, Family, Model, Objective, Rows, Variables
 from quboard.core.solver import OUT_OF_TIME, ModelSolver, Outcome, Settings
 from quboard.core.tolerance import LARGEST_MISS, TOLERANCE, unit_beside
@@ -233,24 +233,27 @@ class Region:
             region = self._with(lambda model: with_switches_applied(within(model, *condition)))
             if (region.model.variables.lower > region.model.variables.upper).any():
                 return "no"
-        # This is the least that the tolerance is relative to, as in ``Model.tolerances``.
-        reach = terms.per_term(np.multiply, np.minimum(1, self.other.model.variables.reach))
-        sizes = np.abs(terms.coefficients) * reach
+        sizes = self._least_sizes(terms)
         largest = sizes.max(initial=0, where=terms.per_term(np.logical_or, continuous))
         unit = min(largest, unit_beside(*np.full(2, breach.limit)))
         excess = Excess.over(terms, breach.limit, self.size)
         about = excess, continuous, float(unit)
         return region.question(Region.exceeds, *about, near=terms.factors)(clock)
 
+    def _least_sizes(self, terms: Terms) -> Array:
+        """The least that each term's tolerance is relative to, as in ``Model.tolerances``."""
+        reach = terms.per_term(np.multiply, np.minimum(1, self.other.model.variables.reach))
+        return np.abs(terms.coefficients) * reach
+
     def _both_above(self, breach: Breach, variable: int, sign: int, clock: Clock) -> Answer:
         """Can a continuous variable have this sign while linear terms are above their limit?"""
-        extension, terms, row = Extension(self.model), breach.terms, np.zeros(1)
+        extension, row = Extension(self.model), np.zeros(1)
         margin = extension.add_variables(np.zeros(1), np.ones(1), integer=False)
-        for entries, limit in (
-            ((terms.rows, terms.factors, terms.coefficients), breach.limit),
-            ((row, np.array([variable]), sign), 0),
-        ):
-            extension.add_rows("margin", [entries, (row, margin, -1)], row + limit, row + np.inf)
+        for terms, limit in ((breach.terms, breach.limit), (Terms.of([[(sign, (variable,))]]), 0)):
+            sizes = self._least_sizes(terms)
+            unit = sizes.min(initial=unit_beside(*np.full(2, limit)), where=sizes > 0)
+            entries = [(terms.rows, terms.factors, terms.coefficients), (row, margin, -unit)]
+            extension.add_rows("margin", entries, row + limit, row + np.inf)
         outcome = self._widest(extension, margin, clock)
         return self._witness(outcome.point) or _within_tolerance(outcome)
 
