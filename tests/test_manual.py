@@ -88,6 +88,13 @@ def test_links_and_pictures_lead_somewhere():
     assert broken == []
 
 
+def test_no_text_runs_into_a_table():
+    """Markdown takes a line that follows a table for another row."""
+    pages = (*ROOT.glob("*.md"), *DOCS.rglob("*.md"))
+    run_on = re.compile(r"^\|.*\n([^|\n].*)", re.MULTILINE)
+    assert [line for page in pages for line in run_on.findall(page.read_text())] == []
+
+
 def test_the_readme_links_to_every_page():
     readme = (ROOT / "README.md").read_text()
     pages = [page.relative_to(ROOT).as_posix() for page in DOCS.rglob("*.md")]
