@@ -251,7 +251,7 @@ class Region:
         margin = extension.add_variables(np.zeros(1), np.ones(1), integer=False)
         for terms, limit in ((breach.terms, breach.limit), (Terms.of([[(sign, (variable,))]]), 0)):
             sizes = self._least_sizes(terms)
-            unit = sizes.min(initial=unit_beside(*np.full(2, limit)), where=sizes > 0)
+            unit = sizes.min(initial=float(unit_beside(*np.full(2, limit))), where=sizes > 0)
             entries = [(terms.rows, terms.factors, terms.coefficients), (row, margin, -unit)]
             extension.add_rows("margin", entries, row + limit, row + np.inf)
         outcome = self._widest(extension, margin, clock)
